@@ -1,0 +1,210 @@
+// "The pod" of docs/timing.md, one instant at a time. It shares no code with the engine that it checks.
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <stdexcept>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "calendar.hpp"
+#include "fabric.hpp"
+#include "integers.hpp"
+#include "mmu.hpp"
+#include "pod_types.hpp"
+#include "port.hpp"
+#include "sender.hpp"
+#include "step_graph.hpp"
+
+namespace reference {
+
+class Pod {
+ public:
+  Pod(const PodSettings& settings, const std::vector<Launch>& launches)
+      : settings_(settings),
+        fabric_(settings),
+        graph_(settings, launches, calendar_, [this](Int index) { start(index); }) {
+    for (Int gpu = 0; gpu < settings.gpus; ++gpu) {
+      gpus_.push_back({Sender(settings), Mmu(settings.mmu)});
+    }
+  }
+
+  PodResult run() {
+    while (!graph_.finished()) {
+      run_instant();
+      calendar_.advance(next_edge());
+    }
+    result_.steps = graph_.times();
+    for (const Gpu& gpu : gpus_) {
+      result_.walks += gpu.mmu.walks();
+    }
+    return result_;
+  }
+
+ private:
+  struct Gpu {
+    Sender sender;
+    Mmu mmu;
+    Port copy_engine{};
+    std::vector<Request> before_edge{};  // in order of arrival
+  };
+
+  struct Flight {
+    Piece piece;
+    Int tag_taken;
+    Route route;  // the hops that are left
+  };
+
+  struct RequestsLeft {
+    Int to_deliver;
+    Int to_complete;
+  };
+
+  // Every port holds a packet for at least 1 ps. So even with zero latencies, no phase makes work for an
+  // earlier one, and each choice below sees all of this instant's candidates.
+  void run_instant() {
+    calendar_.run_due();
+    if (calendar_.now() == next_edge()) {
+      for (Gpu& gpu : gpus_) {
+        run_cycle(gpu);
+      }
+      ++next_cycle_;
+    }
+    join_turns();
+    take_tags();
+    calendar_.run_due();  // a request can reach its first port at once
+    fabric_.serve(calendar_);
+    for (Gpu& gpu : gpus_) {
+      gpu.copy_engine.serve(calendar_);
+    }
+  }
+
+  [[nodiscard]] Int next_edge() const { return picoseconds(next_cycle_, settings_.clock_hz); }
+
+  void start(Int index) {
+    const Step& step = graph_.step(index);
+    const Action finish = [this, index] {
+      graph_.deliver(index);
+      graph_.complete(index);
+    };
+    const bool local = step.source == step.destination;
+    if (step.kind == "delay") {
+      calendar_.after(step.duration, finish);
+    } else if (step.kind != "store" && step.kind != "load" && step.kind != "atomic") {
+      throw std::invalid_argument("unknown kind of step: " + step.kind);
+    } else if (step.bytes == 0 || (local && settings_.copy_bps == 0)) {
+      finish();
+    } else if (local) {
+      const Service copy{.hold = time_to_send(step.bytes, settings_.copy_bps), .rank = index};
+      at(gpus_, step.source).copy_engine.enter(calendar_.now(), copy, finish);
+    } else {
+      starting_.push_back(index);
+    }
+  }
+
+  void join_turns() {
+    std::ranges::sort(starting_, {}, [this](Int index) {
+      const Step& step = graph_.step(index);
+      return std::pair{(step.destination - step.source + settings_.gpus) % settings_.gpus, index};
+    });
+    for (const Int index : starting_) {
+      const Step& step = graph_.step(index);
+      const std::vector<Piece> pieces = cut_transfer(settings_, index, step);
+      requests_left_[index] = {length(pieces), length(pieces)};
+      at(gpus_, step.source).sender.join(pieces);
+    }
+    starting_.clear();
+  }
+
+  void take_tags() {
+    for (Gpu& gpu : gpus_) {
+      for (const auto& [piece, hold] : gpu.sender.issue(calendar_.now())) {
+        const Int id = next_id_++;
+        flights_.emplace(id, Flight{piece, calendar_.now(), fabric_.route(graph_.step(piece.step), piece)});
+        calendar_.after(hold, [this, id] { move_on(id); });
+      }
+    }
+  }
+
+  void run_cycle(Gpu& gpu) {
+    for (const Request& request : std::exchange(gpu.before_edge, {})) {
+      if (settings_.free_translation) {
+        move_on(request.id);
+      } else {
+        gpu.mmu.submit(request);
+      }
+    }
+    for (const Done& done : gpu.mmu.step()) {
+      const Step& step = step_of(done.request.id);
+      result_.translated.push_back({step.source, step.destination, done});
+      move_on(done.request.id);
+    }
+  }
+
+  void move_on(Int id) {
+    Route& route = flights_.at(id).route;
+    const Hop next = route.front();
+    route.pop_front();
+    std::visit([this, id](const auto& alternative) { this->take(id, alternative); }, next);
+  }
+
+  void take(Int id, const hop::Cross& cross) {
+    calendar_.after(cross.latency, [this, id] { move_on(id); });
+  }
+
+  void take(Int id, const hop::Pass& pass) {
+    pass.port->enter(calendar_.now(), pass.service, [this, id] { move_on(id); });
+  }
+
+  void take(Int id, hop::Translate /*unused*/) {
+    const Piece& piece = flights_.at(id).piece;
+    const Step& step = step_of(id);
+    at(gpus_, step.destination).before_edge.push_back({id, next_cycle_, piece.lane, piece.npa, step.tenant});
+  }
+
+  void take(Int id, const hop::ReturnCredit& credit) {
+    calendar_.after(settings_.link_latency, [port = credit.port] { port->add_credits(1); });
+    move_on(id);
+  }
+
+  void take(Int id, hop::Deliver /*unused*/) {
+    const Int index = flights_.at(id).piece.step;
+    if (--requests_left_.at(index).to_deliver == 0) {
+      graph_.deliver(index);
+    }
+    move_on(id);
+  }
+
+  void take(Int id, hop::FreeTag /*unused*/) {
+    const Flight& flight = flights_.at(id);
+    at(gpus_, step_of(id).source).sender.free_tag(flight.piece.lane);
+    if (flight.piece.lane != node_lane(settings_)) {
+      result_.round_trips += calendar_.now() - flight.tag_taken;
+    }
+    if (--requests_left_.at(flight.piece.step).to_complete == 0) {
+      graph_.complete(flight.piece.step);
+    }
+    flights_.erase(id);
+  }
+
+  [[nodiscard]] const Step& step_of(Int id) const { return graph_.step(flights_.at(id).piece.step); }
+
+  PodSettings settings_;
+  Calendar calendar_;
+  Fabric fabric_;
+  StepGraph graph_;
+  std::vector<Gpu> gpus_;
+  std::vector<Int> starting_;                  // the transfers that start at this instant
+  std::map<Int, RequestsLeft> requests_left_;  // by step
+  std::map<Int, Flight> flights_;              // the requests that hold a tag, by id
+  Int next_id_ = 0;
+  Int next_cycle_ = 0;
+  PodResult result_;
+};
+
+inline PodResult simulate(const PodSettings& settings, const std::vector<Launch>& launches) {
+  return Pod(settings, launches).run();
+}
+
+}  // namespace reference

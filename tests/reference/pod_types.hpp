@@ -1,0 +1,81 @@
+// What goes into the reference pod and what comes out. Times are in picoseconds, rates in bits per second.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "integers.hpp"
+#include "mmu_types.hpp"
+
+namespace reference {
+
+// The defaults are the `paper` preset.
+struct PodSettings {
+  MmuSettings mmu{};
+  Int clock_hz = 1'000'000'000;
+  Int gpus = 16;
+  Int gpus_per_node = 4;
+  Int link_bps = 800'000'000'000;
+  Int link_latency = 300'000;
+  Int switch_latency = 300'000;
+  Int request_size = 256;
+  Int header_size = 0;
+  Int tags = 2048;
+  Int credits = 0;  // 0 is unlimited
+  std::string routing = "stripe";
+  Int fabric_latency = 120'000;
+  Int memory_latency = 150'000;
+  Int node_latency = 300'000;
+  Int node_bps = 12'800'000'000'000;
+  Int launch_latency = 0;
+  Int start_skew = 0;
+  Int skew_seed = 0;
+  Int step_latency = 0;
+  Int issue_bps = 0;  // 0 is unlimited
+  Int copy_bps = 0;   // 0 is unlimited
+  bool free_translation = false;
+};
+
+struct Wait {
+  Int step = 0;  // an earlier step, counted within the same launch
+  bool for_delivery = false;
+  bool immediate = false;
+};
+
+struct Step {
+  std::string kind = "store";  // or "load", "atomic", "delay"
+  Int source = 0;              // the GPU that runs the step, so a load's requester
+  Int destination = 0;
+  Int npa = 0;
+  Int bytes = 0;
+  Int tenant = 0;
+  Int earliest = 0;
+  Int duration = 0;  // of a delay
+  std::vector<Wait> waits{};
+};
+
+struct Launch {
+  std::optional<Int> at{};  // if empty, when every step of all earlier launches is complete
+  std::vector<Step> steps{};
+};
+
+struct StepTimes {
+  Int delivered = 0;
+  Int complete = 0;
+};
+
+struct Translated {
+  Int source = 0;
+  Int destination = 0;
+  Done done{};  // its request's id is unique in the run, and otherwise arbitrary
+};
+
+struct PodResult {
+  std::vector<StepTimes> steps{};        // of all launches, in order of submission
+  std::vector<Translated> translated{};  // empty with free translation
+  Int round_trips = 0;                   // summed over the requests between nodes
+  Int walks = 0;
+};
+
+}  // namespace reference
