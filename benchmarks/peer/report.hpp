@@ -1,0 +1,83 @@
+// The command line and the output that every program of the comparison shares.
+#pragma once
+
+#include <charconv>
+#include <cstdint>
+#include <ctime>
+#include <iomanip>
+#include <iostream>
+#include <optional>
+#include <string_view>
+#include <system_error>
+
+namespace peer {
+
+inline constexpr int usage_exit_code = 2;
+
+// An All-to-All in which each GPU sends bytes / gpus to each other GPU.
+struct Arguments {
+  static constexpr std::uint64_t max_gpus = 1024;
+  static constexpr std::uint64_t max_bytes = std::uint64_t{1} << 36U;
+
+  std::uint32_t gpus = 0;
+  std::uint64_t bytes = 0;
+};
+
+// Every field but the time is over translated requests, so it leaves out same-node traffic.
+struct Result {
+  std::uint64_t requests = 0;
+  std::uint64_t time_ps = 0;
+  std::uint64_t walks = 0;
+  std::uint64_t l1_hit = 0;
+  std::uint64_t l1_merge = 0;
+  std::uint64_t l2_hit = 0;
+  std::uint64_t l2_merge = 0;
+  std::uint64_t walk = 0;
+  std::uint64_t translation_cycles = 0;
+  std::uint64_t round_trip_ps = 0;
+};
+
+class CpuTimer {
+ public:
+  [[nodiscard]] double seconds() const {
+    return static_cast<double>(std::clock() - start_) / static_cast<double>(CLOCKS_PER_SEC);
+  }
+
+ private:
+  std::clock_t start_ = std::clock();
+};
+
+inline std::optional<std::uint64_t> parse_count(std::string_view text, std::uint64_t limit) {
+  std::uint64_t count = 0;
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+  if (error != std::errc{} || stop != text.data() + text.size() || count == 0 || count > limit) {
+    return std::nullopt;
+  }
+  return count;
+}
+
+// Explains the usage on stderr when it returns nothing.
+inline std::optional<Arguments> parse_arguments(int argc, const char* const* argv) {
+  if (argc == 3) {
+    const std::optional<std::uint64_t> gpus = parse_count(argv[1], Arguments::max_gpus);
+    const std::optional<std::uint64_t> bytes = parse_count(argv[2], Arguments::max_bytes);
+    if (gpus && bytes && *gpus >= 2 && *bytes % *gpus == 0) {
+      return Arguments{static_cast<std::uint32_t>(*gpus), *bytes};
+    }
+  }
+  std::cerr << "usage: " << (argc > 0 ? argv[0] : "PROGRAM") << " GPUS BYTES\n"
+            << "  GPUS   from 2 to " << Arguments::max_gpus << '\n'
+            << "  BYTES  a positive multiple of GPUS, at most " << Arguments::max_bytes << '\n';
+  return std::nullopt;
+}
+
+inline void print_result(const Result& result, double cpu_seconds) {
+  std::cout << R"({"requests":)" << result.requests << R"(,"time_ps":)" << result.time_ps << R"(,"walks":)"
+            << result.walks << R"(,"l1_hit":)" << result.l1_hit << R"(,"l1_merge":)" << result.l1_merge
+            << R"(,"l2_hit":)" << result.l2_hit << R"(,"l2_merge":)" << result.l2_merge << R"(,"walk":)"
+            << result.walk << R"(,"translation_cycles":)" << result.translation_cycles
+            << R"(,"round_trip_ps":)" << result.round_trip_ps << R"(,"cpu_seconds":)" << std::fixed
+            << std::setprecision(6) << cpu_seconds << "}\n";
+}
+
+}  // namespace peer
