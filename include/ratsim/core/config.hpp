@@ -1,0 +1,108 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ratsim/core/address.hpp"
+#include "ratsim/core/clock.hpp"
+#include "ratsim/core/units.hpp"
+
+namespace ratsim {
+
+/// For `ways`: one set holds every entry.
+inline constexpr std::nullopt_t fully_associative = std::nullopt;
+/// For credits and bandwidths that may have no limit.
+inline constexpr std::nullopt_t unlimited = std::nullopt;
+
+inline constexpr GpuId max_gpus = 1024;
+
+enum class Routing : std::uint8_t { stripe, hash, pair };
+
+/// Every setting, under the member path that is also its key (`config.l2.entries` is `l2.entries`).
+/// The defaults are the `paper` preset; docs/settings.md has each one's meaning and source.
+struct Config {
+  struct Mmu {
+    Hertz clock = 1_GHz;
+    Bytes page_size = 2_MiB;
+    std::vector<std::uint32_t> level_shifts = std::vector<std::uint32_t>({48, 39, 30, 21, 12});
+    bool strict = false;
+    std::vector<Mapping> map{};
+    friend bool operator==(const Mmu&, const Mmu&) = default;
+  } mmu{};
+
+  struct L1 {
+    std::uint32_t entries = 32;
+    std::optional<std::uint32_t> ways = fully_associative;
+    Duration latency = 50_ns;
+    std::uint32_t mshrs = 256;
+    std::uint32_t mshr_targets = 256;
+    std::string policy = "lru";
+    friend bool operator==(const L1&, const L1&) = default;
+  } l1{};
+
+  struct L2 {
+    std::uint32_t entries = 512;
+    std::optional<std::uint32_t> ways = 2;
+    Duration latency = 100_ns;
+    std::uint32_t mshrs = 4096;
+    std::uint32_t ports = 1;
+    std::string policy = "lru";
+    friend bool operator==(const L2&, const L2&) = default;
+  } l2{};
+
+  struct Pwc {
+    std::vector<std::uint32_t> entries = std::vector<std::uint32_t>({16, 32, 64, 128});
+    std::optional<std::uint32_t> ways = 2;
+    Duration latency = 50_ns;
+    std::string policy = "lru";
+    friend bool operator==(const Pwc&, const Pwc&) = default;
+  } pwc{};
+
+  struct Walker {
+    std::uint32_t count = 100;
+    Duration read_latency = 270_ns;
+    friend bool operator==(const Walker&, const Walker&) = default;
+  } walker{};
+
+  struct Pod {
+    std::uint32_t gpus_per_node = 4;
+    std::uint32_t stations = 16;
+    friend bool operator==(const Pod&, const Pod&) = default;
+  } pod{};
+
+  struct Fabric {
+    BitsPerSecond link_bandwidth = 800_Gbps;
+    Duration link_latency = 300_ns;
+    Duration switch_latency = 300_ns;
+    Bytes request_size = 256_B;
+    Bytes header_size = 0_B;
+    std::uint32_t tags = 2048;
+    std::optional<std::uint32_t> credits = unlimited;
+    Routing routing = Routing::stripe;
+    friend bool operator==(const Fabric&, const Fabric&) = default;
+  } fabric{};
+
+  struct Gpu {
+    Duration fabric_latency = 120_ns;
+    Duration memory_latency = 150_ns;
+    Duration launch_latency = 0_ns;
+    Duration start_skew = 0_ns;
+    std::uint32_t skew_seed = 1;
+    Duration step_latency = 0_ns;
+    std::optional<BitsPerSecond> issue_bandwidth = unlimited;
+    std::optional<BitsPerSecond> copy_bandwidth = unlimited;
+    friend bool operator==(const Gpu&, const Gpu&) = default;
+  } gpu{};
+
+  struct Node {
+    Duration latency = 300_ns;
+    BitsPerSecond bandwidth = 1600_GBps;
+    friend bool operator==(const Node&, const Node&) = default;
+  } node{};
+
+  friend bool operator==(const Config&, const Config&) = default;
+};
+
+}  // namespace ratsim

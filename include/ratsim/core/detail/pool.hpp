@@ -1,0 +1,39 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+namespace ratsim::detail {
+
+inline constexpr std::uint32_t no_slot = std::numeric_limits<std::uint32_t>::max();
+
+/// Objects named by a small index that is reused, so that memory follows what is alive.
+template <std::copyable T>
+class Pool {
+ public:
+  [[nodiscard]] std::uint32_t add(const T& item) {
+    if (free_.empty()) {
+      items_.push_back(item);
+      return static_cast<std::uint32_t>(items_.size() - 1);
+    }
+    const std::uint32_t slot = free_.back();
+    free_.pop_back();
+    items_[slot] = item;
+    return slot;
+  }
+
+  void remove(std::uint32_t slot) { free_.push_back(slot); }
+
+  [[nodiscard]] T& operator[](std::uint32_t slot) { return items_[slot]; }
+  [[nodiscard]] const T& operator[](std::uint32_t slot) const { return items_[slot]; }
+  [[nodiscard]] std::size_t size() const { return items_.size() - free_.size(); }
+
+ private:
+  std::vector<T> items_;
+  std::vector<std::uint32_t> free_;
+};
+
+}  // namespace ratsim::detail

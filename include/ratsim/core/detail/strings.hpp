@@ -1,0 +1,93 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <numeric>
+#include <ranges>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ratsim::detail {
+
+[[nodiscard]] constexpr bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; }
+[[nodiscard]] constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+[[nodiscard]] constexpr std::string_view trim(std::string_view text) {
+  while (!text.empty() && is_blank(text.front())) {
+    text.remove_prefix(1);
+  }
+  while (!text.empty() && is_blank(text.back())) {
+    text.remove_suffix(1);
+  }
+  return text;
+}
+
+/// ASCII only, so that the host's locale changes nothing.
+[[nodiscard]] inline std::string lower_case(std::string_view text) {
+  std::string result(text);
+  for (char& c : result) {
+    c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  }
+  return result;
+}
+
+/// The non-empty pieces between any of `separators`.
+[[nodiscard]] inline std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
+  std::vector<std::string_view> pieces;
+  while (!text.empty()) {
+    const std::size_t end = std::min(text.find_first_of(separators), text.size());
+    if (const std::string_view piece = trim(text.substr(0, end)); !piece.empty()) {
+      pieces.push_back(piece);
+    }
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return pieces;
+}
+
+/// A user's text for a message: in quotes, short, and with no control characters.
+[[nodiscard]] inline std::string quote(std::string_view text) {
+  constexpr std::size_t longest = 60;
+  std::string result = "'";
+  for (const char c : text.substr(0, longest)) {
+    result += static_cast<unsigned char>(c) < 0x20 || c == 0x7f ? '?' : c;
+  }
+  return result.append(text.size() > longest ? "...'" : "'");
+}
+
+template <class Range>
+concept Names = std::ranges::forward_range<Range> &&
+                std::convertible_to<std::ranges::range_reference_t<Range>, std::string_view>;
+
+template <Names Range>
+[[nodiscard]] std::string join(const Range& names, std::string_view separator = ", ") {
+  std::string result;
+  for (const std::string_view name : names) {
+    result.append(result.empty() ? "" : separator).append(name);
+  }
+  return result;
+}
+
+[[nodiscard]] inline std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), std::size_t{0});
+  for (const char letter : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j <= b.size(); ++j) {
+      const std::size_t replaced = diagonal + (letter == b[j - 1] ? 0 : 1);
+      diagonal = row[j];
+      row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+/// The first of `names` that is closest to a misspelt word.
+template <Names Range>
+[[nodiscard]] std::string nearest(std::string_view word, const Range& names) {
+  const std::string wanted = lower_case(word.substr(0, 100));
+  return std::string(*std::ranges::min_element(
+      names, {}, [&](std::string_view name) { return edit_distance(wanted, name); }));
+}
+
+}  // namespace ratsim::detail

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace ratsim {
+
+/// The base of everything that ratsim throws.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// The caller's file, workload, argument or call is at fault.
+class InputError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A setting is at fault. The message begins with its key.
+class ConfigError : public InputError {
+ public:
+  ConfigError(std::string_view key, std::string_view cause)
+      : InputError(std::string(key).append(": ").append(cause)) {}
+};
+
+/// A result could not be written.
+class OutputError : public Error {
+ public:
+  using Error::Error;
+};
+
+}  // namespace ratsim

@@ -1,0 +1,136 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <string_view>
+
+#include "ratsim/core/address.hpp"
+#include "ratsim/core/clock.hpp"
+#include "ratsim/core/detail/numbers.hpp"
+#include "ratsim/core/detail/strings.hpp"
+#include "ratsim/core/error.hpp"
+#include "ratsim/core/units.hpp"
+
+// Quantities as text. Parsing is exact and throws InputError; what is printed parses back unchanged.
+namespace ratsim {
+namespace detail {
+
+inline constexpr std::array<Unit, 5> size_units = {
+    {{"B", 1}, {"KiB", 1U << 10U}, {"MiB", 1U << 20U}, {"GiB", 1U << 30U}, {"TiB", std::uint64_t{1} << 40U}}};
+inline constexpr std::array<Unit, 5> time_units = {
+    {{"ps", 1}, {"ns", 1'000}, {"us", 1'000'000}, {"ms", 1'000'000'000}, {"s", picoseconds_per_second}}};
+inline constexpr std::array<Unit, 4> frequency_units = {
+    {{"Hz", 1}, {"kHz", 1'000}, {"MHz", 1'000'000}, {"GHz", 1'000'000'000}}};
+inline constexpr std::array<Unit, 5> rate_units = {
+    {{"b/s", 1}, {"kb/s", 1'000}, {"Mb/s", 1'000'000}, {"Gb/s", 1'000'000'000}, {"Tb/s", 1'000'000'000'000}}};
+inline constexpr std::array<std::string_view, 3> op_names = {"store", "load", "atomic"};
+
+}  // namespace detail
+
+/// `1M`, `1MB` and `1MiB` are all 2^20 bytes. A unit is required.
+[[nodiscard]] inline Bytes parse_size(std::string_view text) {
+  const detail::Measure measure(text, "a size such as 256B or 2MiB");
+  const std::string unit = detail::lower_case(measure.unit());
+  if (measure.unit().ends_with('b') && measure.unit() != unit) {
+    throw InputError(fmt::format("{} reads as bits; write B for bytes", detail::quote(text)));
+  }
+  for (const detail::Unit& candidate : detail::size_units) {
+    const std::string name = detail::lower_case(candidate.name);
+    const std::string prefix = name.substr(0, 1);
+    if (unit == name || (name != "b" && (unit == prefix || unit == prefix + "b" || unit == prefix + "i"))) {
+      return Bytes(measure.times(candidate, "bytes"));
+    }
+  }
+  measure.refuse_unit();
+}
+
+/// Like `parse_size`, but a bare number counts bytes.
+[[nodiscard]] inline Bytes parse_byte_count(std::string_view text) {
+  const std::string_view trimmed = detail::trim(text);
+  const bool bare = !trimmed.empty() && (detail::is_digit(trimmed.back()) || detail::has_hex_prefix(trimmed));
+  return bare ? Bytes(detail::parse_whole(trimmed)) : parse_size(trimmed);
+}
+
+/// A time in `ps`, `ns`, `us`, `ms` or `s`, or a number of `cycles`.
+[[nodiscard]] inline Duration parse_duration(std::string_view text) {
+  const detail::Measure measure(text, "a time such as 50ns or 50cycles");
+  const std::string unit = detail::lower_case(measure.unit());
+  if (unit == "cycles" || unit == "cycle") {
+    return Cycles(measure.times({"cycles", 1}, "cycles"));
+  }
+  const bool micro = unit == "\xc2\xb5s" || unit == "\xce\xbcs";
+  return Picoseconds(
+      measure.times(micro ? detail::time_units[2] : measure.find(detail::time_units), "picoseconds"));
+}
+
+/// Rates are powers of ten, and `GB/s` is eight times `Gb/s`.
+[[nodiscard]] inline BitsPerSecond parse_rate(std::string_view text) {
+  const detail::Measure measure(text, "a rate such as 800Gb/s or 100GB/s");
+  std::string unit(measure.unit());
+  if (unit.ends_with("ps")) {
+    unit.replace(unit.size() - 2, 2, "/s");
+  }
+  for (const detail::Unit& candidate : detail::rate_units) {
+    if (detail::lower_case(unit) == detail::lower_case(candidate.name)) {
+      if (unit != candidate.name && unit == detail::lower_case(unit)) {
+        throw InputError(fmt::format("{} could be bits or bytes; write Gb/s or GB/s", detail::quote(text)));
+      }
+      const bool bytes = unit[unit.size() - 3] == 'B';
+      return BitsPerSecond(
+          measure.times({candidate.name, candidate.scale * (bytes ? 8 : 1)}, "bits a second"));
+    }
+  }
+  measure.refuse_unit();
+}
+
+[[nodiscard]] inline Hertz parse_frequency(std::string_view text) {
+  const detail::Measure measure(text, "a frequency such as 1GHz");
+  return Hertz(measure.times(measure.find(detail::frequency_units), "hertz"));
+}
+
+[[nodiscard]] inline Op parse_op(std::string_view text) {
+  const std::string name = detail::lower_case(detail::trim(text));
+  if (name == "store" || name == "write" || name == "w") {
+    return Op::store;
+  }
+  if (name == "load" || name == "read" || name == "r") {
+    return Op::load;
+  }
+  if (name == "atomic") {
+    return Op::atomic;
+  }
+  throw InputError(fmt::format("{} is not one of {}", detail::quote(text), detail::join(detail::op_names)));
+}
+
+[[nodiscard]] inline std::string to_string(Bytes size) {
+  return detail::in_largest_unit(size.count(), detail::size_units);
+}
+[[nodiscard]] inline std::string to_string(Picoseconds time) {
+  if (time <= Picoseconds{}) {
+    return time == Picoseconds{} ? "0ns" : fmt::format("{}ps", time.count());
+  }
+  return detail::in_largest_unit(static_cast<std::uint64_t>(time.count()), detail::time_units);
+}
+[[nodiscard]] inline std::string to_string(Cycles cycles) { return fmt::format("{}cycles", cycles.count()); }
+[[nodiscard]] inline std::string to_string(const Duration& duration) {
+  return std::visit([](auto given) { return to_string(given); }, duration);
+}
+[[nodiscard]] inline std::string to_string(BitsPerSecond rate) {
+  return detail::in_largest_unit(rate.count(), detail::rate_units);
+}
+[[nodiscard]] inline std::string to_string(Hertz frequency) {
+  return detail::in_largest_unit(frequency.count(), detail::frequency_units);
+}
+template <class Space>
+[[nodiscard]] std::string to_string(Address<Space> address) {
+  return fmt::format("{:#x}", address.value());
+}
+[[nodiscard]] constexpr std::string_view to_string(Op op) {
+  return detail::op_names.at(static_cast<std::size_t>(op));
+}
+
+}  // namespace ratsim

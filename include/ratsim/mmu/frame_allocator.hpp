@@ -1,0 +1,52 @@
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+#include <map>
+
+#include "ratsim/core/address.hpp"
+#include "ratsim/table/key.hpp"
+
+namespace ratsim {
+
+/// Chooses the frame of a page that is mapped on first touch. `reserve` tells it of SPAs that the user has
+/// mapped, and returns false if it has already given some of them out.
+template <class T>
+concept FrameAllocator = std::copyable<T> && std::constructible_from<T, Bytes> &&
+                         requires(T& frames, PageKey page, Spa start, Bytes bytes) {
+                           { frames.allocate(page) } -> std::same_as<Spa>;
+                           { frames.reserve(start, bytes) } -> std::same_as<bool>;
+                         };
+
+/// Consecutive frames from SPA 2^44 up, around what is reserved.
+class SequentialFrames {
+ public:
+  explicit SequentialFrames(Bytes page_size)
+      : page_size_(page_size), first_(Spa{} + std::max(16384_GiB, page_size)), next_(first_) {}
+
+  [[nodiscard]] Spa allocate(PageKey /*page*/) {
+    for (auto range = reserved_.begin(); range != reserved_.end() && range->first <= next_;
+         range = reserved_.erase(range)) {
+      next_ = std::max(next_, range->second);
+    }
+    const Spa frame = next_;
+    next_ = frame + page_size_;
+    return frame;
+  }
+
+  [[nodiscard]] bool reserve(Spa start, Bytes bytes) {
+    if (std::max(start, first_) < std::min(start + bytes, next_)) {
+      return false;
+    }
+    reserved_.emplace(start, start + bytes);
+    return true;
+  }
+
+ private:
+  Bytes page_size_;
+  Spa first_;
+  Spa next_;
+  std::multimap<Spa, Spa> reserved_;  // start to end
+};
+
+}  // namespace ratsim

@@ -1,0 +1,236 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <tuple>
+#include <vector>
+
+#include "ratsim/core/config.hpp"
+#include "ratsim/core/detail/index_set.hpp"
+#include "ratsim/core/error.hpp"
+#include "ratsim/mmu/detail/shared_levels.hpp"
+#include "ratsim/mmu/detail/station.hpp"
+#include "ratsim/mmu/policy.hpp"
+#include "ratsim/mmu/request.hpp"
+#include "ratsim/mmu/stats.hpp"
+
+namespace ratsim {
+
+struct HostOptions {
+  /// How many requests may wait at one station before `submit` refuses.
+  std::optional<std::uint32_t> input_queue = unlimited;
+};
+
+/// One GPU's Link MMU, exact to the cycle under docs/timing.md. The host owns time. A copy is a checkpoint.
+template <MmuPolicy Policy = DefaultPolicy>
+class LinkMMU {
+ public:
+  explicit LinkMMU(const Config& config = {}, const HostOptions& options = {})
+      : shared_(detail::checked_table_total(config, 1)),
+        stations_(detail::checked_stations(config), detail::Station<Policy>(config)),
+        last_fed_(stations_.size()),
+        busy_(stations_.size()),
+        queue_limit_(options.input_queue ? detail::checked_count("input_queue", *options.input_queue)
+                                         : SIZE_MAX) {}
+
+  void map(const Mapping& mapping) { shared_.page_table().map(mapping); }
+  [[nodiscard]] const PageTable<typename Policy::Frames>& page_table() const { return shared_.page_table(); }
+
+  /// Offers a request that arrives at `now()` or later. Returns false, and changes nothing, if the
+  /// station's input queue is full.
+  [[nodiscard]] bool submit(const Request& request) {
+    check_station(request);
+    check(request, std::max(now_, last_fed_[request.station]));
+    if (stations_[request.station].queued() >= queue_limit_) {
+      return false;
+    }
+    stations_[request.station].enqueue(request);
+    wake(request.station);
+    return true;
+  }
+
+  /// Moves to `cycle` and returns what is done by then, in order of done cycle, acceptance and station.
+  /// The span lasts until the next `advance` or `drain`. Requests may still arrive in `cycle` itself.
+  std::span<const Completion> advance(Cycles cycle) {
+    completions_.clear();
+    advance_to<false>(cycle, collector());
+    return sorted_completions();
+  }
+
+  /// Advances until the last request is done.
+  std::span<const Completion> drain() {
+    completions_.clear();
+    drain(collector());
+    return sorted_completions();
+  }
+
+  /// The first cycle to which advancing has any effect; empty when nothing is in flight.
+  [[nodiscard]] std::optional<Cycles> next_event() const {
+    return idle() ? std::nullopt : std::optional(next_event_);
+  }
+
+  [[nodiscard]] bool idle() const { return next_event_ >= detail::never<Cycles>; }
+  [[nodiscard]] Cycles now() const { return now_; }
+  [[nodiscard]] const MmuStats& stats() const { return stats_; }
+
+  // The batch calls are for a host that knows each station's arrivals in order. They give the same records,
+  // but each goes to `sink` as soon as it is certain, which may be before its cycle. A station's records
+  // come in order of done cycle and acceptance. The input queue has no limit, and `sink` must not call back.
+
+  /// Takes requests, each arriving no earlier than `now()` and its station's previous one.
+  template <CompletionSink Sink>
+  void feed(std::span<const Request> requests, Sink&& sink) {
+    while (!requests.empty()) {
+      const std::span<const Request> run = checked_run(requests);
+      const StationId number = run.front().station;
+      detail::Station<Policy>& station = stations_[number];
+      const std::size_t completed =
+          station.queued() == 0 ? station.run_ahead(run, layout(), stats_, sink) : 0;
+      for (const Request& request : run.subspan(completed)) {
+        station.enqueue(request);
+      }
+      if (completed < run.size()) {
+        wake(number);
+      }
+      requests = requests.subspan(run.size());
+    }
+  }
+
+  template <CompletionSink Sink>
+  void advance(Cycles cycle, Sink&& sink) {
+    advance_to<true>(cycle, sink);
+  }
+
+  template <CompletionSink Sink>
+  void drain(Sink&& sink) {
+    Cycles last = now_;
+    run<true>(detail::never<Cycles> - 1_cycles, [&](const Completion& completion) {
+      last = std::max(last, completion.done);
+      sink(completion);
+    });
+    now_ = last;
+  }
+
+ private:
+  [[nodiscard]] const TableLayout& layout() const { return page_table().layout(); }
+
+  void check_station(const Request& request) const {
+    if (request.station >= stations_.size()) [[unlikely]] {
+      throw InputError(
+          fmt::format("station {} does not exist; pod.stations is {}", request.station, stations_.size()));
+    }
+  }
+
+  void check(const Request& request, Cycles earliest) const {
+    if (request.arrival < earliest || request.arrival > Cycles(max_ticks) || !layout().contains(request.npa))
+        [[unlikely]] {
+      refuse(request, earliest);
+    }
+  }
+
+  [[noreturn]] void refuse(const Request& request, Cycles earliest) const {
+    layout().check(request.npa);
+    throw InputError(fmt::format("a request arrives in cycle {}, but its station takes only cycles {} to {}",
+                                 request.arrival.count(), earliest.count(), max_ticks));
+  }
+
+  /// The leading requests that share a station.
+  [[nodiscard]] std::span<const Request> checked_run(std::span<const Request> requests) {
+    check_station(requests.front());
+    const StationId station = requests.front().station;
+    Cycles earliest = std::max(now_, last_fed_[station]);
+    std::size_t count = 0;
+    for (; count < requests.size() && requests[count].station == station; ++count) {
+      check(requests[count], earliest);
+      earliest = requests[count].arrival;
+    }
+    last_fed_[station] = earliest;
+    return requests.first(count);
+  }
+
+  void wake(StationId station) {
+    busy_.insert(station);
+    // `advance(t)` stops short of cycle t's acceptances, so they show in the next cycle.
+    next_event_ = std::min(next_event_, stations_[station].next_accept() + 1_cycles);
+  }
+
+  [[nodiscard]] auto collector() {
+    return [this](const Completion& completion) { completions_.push_back(completion); };
+  }
+
+  [[nodiscard]] std::span<const Completion> sorted_completions() {
+    std::ranges::sort(completions_, {}, [](const Completion& completion) {
+      return std::tuple(completion.done.count(), completion.accepted().count(), completion.request.station);
+    });
+    return completions_;
+  }
+
+  template <bool RunAhead, CompletionSink Sink>
+  void advance_to(Cycles cycle, Sink&& sink) {
+    if (cycle < now_ || cycle > Cycles(2 * max_ticks)) {
+      throw InputError(fmt::format("cannot advance from cycle {} to cycle {}", now_.count(), cycle.count()));
+    }
+    if (cycle >= next_event_) {
+      run<RunAhead>(cycle, sink);
+    }
+    now_ = cycle;
+  }
+
+  /// Runs every step of the cycles before `last`, and all but the acceptances of `last` itself.
+  template <bool RunAhead, CompletionSink Sink>
+  void run(Cycles last, Sink&& sink) {
+    const auto answer = [this](StationId station, const detail::Answer& reply) {
+      stations_[station].receive(reply);
+    };
+    const auto miss = [this](const detail::Miss& missed) { shared_.queue(missed); };
+    // A miss reaches the L2 only after the L1's latency, so for that long the two sides can run apart.
+    const Cycles window = stations_.front().latency();
+    for (Cycles start = first_activity(); start < last; start = first_activity()) {
+      const Cycles end = std::min(start + window, last);
+      shared_.run_through(end - 1_cycles, stats_, answer);
+      busy_.for_each([&](StationId number) {
+        stations_[number].run(end, layout(), miss);
+        if constexpr (RunAhead) {
+          stations_[number].run_ahead_queued(layout(), stats_, sink);
+        }
+      });
+    }
+    shared_.run_through(last, stats_, answer);
+    next_event_ = shared_.next_event();
+    busy_.for_each([&](StationId number) {
+      detail::Station<Policy>& station = stations_[number];
+      station.take_answers(last);
+      station.deliver(last, stats_, sink);
+      next_event_ = std::min(
+          {next_event_, station.next_accept() + 1_cycles, station.next_answer(), station.next_done()});
+      if (station.idle()) {
+        busy_.erase(number);
+      }
+    });
+  }
+
+  [[nodiscard]] Cycles first_activity() const {
+    Cycles first = shared_.next_event();
+    busy_.for_each([&](StationId number) {
+      first = std::min({first, stations_[number].next_accept(), stations_[number].next_answer()});
+    });
+    return first;
+  }
+
+  detail::SharedLevels<Policy> shared_;
+  std::vector<detail::Station<Policy>> stations_;
+  std::vector<Cycles> last_fed_;
+  detail::IndexSet busy_;
+  std::size_t queue_limit_;
+  Cycles now_{};
+  Cycles next_event_ = detail::never<Cycles>;
+  MmuStats stats_;
+  std::vector<Completion> completions_;
+};
+
+}  // namespace ratsim

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "ratsim/mmu/frame_allocator.hpp"
+#include "ratsim/policy/walk_order.hpp"
+#include "ratsim/table/named_replacement.hpp"
+#include "ratsim/table/replacement.hpp"
+#include "ratsim/table/set_index.hpp"
+
+namespace ratsim {
+
+/// The compile-time choices of a `LinkMMU`. Derive from it and override a line.
+struct DefaultPolicy {
+  using L1Replacement = NamedReplacement;
+  using L2Replacement = NamedReplacement;
+  using PwcReplacement = NamedReplacement;
+  using L1Index = ModuloIndex;
+  using L2Index = ModuloIndex;
+  using PwcIndex = ModuloIndex;
+  using WalkOrder = OldestFirst;
+  using Frames = SequentialFrames;
+};
+
+template <class T>
+concept MmuPolicy = std::derived_from<T, DefaultPolicy> && ReplacementPolicy<typename T::L1Replacement> &&
+                    ReplacementPolicy<typename T::L2Replacement> &&
+                    ReplacementPolicy<typename T::PwcReplacement> && SetIndexPolicy<typename T::L1Index> &&
+                    SetIndexPolicy<typename T::L2Index> && SetIndexPolicy<typename T::PwcIndex> &&
+                    WalkOrderPolicy<typename T::WalkOrder> && FrameAllocator<typename T::Frames>;
+
+/// The settings, with each table's policy named as the one that really runs under `Policy`.
+template <MmuPolicy Policy>
+[[nodiscard]] Config config_in_force(Config config) {
+  config.l1.policy =
+      detail::running_policy<typename Policy::L1Replacement>({.policy = config.l1.policy, .name = "l1"});
+  config.l2.policy =
+      detail::running_policy<typename Policy::L2Replacement>({.policy = config.l2.policy, .name = "l2"});
+  config.pwc.policy =
+      detail::running_policy<typename Policy::PwcReplacement>({.policy = config.pwc.policy, .name = "pwc"});
+  return config;
+}
+
+}  // namespace ratsim

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+
+#include "ratsim/fabric/port.hpp"
+#include "ratsim/sim/detail/plane.hpp"
+
+namespace ratsim::detail {
+
+/// With a finite `gpu.issue_bandwidth`, the one port at which a GPU's senders take turns.
+class IssuePort {
+ public:
+  [[nodiscard]] Picoseconds free_at() const { return port_.free_at(); }
+
+  /// Issues every request whose turn comes before the contexts' `known`. There is a context for each plane.
+  void issue(GpuId gpu, BitsPerSecond rate, std::span<Plane> planes, std::span<SendContext> contexts) {
+    while (port_.free_at() < contexts.front().known) {
+      Picoseconds time = never<Picoseconds>;
+      std::size_t chosen = 0;
+      for (std::size_t passed = 0; passed < planes.size() && time > port_.free_at(); ++passed) {
+        const std::size_t plane = (next_plane_ + passed) % planes.size();
+        const Picoseconds ready =
+            std::max(port_.free_at(), planes[plane].sender(gpu).next_tag_time(contexts[plane]));
+        if (ready < time) {
+          time = ready;
+          chosen = plane;
+        }
+      }
+      if (time == never<Picoseconds>) {
+        return;
+      }
+      SendContext& context = contexts[chosen];
+      Sender& sender = planes[chosen].sender(gpu);
+      Outgoing request = sender.take_request(time, context.lane);
+      request.packet.time =
+          port_.pass(time, serialisation_time(Bytes(request.packet.bytes), rate)) + context.path.local;
+      context.request_time += request.packet.time - time;
+      sender.queue_issued(request);
+      next_plane_ = chosen + 1;
+    }
+  }
+
+ private:
+  Port port_;
+  std::size_t next_plane_ = 0;
+};
+
+}  // namespace ratsim::detail

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include "ratsim/core/config.hpp"
+
+namespace ratsim {
+
+/// Where a value of the `paper` preset comes from.
+enum class Origin : std::uint8_t { paper, ualink, assumed };
+
+struct SettingInfo {
+  std::string_view key;
+  Origin origin;
+  std::string_view meaning;
+};
+
+namespace detail {
+
+/// Calls `visit(info, value)` for every setting. Names, files and help all come from this one list.
+template <class Settings, class Visit>
+  requires std::same_as<std::remove_const_t<Settings>, Config> &&
+           std::invocable<Visit&, SettingInfo, decltype((std::declval<Settings&>().mmu.clock))>
+void for_each_setting(Settings& c, Visit&& visit) {
+  using enum Origin;
+  const auto setting = [&](std::string_view key, auto& value, Origin origin, std::string_view meaning) {
+    visit(SettingInfo{key, origin, meaning}, value);
+  };
+  setting("mmu.clock", c.mmu.clock, assumed, "The Link MMU's clock");
+  setting("mmu.page_size", c.mmu.page_size, paper, "Page size, a power of two");
+  setting("mmu.level_shifts", c.mmu.level_shifts, assumed,
+          "Lowest address bit of each table level (five in the paper)");
+  setting("mmu.strict", c.mmu.strict, assumed,
+          "An unmapped page faults, instead of being mapped on first touch");
+  setting("mmu.map", c.mmu.map, assumed,
+          "Ranges mapped on every GPU, each NPA:SPA:SIZE or NPA:SPA:SIZE:TENANT");
+  setting("l1.entries", c.l1.entries, paper, "Entries of each station's TLB");
+  setting("l1.ways", c.l1.ways, paper, "Its ways, or full");
+  setting("l1.latency", c.l1.latency, paper, "Its lookup time");
+  setting("l1.mshrs", c.l1.mshrs, assumed, "Pages that one station can wait for");
+  setting("l1.mshr_targets", c.l1.mshr_targets, assumed, "Requests that can wait for one page");
+  setting("l1.policy", c.l1.policy, assumed, "Replacement policy");
+  setting("l2.entries", c.l2.entries, paper, "Entries of the shared TLB");
+  setting("l2.ways", c.l2.ways, paper, "Its ways, or full");
+  setting("l2.latency", c.l2.latency, paper, "Its lookup time");
+  setting("l2.mshrs", c.l2.mshrs, assumed, "Pages that the L2 can wait for");
+  setting("l2.ports", c.l2.ports, assumed, "L2 lookups a cycle");
+  setting("l2.policy", c.l2.policy, assumed, "Replacement policy");
+  setting("pwc.entries", c.pwc.entries, paper, "Entries of each level's walk cache, from the root");
+  setting("pwc.ways", c.pwc.ways, assumed, "Their ways, or full");
+  setting("pwc.latency", c.pwc.latency, assumed, "Time to probe them all");
+  setting("pwc.policy", c.pwc.policy, assumed, "Replacement policy");
+  setting("walker.count", c.walker.count, paper, "Walks at a time");
+  setting("walker.read_latency", c.walker.read_latency, assumed, "One table read: local fabric and memory");
+  setting("pod.gpus_per_node", c.pod.gpus_per_node, paper, "GPUs that reach each other untranslated");
+  setting("pod.stations", c.pod.stations, paper, "Stations of a GPU, and so switch planes");
+  setting("fabric.link_bandwidth", c.fabric.link_bandwidth, paper, "Rate of one station, each way");
+  setting("fabric.link_latency", c.fabric.link_latency, paper, "One link");
+  setting("fabric.switch_latency", c.fabric.switch_latency, paper, "The switch");
+  setting("fabric.request_size", c.fabric.request_size, ualink,
+          "Largest payload of a request, a power of two");
+  setting("fabric.header_size", c.fabric.header_size, paper,
+          "Added to each packet; zero if the rate is effective");
+  setting("fabric.tags", c.fabric.tags, ualink, "Requests in flight from one station");
+  setting("fabric.credits", c.fabric.credits, assumed,
+          "Requests that the switch may send a station, or unlimited");
+  setting("fabric.routing", c.fabric.routing, assumed, "stripe, hash or pair");
+  setting("gpu.fabric_latency", c.gpu.fabric_latency, paper, "A GPU's local fabric, one way");
+  setting("gpu.memory_latency", c.gpu.memory_latency, paper, "One memory access");
+  setting("gpu.launch_latency", c.gpu.launch_latency, assumed, "Before each collective");
+  setting("gpu.start_skew", c.gpu.start_skew, assumed, "Each GPU starts up to this much later");
+  setting("gpu.skew_seed", c.gpu.skew_seed, assumed, "Seed of the skew");
+  setting("gpu.step_latency", c.gpu.step_latency, assumed, "Before each dependent step");
+  setting("gpu.issue_bandwidth", c.gpu.issue_bandwidth, assumed,
+          "Rate at which a GPU issues requests, or unlimited");
+  setting("gpu.copy_bandwidth", c.gpu.copy_bandwidth, assumed,
+          "Rate of local copies and reductions, or unlimited");
+  setting("node.latency", c.node.latency, assumed, "Between GPUs of a node, one way");
+  setting("node.bandwidth", c.node.bandwidth, assumed, "Rate of a GPU's node link, each way");
+}
+
+}  // namespace detail
+}  // namespace ratsim

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <concepts>
+
+#include "ratsim/core/units.hpp"
+#include "ratsim/mmu/request.hpp"
+
+namespace ratsim {
+
+/// Is called with each translated request and the GPU whose MMU translated it.
+template <class T>
+concept RequestObserver = std::invocable<T&, const Completion&, GpuId>;
+
+/// The absence of an observer, which costs nothing.
+struct NoObserver {
+  void operator()(const Completion& /*completion*/, GpuId /*destination*/) const {}
+};
+
+}  // namespace ratsim

@@ -1,0 +1,170 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "ratsim/core/config.hpp"
+#include "ratsim/mmu/link_mmu.hpp"
+#include "ratsim/sim/detail/network.hpp"
+#include "ratsim/sim/detail/steps.hpp"
+#include "ratsim/sim/observer.hpp"
+#include "ratsim/sim/pod_stats.hpp"
+#include "ratsim/sim/step_event.hpp"
+#include "ratsim/workload/workload.hpp"
+
+namespace ratsim {
+
+struct PodOptions {
+  GpuId gpus = 16;
+  /// The ideal pod: every request is done in the cycle in which it arrives.
+  bool free_translation = false;
+};
+
+/// GPUs, their Link MMUs and the Clos between them, exact under docs/timing.md. The host owns time.
+/// An observer sees the translated requests in order of arrival, numbered from 0.
+template <MmuPolicy Policy = DefaultPolicy, RequestObserver Observer = NoObserver>
+class Pod {
+ public:
+  explicit Pod(const Config& config = {}, const PodOptions& options = {}, Observer observer = {})
+      : gpus_(detail::checked_gpus(options.gpus)),
+        network_(config, gpus_, options.free_translation, std::move(observer)),
+        steps_(config, gpus_) {}
+
+  [[nodiscard]] GpuId gpus() const { return gpus_; }
+  [[nodiscard]] Picoseconds now() const { return now_; }
+  [[nodiscard]] bool idle() const { return !next_event(); }
+
+  [[nodiscard]] const LinkMMU<Policy>& mmu(GpuId gpu) const {
+    detail::check_gpu(gpu, gpus_);
+    return network_.mmu(gpu);
+  }
+
+  /// Maps pages of one GPU. Do so before submitting the transfers that touch them.
+  void map(GpuId gpu, const Mapping& mapping) {
+    detail::check_gpu(gpu, gpus_);
+    network_.mmu(gpu).map(mapping);
+  }
+
+  /// Adds one transfer, which starts at `now()` + `transfer.earliest` with no launch latency or skew.
+  void submit(std::uint64_t id, const Transfer& transfer) {
+    detail::check_transfer(transfer, gpus_);
+    check_reach(transfer);
+    steps_.submit(id, transfer, now_);
+  }
+
+  /// Launches a whole graph at `now()`. Its step i has the id `first_id` + i.
+  void launch(const Workload& workload, std::uint64_t first_id = 0) {
+    if (workload.gpus() > gpus_) {
+      throw InputError(fmt::format("the workload has {} GPUs, but the pod only {}", workload.gpus(), gpus_));
+    }
+    for (StepId step = 0; step < workload.size(); ++step) {
+      if (const Transfer* transfer = workload.transfer(step)) {
+        check_reach(*transfer);
+      }
+    }
+    steps_.launch(workload, first_id, now_);
+  }
+
+  /// Nothing is delivered or complete before this time; empty when there is no work. It is a bound:
+  /// advancing to it may return no event.
+  [[nodiscard]] std::optional<Picoseconds> next_event() const {
+    const Picoseconds next = std::min(steps_.next_time(), unknown_from());
+    return next < detail::never<Picoseconds> ? std::optional(std::max(next, now_)) : std::nullopt;
+  }
+
+  /// Moves to `time` and returns what happened by then, in order of time and then of submission.
+  /// The span lasts until the next `advance` or `drain`.
+  std::span<const StepEvent> advance(Picoseconds time) {
+    if (time < now_) {
+      throw InputError(fmt::format("cannot advance from {} back to {}", to_string(now_), to_string(time)));
+    }
+    events_.clear();
+    run_until(time);
+    return events_;
+  }
+
+  /// Advances until the last step is complete.
+  std::span<const StepEvent> drain() {
+    events_.clear();
+    while (const std::optional<Picoseconds> next = next_event()) {
+      run_until(*next);
+    }
+    return events_;
+  }
+
+  /// Exact while the pod is idle. In between, work in flight is counted as far as it has been worked out.
+  [[nodiscard]] PodStats stats() const { return network_.stats(); }
+
+  /// A cheap measure of progress.
+  [[nodiscard]] std::uint64_t requests_served() const { return network_.requests_served(); }
+
+ private:
+  void check_reach(const Transfer& transfer) const {
+    network_.mmu(0).page_table().layout().check(transfer.npa, transfer.bytes);
+  }
+
+  /// The first moment at which the network could have news that it has not given yet.
+  [[nodiscard]] Picoseconds unknown_from() const {
+    const Picoseconds work = std::min(network_.next_work(), first_start());
+    return work < detail::never<Picoseconds> ? work + network_.lookahead() : work;
+  }
+
+  [[nodiscard]] Picoseconds first_start() const {
+    return starts_.empty() ? detail::never<Picoseconds> : starts_.front().time;
+  }
+
+  // The network lags behind `now()` by up to its lookahead, so small steps of the host do not shorten epochs.
+  void run_until(Picoseconds time) {
+    detail::check_time(time);
+    while (true) {
+      while (steps_.next_time() <= time && steps_.next_time() < unknown_from()) {
+        if (const std::optional<detail::Start> start = steps_.handle_next(events_)) {
+          network_.expect(steps_.transfer(start->step));
+          starts_.push_back(*start);
+        }
+      }
+      if (unknown_from() > time) {
+        break;
+      }
+      run_epoch(unknown_from());
+    }
+    now_ = time;
+    network_.report(std::min(now_, first_start()));
+  }
+
+  void run_epoch(Picoseconds end) {
+    const auto later =
+        std::ranges::partition_point(starts_, [&](const detail::Start& start) { return start.time < end; });
+    std::ranges::sort(starts_.begin(), later, {}, [&](const detail::Start& start) {
+      const Transfer& transfer = steps_.transfer(start.step);
+      return std::tuple(start.time.count(), transfer.source,
+                        (transfer.destination + gpus_ - transfer.source) % gpus_, start.order);
+    });
+    std::for_each(starts_.begin(), later, [&](const detail::Start& start) {
+      network_.start(start.time, start.step, steps_.transfer(start.step));
+    });
+    starts_.erase(starts_.begin(), later);
+    network_.run_epoch(end);
+    network_.report(end);
+    for (const detail::Notice& notice : network_.notices()) {
+      steps_.schedule(notice);
+    }
+    network_.notices().clear();
+  }
+
+  GpuId gpus_;
+  detail::Network<Policy, Observer> network_;
+  detail::Steps steps_;
+  std::vector<detail::Start> starts_;  // in order of time
+  std::vector<StepEvent> events_;
+  Picoseconds now_{};
+};
+
+}  // namespace ratsim

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <cstdint>
+#include <string_view>
+#include <utility>
+
+#include "ratsim/core/units.hpp"
+#include "ratsim/mmu/stats.hpp"
+
+namespace ratsim {
+
+/// Round trips from taking a tag to freeing it, summed over the requests between nodes.
+struct RoundTrips {
+  /// Until the request leaves its source station's port.
+  Picoseconds source{};
+  /// Links, switch, the switch's port and the wait for a clock edge.
+  Picoseconds fabric{};
+  Picoseconds translation{};
+  /// The port into the destination's local fabric.
+  Picoseconds destination{};
+  /// The destination's local fabric and memory.
+  Picoseconds memory{};
+  /// The acknowledgement or reply.
+  Picoseconds response{};
+
+  [[nodiscard]] constexpr Picoseconds total() const {
+    return source + fabric + translation + destination + memory + response;
+  }
+  friend constexpr bool operator==(const RoundTrips&, const RoundTrips&) = default;
+};
+
+namespace detail {
+
+inline constexpr std::array<std::pair<std::string_view, Picoseconds RoundTrips::*>, 6> round_trip_parts = {{
+    {"source", &RoundTrips::source},
+    {"fabric", &RoundTrips::fabric},
+    {"translation", &RoundTrips::translation},
+    {"destination", &RoundTrips::destination},
+    {"memory", &RoundTrips::memory},
+    {"response", &RoundTrips::response},
+}};
+
+}  // namespace detail
+
+/// Totals of a pod. Subtract a snapshot to leave out a warm-up.
+struct PodStats {
+  /// Over all GPUs.
+  MmuStats mmu{};
+  RoundTrips round_trips{};
+  /// Requests between nodes. Unless translation is free, these are the ones in `mmu`.
+  std::uint64_t remote_requests = 0;
+  /// Requests inside a node, which are not translated.
+  std::uint64_t node_requests = 0;
+  /// Payload between different GPUs.
+  Bytes bytes{};
+  /// Protocol flags that travelled with it.
+  Bytes flag_bytes{};
+
+  [[nodiscard]] double translation_share() const {
+    return detail::ratio(round_trips.translation.count(), round_trips.total().count());
+  }
+
+  friend PodStats operator-(PodStats later, const PodStats& earlier) {
+    later.mmu -= earlier.mmu;
+    for (const auto& [name, part] : detail::round_trip_parts) {
+      later.round_trips.*part -= earlier.round_trips.*part;
+    }
+    later.remote_requests -= earlier.remote_requests;
+    later.node_requests -= earlier.node_requests;
+    later.bytes -= earlier.bytes;
+    later.flag_bytes -= earlier.flag_bytes;
+    return later;
+  }
+  friend bool operator==(const PodStats&, const PodStats&) = default;
+};
+
+}  // namespace ratsim

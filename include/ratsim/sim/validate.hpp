@@ -1,0 +1,20 @@
+#pragma once
+
+#include "ratsim/core/config.hpp"
+#include "ratsim/fabric/detail/path.hpp"
+#include "ratsim/mmu/link_mmu.hpp"
+#include "ratsim/sim/detail/steps.hpp"
+
+namespace ratsim {
+
+/// Throws ConfigError unless every setting is usable. Each part checks its own settings as it is built.
+template <MmuPolicy Policy = DefaultPolicy>
+void validate(const Config& config) {
+  static_cast<void>(LinkMMU<Policy>(config));
+  static_cast<void>(detail::Path::between_nodes(config));
+  static_cast<void>(detail::Path::inside_node(config));
+  static_cast<void>(detail::Steps(config, 0));
+  detail::checked_rate("gpu.issue_bandwidth", config.gpu.issue_bandwidth);
+}
+
+}  // namespace ratsim

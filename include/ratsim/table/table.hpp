@@ -1,0 +1,129 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "ratsim/core/error.hpp"
+#include "ratsim/table/detail/key_index.hpp"
+#include "ratsim/table/geometry.hpp"
+#include "ratsim/table/key.hpp"
+#include "ratsim/table/named_replacement.hpp"
+#include "ratsim/table/replacement.hpp"
+#include "ratsim/table/set_index.hpp"
+
+namespace ratsim {
+
+/// The set-associative table behind every TLB and walk cache. It has no notion of time.
+/// A pointer to a value lasts until the next fill or invalidation.
+template <std::semiregular Value, ReplacementPolicy Replacement = NamedReplacement,
+          SetIndexPolicy Index = ModuloIndex>
+class Table {
+ public:
+  explicit Table(const TableSpec& spec)
+      : geometry_(geometry_of(spec)),
+        set_index_(geometry_),
+        replacement_(detail::make_replacement<Replacement>(spec)),
+        entries_(spec.entries),
+        sets_(geometry_.sets) {}
+
+  [[nodiscard]] Geometry geometry() const { return geometry_; }
+
+  /// A look that changes nothing.
+  [[nodiscard]] const Value* peek(PageKey key) const {
+    const std::uint32_t at = index_.find(key);
+    return at == detail::no_slot ? nullptr : &entries_[at].value;
+  }
+
+  /// An access: the policy hears of a hit. A miss changes nothing.
+  const Value* lookup(PageKey key) {
+    const std::uint32_t at = index_.find(key);
+    if (at == detail::no_slot) {
+      return nullptr;
+    }
+    const Entry& entry = entries_[at];
+    replacement_.on_hit(entry.slot);
+    return &entry.value;
+  }
+
+  /// Returns the key that was evicted, if any. Filling a key that is present counts as a hit on it.
+  std::optional<PageKey> fill(PageKey key, const Value& value = {}) {
+    if (const std::uint32_t at = index_.find(key); at != detail::no_slot) {
+      entries_[at].value = value;
+      replacement_.on_hit(entries_[at].slot);
+      return std::nullopt;
+    }
+    const std::uint32_t set = checked("set index", set_index_.set_of(key), geometry_.sets);
+    const bool full = sets_[set].used == geometry_.ways;
+    const std::uint32_t way =
+        full ? checked("replacement", replacement_.victim(set), geometry_.ways) : take_empty_way(set);
+    const std::uint32_t at = set * geometry_.ways + way;
+    std::optional<PageKey> evicted;
+    if (full) {
+      evicted = entries_[at].slot.key;
+      index_.erase(*evicted);
+    }
+    entries_[at] = {.slot = {.set = set, .way = way, .key = key}, .value = value, .valid = true};
+    index_.insert(key, at);
+    replacement_.on_fill(entries_[at].slot);
+    return evicted;
+  }
+
+  /// Returns whether the key was present.
+  bool invalidate(PageKey key) {
+    const std::uint32_t at = index_.find(key);
+    if (at == detail::no_slot) {
+      return false;
+    }
+    Entry& entry = entries_[at];
+    Set& set = sets_[entry.slot.set];
+    index_.erase(key);
+    entry.valid = false;
+    --set.used;
+    set.full_below = std::min(set.full_below, entry.slot.way);
+    replacement_.on_invalidate(entry.slot);
+    return true;
+  }
+
+ private:
+  struct Entry {
+    Slot slot{};
+    Value value{};
+    bool valid = false;
+  };
+  struct Set {
+    std::uint32_t used = 0;
+    std::uint32_t full_below = 0;
+  };
+
+  static std::uint32_t checked(const char* policy, std::uint32_t choice, std::uint32_t choices) {
+    if (choice >= choices) [[unlikely]] {
+      throw InputError(fmt::format("the {} policy chose {}, but may choose only from 0 to {}", policy, choice,
+                                   choices - 1));
+    }
+    return choice;
+  }
+
+  std::uint32_t take_empty_way(std::uint32_t set_number) {
+    Set& set = sets_[set_number];
+    while (entries_[set_number * geometry_.ways + set.full_below].valid) {
+      ++set.full_below;
+    }
+    ++set.used;
+    return set.full_below++;
+  }
+
+  Geometry geometry_;
+  Index set_index_;
+  Replacement replacement_;
+  // Finding a key through a hash costs the same at 2 ways and at 32,768.
+  detail::KeyIndex index_;
+  std::vector<Entry> entries_;
+  std::vector<Set> sets_;
+};
+
+}  // namespace ratsim

@@ -1,0 +1,150 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <variant>
+#include <vector>
+
+#include "ratsim/core/address.hpp"
+#include "ratsim/core/detail/checks.hpp"
+#include "ratsim/core/error.hpp"
+#include "ratsim/core/units.hpp"
+
+namespace ratsim {
+
+/// Accesses by `source` to a range of the destination's NPAs. From a GPU to itself, it is a local copy.
+struct Transfer {
+  GpuId source = 0;
+  GpuId destination = 0;
+  Npa npa{};
+  Bytes bytes{};
+  Op op = Op::store;
+  TenantId tenant = 0;
+  /// The earliest start, counted from the launch.
+  Picoseconds earliest{};
+  /// How many of the bytes are a protocol's flags. They travel like the rest, but are not payload.
+  Bytes flag_bytes{};
+
+  friend constexpr bool operator==(const Transfer&, const Transfer&) = default;
+};
+
+/// Time that passes on one GPU, such as compute.
+struct Delay {
+  GpuId gpu = 0;
+  Picoseconds duration{};
+  /// The earliest start, counted from the launch.
+  Picoseconds earliest{};
+};
+
+/// A step's position in its workload, from 0.
+using StepId = std::uint32_t;
+
+enum class Milestone : std::uint8_t { delivered, complete };
+
+/// What a step waits for.
+struct Dependency {
+  /// With no milestone given, work on the receiver waits for delivery and any other work for completion.
+  constexpr Dependency(StepId earlier, std::optional<Milestone> milestone = std::nullopt)
+      : step(earlier), until(milestone) {}
+
+  /// The same, within one step of a kernel, so that `gpu.step_latency` is not paid.
+  [[nodiscard]] constexpr Dependency immediately() const {
+    Dependency copy = *this;
+    copy.immediate = true;
+    return copy;
+  }
+
+  StepId step;
+  std::optional<Milestone> until;
+  bool immediate = false;
+};
+
+namespace detail {
+
+using Work = std::variant<Transfer, Delay>;
+
+inline void check_transfer(const Transfer& transfer, GpuId gpus) {
+  check_gpu(transfer.source, gpus);
+  check_gpu(transfer.destination, gpus);
+  check_time(transfer.earliest);
+  check_npa_range(transfer.npa, transfer.bytes);
+  if (transfer.flag_bytes > transfer.bytes) {
+    throw InputError("a transfer has more flag bytes than bytes");
+  }
+}
+
+}  // namespace detail
+
+/// The transfer graph. A step can wait only for earlier ones, so there is never a cycle.
+class Workload {
+ public:
+  explicit Workload(GpuId gpus) : gpus_(detail::checked_gpus(gpus)) {}
+
+  StepId add(const Transfer& transfer, const std::vector<Dependency>& after = {}) {
+    detail::check_transfer(transfer, gpus_);
+    return append(transfer, transfer.source, after);
+  }
+
+  StepId add_delay(const Delay& delay, const std::vector<Dependency>& after = {}) {
+    detail::check_gpu(delay.gpu, gpus_);
+    detail::check_time(delay.duration);
+    detail::check_time(delay.earliest);
+    return append(delay, delay.gpu, after);
+  }
+
+  [[nodiscard]] GpuId gpus() const { return gpus_; }
+  [[nodiscard]] StepId size() const { return static_cast<StepId>(steps_.size()); }
+
+  /// Null if the step is of another kind.
+  [[nodiscard]] const Transfer* transfer(StepId step) const {
+    return std::get_if<Transfer>(&steps_.at(step));
+  }
+  [[nodiscard]] const Delay* delay(StepId step) const { return std::get_if<Delay>(&steps_.at(step)); }
+
+  /// Each has its milestone filled in.
+  [[nodiscard]] std::span<const Dependency> dependencies(StepId step) const {
+    const std::size_t end = first_dependency_.at(step + 1);
+    return std::span(dependencies_).first(end).subspan(first_dependency_[step]);
+  }
+
+  /// Payload between different GPUs.
+  [[nodiscard]] Bytes bytes() const {
+    Bytes total;
+    for (StepId step = 0; step < size(); ++step) {
+      if (const Transfer* moved = transfer(step); moved != nullptr && moved->source != moved->destination) {
+        total += moved->bytes - moved->flag_bytes;
+      }
+    }
+    return total;
+  }
+
+ private:
+  StepId append(const detail::Work& work, GpuId runs_on, const std::vector<Dependency>& after) {
+    for (const Dependency& dependency : after) {
+      if (dependency.step >= size()) {
+        throw InputError(
+            fmt::format("step {} waits for step {}, which is not an earlier one", size(), dependency.step));
+      }
+    }
+    for (Dependency dependency : after) {
+      const Transfer* awaited = transfer(dependency.step);
+      const bool on_receiver = awaited != nullptr && awaited->destination == runs_on;
+      dependency.until = dependency.until.value_or(on_receiver ? Milestone::delivered : Milestone::complete);
+      dependencies_.push_back(dependency);
+    }
+    first_dependency_.push_back(dependencies_.size());
+    steps_.push_back(work);
+    return size() - 1;
+  }
+
+  GpuId gpus_;
+  std::vector<detail::Work> steps_;
+  std::vector<Dependency> dependencies_;
+  std::vector<std::size_t> first_dependency_ = std::vector<std::size_t>(1);
+};
+
+}  // namespace ratsim

@@ -1,0 +1,229 @@
+#include <algorithm>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "ratsim/sim/pod.hpp"
+#include "reference/pod.hpp"
+#include "support/catch.hpp"
+#include "support/random_settings.hpp"
+
+namespace {
+
+using namespace ratsim;
+using support::Dice;
+using support::Int;
+using support::u32;
+
+reference::PodSettings random_pod(Dice& dice) {
+  const auto latency = [&] { return dice.one_in(5) ? 0 : dice.pick({1, 700, 1000, 3000, 12345, 30000}); };
+  const auto rarely = [&](Int value) { return dice.one_in(4) ? value : 0; };
+  reference::PodSettings s;
+  s.mmu = support::random_mmu(dice);
+  s.clock_hz = dice.pick({1'000'000'000, 1'000'000'000, 1'500'000'000, 1'600'000'000, 400'000'000});
+  s.gpus = dice.one_in(20) ? 24 : dice.between(2, 6);
+  s.gpus_per_node = dice.pick({1, 1, 2, 3});
+  s.link_bps = dice.pick({100, 333, 800, 4096}) * 1'000'000'000;
+  s.link_latency = latency();
+  s.switch_latency = latency();
+  s.request_size = dice.pick({64, 256});
+  s.header_size = dice.pick({0, 0, 8, 24});
+  s.tags = dice.pick({1, 2, 5, 16, 2048});
+  s.credits = dice.pick({0, 0, 1, 2, 7});
+  s.routing = dice.pick<const char*>({"stripe", "hash", "pair"});
+  s.fabric_latency = latency();
+  s.memory_latency = latency();
+  s.node_latency = latency();
+  s.node_bps = dice.pick({500, 12800}) * 1'000'000'000;
+  s.launch_latency = rarely(latency());
+  s.start_skew = rarely(latency());
+  s.skew_seed = dice.between(0, 9);
+  s.step_latency = rarely(latency());
+  s.issue_bps = rarely(dice.pick({300, 2048}) * 1'000'000'000);
+  s.copy_bps = rarely(dice.pick({700, 4096}) * 1'000'000'000);
+  s.free_translation = dice.one_in(6);
+  return s;
+}
+
+Config config_of(const reference::PodSettings& s) {
+  const auto rate = [](Int bits) { return bits == 0 ? std::nullopt : std::optional(BitsPerSecond(bits)); };
+  Config c = support::config_of(s.mmu);
+  c.mmu.clock = Hertz(s.clock_hz);
+  c.pod.gpus_per_node = u32(s.gpus_per_node);
+  c.fabric = {BitsPerSecond(s.link_bps), Picoseconds(s.link_latency), Picoseconds(s.switch_latency),
+              Bytes(s.request_size),     Bytes(s.header_size),        u32(s.tags)};
+  c.fabric.credits = s.credits == 0 ? std::nullopt : std::optional(u32(s.credits));
+  c.fabric.routing = std::map<std::string, Routing>{
+      {"stripe", Routing::stripe},
+      {"hash", Routing::hash},
+      {"pair",
+       Routing::pair}}.at(s.routing);
+  c.gpu = {Picoseconds(s.fabric_latency),
+           Picoseconds(s.memory_latency),
+           Picoseconds(s.launch_latency),
+           Picoseconds(s.start_skew),
+           u32(s.skew_seed),
+           Picoseconds(s.step_latency),
+           rate(s.issue_bps),
+           rate(s.copy_bps)};
+  c.node = {Picoseconds(s.node_latency), BitsPerSecond(s.node_bps)};
+  return c;
+}
+
+std::vector<reference::Step> random_steps(Dice& dice, Int gpus) {
+  const bool stores_only = dice.one_in(2);
+  const bool incast = dice.one_in(4);
+  const Int dependent = dice.pick({2, 4, 1000});
+  const Int largest = dice.pick({300, 2000, 6000});
+  const Int footprint = dice.pick({1, 4000, 60000});
+  std::vector<reference::Step> steps(static_cast<std::size_t>(dice.between(1, gpus > 6 ? 50 : 14)));
+  Int position = 0;
+  for (reference::Step& step : steps) {
+    step.kind =
+        stores_only ? "store" : dice.pick<const char*>({"store", "store", "load", "load", "atomic", "delay"});
+    step.source = dice.between(0, gpus - 1);
+    step.destination = incast ? 0 : dice.between(0, gpus - 1);
+    step.npa = dice.between(0, footprint) * dice.pick({1, 256}) % 400'000;
+    step.bytes = dice.one_in(15) ? 0 : dice.between(1, largest);
+    step.tenant = dice.one_in(8) ? 1 : 0;
+    step.earliest = dice.one_in(4) ? dice.between(0, 60) * 1000 : 0;
+    step.duration = dice.between(0, 20) * 1000;
+    while (position > 0 && dice.one_in(dependent)) {
+      step.waits.push_back({dice.between(0, position - 1), dice.one_in(2), dice.one_in(3)});
+    }
+    ++position;
+  }
+  return steps;
+}
+
+Workload workload_of(const std::vector<reference::Step>& steps, Int gpus) {
+  const std::map<std::string, Op> ops = {{"store", Op::store}, {"load", Op::load}, {"atomic", Op::atomic}};
+  Workload workload(u32(gpus));
+  for (const reference::Step& step : steps) {
+    std::vector<Dependency> after;
+    for (const reference::Wait& wait : step.waits) {
+      const Dependency dependency(u32(wait.step),
+                                  wait.for_delivery ? Milestone::delivered : Milestone::complete);
+      after.push_back(wait.immediate ? dependency.immediately() : dependency);
+    }
+    if (step.kind == "delay") {
+      workload.add_delay({u32(step.source), Picoseconds(step.duration), Picoseconds(step.earliest)}, after);
+    } else {
+      workload.add({u32(step.source), u32(step.destination), Npa(step.npa), Bytes(step.bytes),
+                    ops.at(step.kind), static_cast<TenantId>(step.tenant), Picoseconds(step.earliest)},
+                   after);
+    }
+  }
+  return workload;
+}
+
+std::vector<reference::Launch> random_launches(Dice& dice, Int gpus) {
+  std::vector<reference::Launch> launches(static_cast<std::size_t>(dice.between(1, 3)));
+  const bool overlapping = dice.one_in(2);
+  Int time = 0;
+  for (reference::Launch& launch : launches) {
+    launch = {.at = overlapping ? std::optional(time) : std::nullopt, .steps = random_steps(dice, gpus)};
+    time += dice.one_in(5) ? 0 : dice.between(0, 150) * 1000;
+  }
+  return launches;
+}
+
+/// Drives a pod as a host would, in steps of random length, and returns each step's two times.
+template <class AnyPod>
+std::vector<std::pair<Int, Int>> drive(AnyPod& pod, const std::vector<reference::Launch>& launches,
+                                       Dice& dice) {
+  std::vector<std::pair<Int, Int>> times;
+  const auto advance = [&](Picoseconds time) {
+    const Picoseconds bound = pod.next_event().value_or(time + 1_ps);
+    for (const StepEvent& event : pod.advance(time)) {
+      if (event.time < bound || event.time > time) {
+        FAIL("an event at " << event.time.count() << " is outside " << bound.count() << " to "
+                            << time.count());
+      }
+      (event.milestone == Milestone::delivered ? times.at(event.id).first : times.at(event.id).second) =
+          event.time.count();
+    }
+  };
+  const auto finish = [&] {
+    while (const std::optional<Picoseconds> next = pod.next_event()) {
+      advance(*next);
+    }
+  };
+  for (const reference::Launch& launch : launches) {
+    if (!launch.at) {
+      finish();
+    }
+    while (launch.at && pod.now() < Picoseconds(*launch.at)) {
+      advance(std::min(Picoseconds(*launch.at), pod.now() + Picoseconds(dice.between(0, 40000))));
+    }
+    const std::size_t first = times.size();
+    times.resize(first + launch.steps.size(), {-1, -1});
+    pod.launch(workload_of(launch.steps, pod.gpus()), first);
+    advance(pod.now());
+  }
+  finish();
+  return times;
+}
+
+template <class Done>
+std::string describe(Int source, Int destination, const Done& done) {
+  return std::to_string(source)
+      .append(" to ")
+      .append(std::to_string(destination))
+      .append(" ")
+      .append(support::describe(done));
+}
+
+void compare_requests(std::vector<std::string> actual, const reference::PodResult& result) {
+  std::vector<std::string> expected;
+  expected.reserve(result.translated.size());
+  for (const reference::Translated& request : result.translated) {
+    expected.push_back(describe(request.source, request.destination, request.done));
+  }
+  std::ranges::sort(actual);
+  std::ranges::sort(expected);
+  REQUIRE(actual.size() == expected.size());
+  if (const auto [mine, theirs] = std::ranges::mismatch(actual, expected); mine != actual.end()) {
+    FAIL(*mine << " but expected " << *theirs);
+  }
+}
+
+TEST_CASE("The pod agrees with the reference on every request and every step") {
+  for (std::uint64_t seed = 0; seed < support::seeds(600); ++seed) {
+    INFO("seed " << seed);
+    Dice dice(seed);
+    const reference::PodSettings settings = random_pod(dice);
+    const std::vector<reference::Launch> launches = random_launches(dice, settings.gpus);
+    const reference::PodResult expected = reference::simulate(settings, launches);
+    std::vector<std::pair<Int, Int>> expected_times;
+    Int end = 0;
+    for (const reference::StepTimes& step : expected.steps) {
+      expected_times.emplace_back(step.delivered, step.complete);
+      end = std::max(end, step.complete);
+    }
+
+    std::vector<std::string> requests;
+    Cycles latest;
+    const std::function<void(const Completion&, GpuId)> observer = [&](const Completion& c,
+                                                                       GpuId destination) {
+      if (c.request.id != requests.size() || std::exchange(latest, c.request.arrival) > c.request.arrival) {
+        FAIL("the observer saw request " << c.request.id << " out of order");
+      }
+      requests.push_back(describe(c.request.source, destination, c));
+    };
+    const PodOptions options{.gpus = u32(settings.gpus), .free_translation = settings.free_translation};
+    Pod watched(config_of(settings), options, observer);
+    const std::vector<std::pair<Int, Int>> times = drive(watched, launches, dice);
+    compare_requests(requests, expected);
+    REQUIRE(times == expected_times);
+    REQUIRE(watched.now().count() == end);
+    REQUIRE(watched.stats().round_trips.total().count() == expected.round_trips);
+    REQUIRE(static_cast<Int>(watched.stats().mmu.walks) == expected.walks);
+
+    Pod<> unwatched(config_of(settings), options);
+    REQUIRE(drive(unwatched, launches, dice) == expected_times);
+    REQUIRE(unwatched.stats() == watched.stats());
+  }
+}
+
+}  // namespace

@@ -1,0 +1,136 @@
+// Random small settings, drawn for the reference and translated for the engine.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+#include <initializer_list>
+#include <random>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "ratsim/core/config.hpp"
+#include "ratsim/mmu/request.hpp"
+#include "reference/mmu_types.hpp"
+
+namespace support {
+
+using reference::Int;
+
+class Dice {
+ public:
+  explicit Dice(std::uint64_t seed) : engine_(seed) {}
+
+  Int between(Int low, Int high) {
+    return low + static_cast<Int>(engine_() % static_cast<std::uint64_t>(high - low + 1));
+  }
+  bool one_in(Int chances) { return between(1, chances) == 1; }
+  template <class T = Int>
+  T pick(std::initializer_list<std::type_identity_t<T>> choices) {
+    return *(choices.begin() + between(0, static_cast<Int>(choices.size()) - 1));
+  }
+
+ private:
+  std::mt19937_64 engine_;
+};
+
+inline std::uint32_t u32(Int value) { return static_cast<std::uint32_t>(value); }
+
+inline reference::MmuSettings random_mmu(Dice& dice) {
+  reference::MmuSettings s;
+  const auto table = [&](Int& entries, Int& ways, Int most_sets) {
+    ways = dice.between(0, 3);
+    entries = dice.between(1, most_sets) * std::max<Int>(ways, 1);
+  };
+  s.stations = dice.between(1, 4);
+  s.level_shifts = {20, 16, 14, 12, 10};
+  s.page_shift = dice.pick({10, 10, 11, 12, 14});
+  table(s.l1_entries, s.l1_ways, 4);
+  table(s.l2_entries, s.l2_ways, 6);
+  s.l1_latency = dice.pick({1, 1, 2, 3, 7, 20});
+  s.l1_mshrs = dice.pick({1, 2, 3, 64});
+  s.l1_targets = dice.pick({1, 2, 4, 64});
+  s.l2_latency = dice.pick({1, 2, 4, 11});
+  s.l2_mshrs = dice.pick({1, 2, 5, 64});
+  s.l2_ports = dice.between(1, 3);
+  s.pwc_ways = dice.between(0, 2);
+  for (Int& entries : s.pwc_entries) {
+    entries = dice.between(1, 3) * std::max<Int>(s.pwc_ways, 1);
+  }
+  s.pwc_latency = dice.between(0, 3);
+  s.walkers = dice.pick({1, 2, 3, 16});
+  s.read_latency = dice.pick({1, 2, 4, 9});
+  for (std::string* policy : {&s.l1_policy, &s.l2_policy, &s.pwc_policy}) {
+    *policy = dice.one_in(3) ? "fifo" : "lru";
+  }
+  s.strict = dice.one_in(5);
+  for (Int page = 0; page < 12; ++page) {
+    if (dice.one_in(s.strict ? 2 : 6)) {
+      s.mapped[{dice.between(0, 1), page}] = dice.between(0, 999) << s.page_shift;
+    }
+  }
+  return s;
+}
+
+inline ratsim::Config config_of(const reference::MmuSettings& s) {
+  using namespace ratsim;
+  const auto ways = [](Int count) { return count == 0 ? std::nullopt : std::optional(u32(count)); };
+  const auto list = [](const std::vector<Int>& values) {
+    std::vector<std::uint32_t> narrow(values.size());
+    std::ranges::transform(values, narrow.begin(), u32);
+    return narrow;
+  };
+  Config c;
+  c.pod.stations = u32(s.stations);
+  c.mmu.page_size = Bytes(Int{1} << s.page_shift);
+  c.mmu.level_shifts = list(s.level_shifts);
+  c.mmu.strict = s.strict;
+  for (const auto& [page, spa] : s.mapped) {
+    c.mmu.map.push_back(
+        {Npa(page.second << s.page_shift), Spa(spa), c.mmu.page_size, static_cast<TenantId>(page.first)});
+  }
+  c.l1 = {u32(s.l1_entries), ways(s.l1_ways),   Cycles(s.l1_latency),
+          u32(s.l1_mshrs),   u32(s.l1_targets), s.l1_policy};
+  c.l2 = {u32(s.l2_entries), ways(s.l2_ways), Cycles(s.l2_latency),
+          u32(s.l2_mshrs),   u32(s.l2_ports), s.l2_policy};
+  c.pwc = {list(s.pwc_entries), ways(s.pwc_ways), Cycles(s.pwc_latency), s.pwc_policy};
+  c.walker = {u32(s.walkers), Cycles(s.read_latency)};
+  return c;
+}
+
+/// Everything about a request but its id, as text, so that a failure shows what differs.
+inline std::string describe(const reference::Done& d) {
+  std::string text = "station " + std::to_string(d.request.station);
+  for (const Int value :
+       {d.accept, d.request.arrival, d.request.npa, d.request.tenant, d.done, d.spa.value_or(-1)}) {
+    text.append(" ").append(std::to_string(value));
+  }
+  text.append(" ").append(d.outcome).append(" ").append(d.waited_for).append(" parts");
+  for (const Int part : d.parts) {
+    text.append(" ").append(std::to_string(part));
+  }
+  return text;
+}
+
+inline std::string describe(const ratsim::Completion& c) {
+  const ratsim::LatencyParts& p = c.parts;
+  return describe(
+      reference::Done{.request = {0, c.request.arrival.count(), c.request.station,
+                                  static_cast<Int>(c.request.npa.value()), c.request.tenant},
+                      .outcome = std::string(to_string(c.outcome)),
+                      .waited_for = std::string(to_string(c.waited_for)),
+                      .accept = c.accepted().count(),
+                      .done = c.done.count(),
+                      .spa = c.spa ? std::optional(static_cast<Int>(c.spa->value())) : std::nullopt,
+                      .parts = {p.input_queue.count(), p.l1.count(), p.l2_queue.count(), p.l2.count(),
+                                p.walker_queue.count(), p.walk.count(), p.drain.count()}});
+}
+
+/// The number of seeds to try. RATSIM_TEST_SEEDS raises it for a long search.
+inline std::uint64_t seeds(std::uint64_t usual) {
+  const char* text = std::getenv("RATSIM_TEST_SEEDS");  // NOLINT(concurrency-mt-unsafe)
+  return text != nullptr ? std::stoull(text) : usual;
+}
+
+}  // namespace support
