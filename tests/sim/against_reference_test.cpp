@@ -28,8 +28,8 @@ reference::PodSettings random_pod(Dice& dice) {
   s.switch_latency = latency();
   s.request_size = dice.pick({64, 256});
   s.header_size = dice.pick({0, 0, 8, 24});
-  s.tags = dice.pick({1, 2, 5, 16, 2048});
-  s.credits = dice.pick({0, 0, 1, 2, 7});
+  s.tags = dice.pick({1, 2, 5, 16, 40, 2048});
+  s.credits = dice.pick({0, 0, 0, 1, 2, 7});
   s.routing = dice.pick<const char*>({"stripe", "hash", "pair"});
   s.fabric_latency = latency();
   s.memory_latency = latency();
@@ -74,8 +74,10 @@ std::vector<reference::Step> random_steps(Dice& dice, Int gpus) {
   const bool stores_only = dice.one_in(2);
   const bool incast = dice.one_in(4);
   const Int dependent = dice.pick({2, 4, 1000});
-  const Int largest = dice.pick({300, 2000, 6000});
+  const Int largest = dice.pick({300, 2000, 6000, 15000});
   const Int footprint = dice.pick({1, 4000, 60000});
+  // Whole requests from saturated ports are what the engine's short cuts are for.
+  const Int grain = dice.pick({1, 256});
   std::vector<reference::Step> steps(static_cast<std::size_t>(dice.between(1, gpus > 6 ? 50 : 14)));
   Int position = 0;
   for (reference::Step& step : steps) {
@@ -83,8 +85,8 @@ std::vector<reference::Step> random_steps(Dice& dice, Int gpus) {
         stores_only ? "store" : dice.pick<const char*>({"store", "store", "load", "load", "atomic", "delay"});
     step.source = dice.between(0, gpus - 1);
     step.destination = incast ? 0 : dice.between(0, gpus - 1);
-    step.npa = dice.between(0, footprint) * dice.pick({1, 256}) % 400'000;
-    step.bytes = dice.one_in(15) ? 0 : dice.between(1, largest);
+    step.npa = dice.between(0, footprint) * dice.pick({1, 256}) % 400'000 / grain * grain;
+    step.bytes = dice.one_in(15) ? 0 : dice.between(1, largest) / grain * grain;
     step.tenant = dice.one_in(8) ? 1 : 0;
     step.earliest = dice.one_in(4) ? dice.between(0, 60) * 1000 : 0;
     step.duration = dice.between(0, 20) * 1000;
@@ -133,18 +135,25 @@ template <class AnyPod>
 std::vector<std::pair<Int, Int>> drive(AnyPod& pod, const std::vector<reference::Launch>& launches,
                                        Dice& dice) {
   std::vector<std::pair<Int, Int>> times;
-  const auto advance = [&](Picoseconds time) {
-    const Picoseconds bound = pod.next_event().value_or(time + 1_ps);
-    for (const StepEvent& event : pod.advance(time)) {
-      if (event.time < bound || event.time > time) {
-        FAIL("an event at " << event.time.count() << " is outside " << bound.count() << " to "
-                            << time.count());
+  const auto record = [&](std::optional<Picoseconds> bound, std::span<const StepEvent> events) {
+    for (const StepEvent& event : events) {
+      if (!bound || event.time < *bound || event.time > pod.now()) {
+        FAIL("the event at " << event.time.count() << " is out of turn");
       }
+      bound = event.time;
       (event.milestone == Milestone::delivered ? times.at(event.id).first : times.at(event.id).second) =
           event.time.count();
     }
   };
+  const auto advance = [&](Picoseconds time) {
+    const std::optional<Picoseconds> bound = pod.next_event();
+    record(bound, pod.advance(time));
+  };
   const auto finish = [&] {
+    if (dice.one_in(2)) {
+      const std::optional<Picoseconds> bound = pod.next_event();
+      record(bound, pod.drain());
+    }
     while (const std::optional<Picoseconds> next = pod.next_event()) {
       advance(*next);
     }
@@ -154,7 +163,8 @@ std::vector<std::pair<Int, Int>> drive(AnyPod& pod, const std::vector<reference:
       finish();
     }
     while (launch.at && pod.now() < Picoseconds(*launch.at)) {
-      advance(std::min(Picoseconds(*launch.at), pod.now() + Picoseconds(dice.between(0, 40000))));
+      advance(std::min(Picoseconds(*launch.at),
+                       pod.now() + Picoseconds(dice.between(0, dice.pick({4000, 400000})))));
     }
     const std::size_t first = times.size();
     times.resize(first + launch.steps.size(), {-1, -1});

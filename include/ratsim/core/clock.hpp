@@ -54,6 +54,9 @@ class Clock {
     return count != nullptr ? time_of(*count) : std::get<Picoseconds>(duration);
   }
 
+  /// Null unless the period is a whole number of picoseconds.
+  [[nodiscard]] const detail::Divisor* whole_period() const { return whole_period_ ? &period_ : nullptr; }
+
   [[nodiscard]] double nanoseconds_per_cycle() const { return 1e9 / static_cast<double>(hertz_); }
 
  private:

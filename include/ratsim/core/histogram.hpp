@@ -18,7 +18,7 @@ class Histogram {
   void add(Cycles latency, std::uint64_t times = 1) {
     const std::size_t bucket = bucket_of(static_cast<std::uint64_t>(latency.count()));
     if (bucket >= buckets_.size()) [[unlikely]] {
-      buckets_.resize(bucket + 1);
+      grow(bucket + 1);
     }
     buckets_[bucket] += times;
   }
@@ -82,6 +82,8 @@ class Histogram {
  private:
   static constexpr unsigned precision_bits = 10;
   static constexpr std::uint64_t exact_below = 2U << precision_bits;
+
+  [[gnu::noinline]] void grow(std::size_t buckets) { buckets_.resize(buckets); }
 
   [[nodiscard]] static std::size_t bucket_of(std::uint64_t value) {
     if (value < exact_below) {

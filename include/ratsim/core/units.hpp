@@ -75,6 +75,22 @@ inline constexpr std::uint64_t picoseconds_per_second = 1'000'000'000'000;
 template <class Time>
 inline constexpr Time never{std::numeric_limits<std::int64_t>::max() / 2};
 
+/// A time that is not negative, for arithmetic that may wrap.
+template <class Unit>
+[[nodiscard]] constexpr std::uint64_t ticks(Quantity<Unit, std::int64_t> time) {
+  return static_cast<std::uint64_t>(time.count());
+}
+
+// std::max and std::min return references, which makes GCC keep quantities in memory in hot loops.
+template <class Unit, std::integral Rep>
+[[nodiscard]] constexpr Quantity<Unit, Rep> later(Quantity<Unit, Rep> a, Quantity<Unit, Rep> b) {
+  return Quantity<Unit, Rep>(a.count() < b.count() ? b.count() : a.count());
+}
+template <class Unit, std::integral Rep>
+[[nodiscard]] constexpr Quantity<Unit, Rep> earlier(Quantity<Unit, Rep> a, Quantity<Unit, Rep> b) {
+  return Quantity<Unit, Rep>(b.count() < a.count() ? b.count() : a.count());
+}
+
 /// a * b / c rounded up, and cut off just past `max_ticks`.
 [[nodiscard]] constexpr std::int64_t scale_up(std::uint64_t a, std::uint64_t b, std::uint64_t c) {
   const Wide result = (Wide{a} * b + c - 1) / c;

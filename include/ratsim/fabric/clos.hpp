@@ -51,7 +51,8 @@ class Clos {
     for (Npa npa = message.npa; npa < end; npa = router_.boundary_after(npa)) {
       const std::size_t plane =
           inside ? router_.stations() : router_.station_of(message.source, message.destination, npa);
-      const Picoseconds hold = path.holds[(std::min(end, router_.boundary_after(npa)) - npa).count()];
+      const Picoseconds hold =
+          path.hold(detail::Label().with_bytes(std::min(end, router_.boundary_after(npa)) - npa));
       const Picoseconds sent =
           near_ports_[plane * gpus_ + message.source].pass(message.time + path.local, hold);
       const Picoseconds switched =

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <algorithm>
-
 #include "ratsim/core/units.hpp"
 
 namespace ratsim {
@@ -11,7 +9,7 @@ class Port {
  public:
   /// Returns when the packet leaves. Packets are served in the order of the calls.
   constexpr Picoseconds pass(Picoseconds arrival, Picoseconds hold) {
-    free_ = std::max(arrival, free_) + hold;
+    free_ = detail::later(arrival, free_) + hold;
     return free_;
   }
 

@@ -48,6 +48,7 @@ class TableLayout {
   }
 
   [[nodiscard]] Bytes page_size() const { return Bytes(std::uint64_t{1} << page_shift_); }
+  [[nodiscard]] unsigned page_shift() const { return page_shift_; }
   /// The size of the NPA space.
   [[nodiscard]] Bytes reach() const { return Bytes(std::uint64_t{1} << npa_bits_); }
   /// The root is level 0, so a cold walk makes one more read than this.

@@ -20,6 +20,9 @@
 #include "ratsim/mmu/stats.hpp"
 
 namespace ratsim {
+namespace detail {
+struct BatchAccess;
+}  // namespace detail
 
 struct HostOptions {
   /// How many requests may wait at one station before `submit` refuses.
@@ -91,10 +94,8 @@ class LinkMMU {
       detail::Station<Policy>& station = stations_[number];
       const std::size_t completed =
           station.queued() == 0 ? station.run_ahead(run, layout(), stats_, sink) : 0;
-      for (const Request& request : run.subspan(completed)) {
-        station.enqueue(request);
-      }
       if (completed < run.size()) {
+        station.enqueue_in_order(run.subspan(completed));
         wake(number);
       }
       requests = requests.subspan(run.size());
@@ -117,6 +118,8 @@ class LinkMMU {
   }
 
  private:
+  friend detail::BatchAccess;
+
   [[nodiscard]] const TableLayout& layout() const { return page_table().layout(); }
 
   void check_station(const Request& request) const {
@@ -143,7 +146,7 @@ class LinkMMU {
   [[nodiscard]] std::span<const Request> checked_run(std::span<const Request> requests) {
     check_station(requests.front());
     const StationId station = requests.front().station;
-    Cycles earliest = std::max(now_, last_fed_[station]);
+    Cycles earliest = std::max({now_, last_fed_[station], stations_[station].last_queued()});
     std::size_t count = 0;
     for (; count < requests.size() && requests[count].station == station; ++count) {
       check(requests[count], earliest);
@@ -233,4 +236,26 @@ class LinkMMU {
   std::vector<Completion> completions_;
 };
 
+namespace detail {
+
+/// The batch call in its barest form, for a caller that has checked its requests and needs no records.
+struct BatchAccess {
+  /// Gives back the memory that an idle MMU's queues have grown to.
+  template <MmuPolicy Policy>
+  static void trim(LinkMMU<Policy>& mmu) {
+    for (Station<Policy>& station : mmu.stations_) {
+      station.trim();
+    }
+  }
+
+  /// Lends `body` the station's `HitStream`, if nothing is in flight there.
+  template <MmuPolicy Policy, std::invocable<HitStream<Policy>&> Body>
+  static void stream_hits(LinkMMU<Policy>& mmu, StationId station, Body&& body) {
+    if (mmu.stations_[station].idle()) {
+      mmu.stations_[station].stream_hits(mmu.layout(), mmu.stats_, body);
+    }
+  }
+};
+
+}  // namespace detail
 }  // namespace ratsim

@@ -93,6 +93,12 @@ class Mshr {
     spare_ = node;
   }
 
+  /// Gives back the memory of a burst. No register may be in use, and no waiter left.
+  void trim() {
+    nodes_ = std::vector<Node>();
+    spare_ = detail::no_slot;
+  }
+
  private:
   struct Register {
     std::uint32_t first;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <tuple>
@@ -75,71 +76,82 @@ class Pod {
   /// Nothing is delivered or complete before this time; empty when there is no work. It is a bound:
   /// advancing to it may return no event.
   [[nodiscard]] std::optional<Picoseconds> next_event() const {
-    const Picoseconds next = std::min(steps_.next_time(), unknown_from());
+    const Picoseconds next = std::min(steps_.next_time(), events_known());
     return next < detail::never<Picoseconds> ? std::optional(std::max(next, now_)) : std::nullopt;
   }
 
-  /// Moves to `time` and returns what happened by then, in order of time and then of submission.
+  /// Moves to `time` and returns what happened by then, in order of time and then of id.
   /// The span lasts until the next `advance` or `drain`.
   std::span<const StepEvent> advance(Picoseconds time) {
+    detail::check_time(time);
     if (time < now_) {
       throw InputError(fmt::format("cannot advance from {} back to {}", to_string(now_), to_string(time)));
     }
-    events_.clear();
-    run_until(time);
-    return events_;
+    run_until(time, {});
+    return arrive_at(time);
   }
 
-  /// Advances until the last step is complete.
-  std::span<const StepEvent> drain() {
-    events_.clear();
-    while (const std::optional<Picoseconds> next = next_event()) {
-      run_until(*next);
-    }
-    return events_;
+  /// Advances until the last step is complete, calling `on_progress` now and then. If that throws, the pod
+  /// is of no further use.
+  std::span<const StepEvent> drain(const std::function<void()>& on_progress = {}) {
+    run_until(detail::never<Picoseconds> - 1_ps, on_progress);
+    return arrive_at(events_.empty() ? now_ : events_.back().time);
   }
 
   /// Exact while the pod is idle. In between, work in flight is counted as far as it has been worked out.
   [[nodiscard]] PodStats stats() const { return network_.stats(); }
 
   /// A cheap measure of progress.
-  [[nodiscard]] std::uint64_t requests_served() const { return network_.requests_served(); }
+  [[nodiscard]] std::uint64_t requests_served() const { return network_.planes().requests_served(); }
 
  private:
   void check_reach(const Transfer& transfer) const {
     network_.mmu(0).page_table().layout().check(transfer.npa, transfer.bytes);
   }
 
-  /// The first moment at which the network could have news that it has not given yet.
-  [[nodiscard]] Picoseconds unknown_from() const {
-    const Picoseconds work = std::min(network_.next_work(), first_start());
-    return work < detail::never<Picoseconds> ? work + network_.lookahead() : work;
-  }
-
   [[nodiscard]] Picoseconds first_start() const {
     return starts_.empty() ? detail::never<Picoseconds> : starts_.front().time;
   }
+  [[nodiscard]] Picoseconds first_work() const { return std::min(network_.next_work(), first_start()); }
+  /// The network has given notice of every milestone before this.
+  [[nodiscard]] Picoseconds events_known() const {
+    return first_work() + network_.planes().lookahead().of_events();
+  }
+  /// The same for the milestones that a step waits for.
+  [[nodiscard]] Picoseconds causes_known() const {
+    return first_work() + network_.planes().lookahead().of_epoch();
+  }
 
-  // The network lags behind `now()` by up to its lookahead, so small steps of the host do not shorten epochs.
-  void run_until(Picoseconds time) {
-    detail::check_time(time);
+  // The network runs only when the host's time forces it to, so small steps do not make for tiny epochs.
+  void run_until(Picoseconds time, const std::function<void()>& on_progress) {
+    events_.clear();
     while (true) {
-      while (steps_.next_time() <= time && steps_.next_time() < unknown_from()) {
+      while (steps_.next_time() <= time && steps_.next_time() < causes_known()) {
         if (const std::optional<detail::Start> start = steps_.handle_next(events_)) {
-          network_.expect(steps_.transfer(start->step));
+          network_.planes().expect(steps_.transfer(start->step), steps_.feedback(start->step));
           starts_.push_back(*start);
         }
       }
-      if (unknown_from() > time) {
+      if (events_known() > time) {
         break;
       }
-      run_epoch(unknown_from());
+      run_epoch(first_work(), std::min(causes_known(), time));
+      if (on_progress) {
+        on_progress();
+      }
     }
-    now_ = time;
-    network_.report(std::min(now_, first_start()));
+    std::ranges::sort(events_, {}, [](const StepEvent& event) {
+      return std::tuple(event.time.count(), event.id, event.milestone);
+    });
   }
 
-  void run_epoch(Picoseconds end) {
+  std::span<const StepEvent> arrive_at(Picoseconds time) {
+    now_ = time;
+    network_.report(std::min(now_, first_start()));
+    return events_;
+  }
+
+  void run_epoch(Picoseconds begin, Picoseconds end) {
     const auto later =
         std::ranges::partition_point(starts_, [&](const detail::Start& start) { return start.time < end; });
     std::ranges::sort(starts_.begin(), later, {}, [&](const detail::Start& start) {
@@ -148,15 +160,15 @@ class Pod {
                         (transfer.destination + gpus_ - transfer.source) % gpus_, start.order);
     });
     std::for_each(starts_.begin(), later, [&](const detail::Start& start) {
-      network_.start(start.time, start.step, steps_.transfer(start.step));
+      network_.planes().start(start.time, start.step, steps_.transfer(start.step));
     });
     starts_.erase(starts_.begin(), later);
-    network_.run_epoch(end);
+    network_.run_epoch(begin, end);
     network_.report(end);
-    for (const detail::Notice& notice : network_.notices()) {
+    for (const detail::Notice& notice : network_.planes().notices()) {
       steps_.schedule(notice);
     }
-    network_.notices().clear();
+    network_.planes().notices().clear();
   }
 
   GpuId gpus_;

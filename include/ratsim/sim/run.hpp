@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <future>
-#include <optional>
+
 #include <utility>
 #include <vector>
 
@@ -34,22 +34,17 @@ struct Lap {
   PodStats stats;
 };
 
-/// `keep_going` is given the number of requests served so far.
+/// `on_progress` is given the number of requests served so far.
 template <MmuPolicy Policy, RequestObserver Observer>
 [[nodiscard]] std::vector<Lap> run_laps(Pod<Policy, Observer>& pod, const Workload& workload,
                                         std::uint32_t iterations,
-                                        const std::function<bool(std::uint64_t)>& keep_going) {
+                                        const std::function<void(std::uint64_t)>& on_progress) {
   std::vector<Lap> laps;
   PodStats before;
   while (laps.size() < iterations) {
     const Picoseconds start = pod.now();
     pod.launch(workload);
-    while (const std::optional<Picoseconds> next = pod.next_event()) {
-      pod.advance(*next);
-      if (!keep_going(pod.requests_served())) {
-        return laps;
-      }
-    }
+    pod.drain([&] { on_progress(pod.requests_served()); });
     const PodStats after = pod.stats();
     laps.push_back({.time = pod.now() - start, .stats = after - before});
     before = after;
@@ -84,7 +79,6 @@ template <MmuPolicy Policy = DefaultPolicy, RequestObserver Observer = NoObserve
     if (options.on_progress) {
       options.on_progress((runs_done + static_cast<double>(served) / per_run) / (side_by_side ? 1 : 2));
     }
-    return true;
   };
 
   std::atomic<bool> abandoned = false;
@@ -92,7 +86,11 @@ template <MmuPolicy Policy = DefaultPolicy, RequestObserver Observer = NoObserve
       std::async(side_by_side ? std::launch::async : std::launch::deferred, [&] {
         Pod<Policy> pod(config, {.gpus = workload.gpus(), .free_translation = true});
         return detail::run_laps(pod, workload, options.iterations, [&](std::uint64_t served) {
-          return side_by_side ? !abandoned : report(1, served);
+          if (!side_by_side) {
+            report(1, served);
+          } else if (abandoned) {
+            throw Error("the run was abandoned");
+          }
         });
       });
 
@@ -100,8 +98,8 @@ template <MmuPolicy Policy = DefaultPolicy, RequestObserver Observer = NoObserve
   std::vector<detail::Lap> laps;
   try {
     Pod<Policy, Observer> pod(config, {.gpus = workload.gpus()}, std::move(observer));
-    laps = detail::run_laps(pod, workload, options.iterations,
-                            [&](std::uint64_t served) { return report(0, served); });
+    laps =
+        detail::run_laps(pod, workload, options.iterations, [&](std::uint64_t served) { report(0, served); });
     result.time = pod.now();
     result.stats = pod.stats();
   } catch (...) {

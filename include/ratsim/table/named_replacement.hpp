@@ -27,7 +27,11 @@ class NamedReplacement {
     std::visit([&](auto& policy) { policy.on_fill(slot); }, chosen_);
   }
   void on_hit(const Slot& slot) {
-    std::visit([&](auto& policy) { policy.on_hit(slot); }, chosen_);
+    if (Lru* const usual = std::get_if<Lru>(&chosen_)) [[likely]] {
+      usual->on_hit(slot);
+    } else {
+      visit_on_hit(slot);
+    }
   }
   void on_invalidate(const Slot& slot) {
     std::visit([&](auto& policy) { policy.on_invalidate(slot); }, chosen_);
@@ -38,6 +42,10 @@ class NamedReplacement {
 
  private:
   using Stock = std::variant<Lru, Fifo>;
+
+  [[gnu::noinline]] void visit_on_hit(Slot slot) {
+    std::visit([&](auto& policy) { policy.on_hit(slot); }, chosen_);
+  }
 
   template <std::size_t Next = 0>
   [[nodiscard]] static Stock choose(const TableSpec& spec, const std::string& passed = "") {

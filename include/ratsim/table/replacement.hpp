@@ -9,10 +9,21 @@
 namespace ratsim {
 
 /// The entry that a policy is told about.
-struct Slot {
-  std::uint32_t set = 0;
-  std::uint32_t way = 0;
-  PageKey key{};
+class Slot {
+ public:
+  constexpr Slot(std::uint32_t index, std::uint32_t ways, PageKey key)
+      : index_(index), ways_(ways), key_(key) {}
+
+  /// `set()` * ways + `way()`: the quickest way to state that is kept in one array.
+  [[nodiscard]] constexpr std::uint32_t index() const { return index_; }
+  [[nodiscard]] constexpr std::uint32_t set() const { return index_ / ways_; }
+  [[nodiscard]] constexpr std::uint32_t way() const { return index_ % ways_; }
+  [[nodiscard]] constexpr PageKey key() const { return key_; }
+
+ private:
+  std::uint32_t index_;
+  std::uint32_t ways_;
+  PageKey key_;
 };
 
 /// Decides which entry of a full set goes. The table calls `victim` only when a set has no empty way,

@@ -14,8 +14,8 @@ class Lru {
   static constexpr std::string_view name = "lru";
 
   explicit Lru(Geometry geometry) : order_(geometry) {}
-  void on_fill(const Slot& slot) { order_.make_newest(slot.set, slot.way); }
-  void on_hit(const Slot& slot) { order_.make_newest(slot.set, slot.way); }
+  void on_fill(const Slot& slot) { order_.make_newest(slot); }
+  void on_hit(const Slot& slot) { order_.make_newest(slot); }
   void on_invalidate(const Slot& /*slot*/) {}
   [[nodiscard]] std::uint32_t victim(std::uint32_t set) const { return order_.oldest(set); }
 
@@ -29,7 +29,7 @@ class Fifo {
   static constexpr std::string_view name = "fifo";
 
   explicit Fifo(Geometry geometry) : order_(geometry) {}
-  void on_fill(const Slot& slot) { order_.make_newest(slot.set, slot.way); }
+  void on_fill(const Slot& slot) { order_.make_newest(slot); }
   void on_hit(const Slot& /*slot*/) {}
   void on_invalidate(const Slot& /*slot*/) {}
   [[nodiscard]] std::uint32_t victim(std::uint32_t set) const { return order_.oldest(set); }

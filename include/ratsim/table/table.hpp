@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -45,16 +46,15 @@ class Table {
     if (at == detail::no_slot) {
       return nullptr;
     }
-    const Entry& entry = entries_[at];
-    replacement_.on_hit(entry.slot);
-    return &entry.value;
+    replacement_.on_hit(slot_of(at, key));
+    return &entries_[at].value;
   }
 
   /// Returns the key that was evicted, if any. Filling a key that is present counts as a hit on it.
   std::optional<PageKey> fill(PageKey key, const Value& value = {}) {
     if (const std::uint32_t at = index_.find(key); at != detail::no_slot) {
       entries_[at].value = value;
-      replacement_.on_hit(entries_[at].slot);
+      replacement_.on_hit(slot_of(at, key));
       return std::nullopt;
     }
     const std::uint32_t set = checked("set index", set_index_.set_of(key), geometry_.sets);
@@ -64,12 +64,12 @@ class Table {
     const std::uint32_t at = set * geometry_.ways + way;
     std::optional<PageKey> evicted;
     if (full) {
-      evicted = entries_[at].slot.key;
+      evicted = entries_[at].key;
       index_.erase(*evicted);
     }
-    entries_[at] = {.slot = {.set = set, .way = way, .key = key}, .value = value, .valid = true};
+    entries_[at] = {.key = key, .value = value, .valid = true};
     index_.insert(key, at);
-    replacement_.on_fill(entries_[at].slot);
+    replacement_.on_fill(slot_of(at, key));
     return evicted;
   }
 
@@ -79,19 +79,19 @@ class Table {
     if (at == detail::no_slot) {
       return false;
     }
-    Entry& entry = entries_[at];
-    Set& set = sets_[entry.slot.set];
+    const Slot slot = slot_of(at, key);
+    Set& set = sets_[slot.set()];
     index_.erase(key);
-    entry.valid = false;
+    entries_[at].valid = false;
     --set.used;
-    set.full_below = std::min(set.full_below, entry.slot.way);
-    replacement_.on_invalidate(entry.slot);
+    set.full_below = std::min(set.full_below, slot.way());
+    replacement_.on_invalidate(slot);
     return true;
   }
 
  private:
   struct Entry {
-    Slot slot{};
+    PageKey key{};
     Value value{};
     bool valid = false;
   };
@@ -99,6 +99,8 @@ class Table {
     std::uint32_t used = 0;
     std::uint32_t full_below = 0;
   };
+
+  [[nodiscard]] Slot slot_of(std::uint32_t at, PageKey key) const { return {at, geometry_.ways, key}; }
 
   static std::uint32_t checked(const char* policy, std::uint32_t choice, std::uint32_t choices) {
     if (choice >= choices) [[unlikely]] {

@@ -1,55 +1,73 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <concepts>
 #include <cstddef>
 #include <span>
 #include <utility>
-#include <vector>
+
+#include "ratsim/core/detail/block.hpp"
 
 namespace ratsim::detail {
 
 /// A growing first-in first-out queue in one block. Unlike std::deque, it allocates nothing while it is
 /// empty or steady, which matters with several queues for each of 16,384 stations.
-template <std::semiregular T>
+template <Plain T>
 class Ring {
  public:
-  [[nodiscard]] bool empty() const { return head_ == tail_; }
-  [[nodiscard]] std::size_t size() const { return tail_ - head_; }
-  [[nodiscard]] T& operator[](std::size_t position) { return items_[(head_ + position) & mask_]; }
-  [[nodiscard]] const T& operator[](std::size_t position) const { return items_[(head_ + position) & mask_]; }
-  [[nodiscard]] T& front() { return (*this)[0]; }
-  [[nodiscard]] const T& front() const { return (*this)[0]; }
-  [[nodiscard]] const T& back() const { return (*this)[size() - 1]; }
+  [[nodiscard]] bool empty() const { return size_ == 0; }
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] T& operator[](std::size_t position) { return items_.data()[wrap(head_ + position)]; }
+  [[nodiscard]] const T& operator[](std::size_t position) const {
+    return items_.data()[wrap(head_ + position)];
+  }
+  [[nodiscard]] const T& front() const { return items_.data()[head_]; }
 
-  /// As many items from the front as lie side by side. The queue must not be empty.
+  /// As many items from the front as lie side by side.
   [[nodiscard]] std::span<const T> front_block() const {
-    return {&front(), std::min(size(), mask_ + 1 - (head_ & mask_))};
+    return {items_.data() + head_, std::min(size_, items_.capacity() - head_)};
   }
 
-  void pop(std::size_t count = 1) { head_ += count; }
+  void pop(std::size_t count = 1) {
+    size_ -= count;
+    head_ = wrap(head_ + count);
+  }
 
-  void push(const T& item) {
-    if (size() == mask_ + 1) [[unlikely]] {
-      grow();
+  /// A new place at the back, for the caller to write.
+  [[nodiscard]] T& append() {
+    if (size_ == items_.capacity()) [[unlikely]] {
+      reserve(size_ + 1);
     }
-    items_[tail_++ & mask_] = item;
+    return (*this)[size_++];
   }
 
-  /// Replaces the front item by one at the back.
-  void rotate(const T& item) {
-    ++head_;
-    items_[tail_++ & mask_] = item;
+  void push(const T& item) { append() = item; }
+
+  void push(std::span<const T> items) {
+    if (size_ + items.size() > items_.capacity()) {
+      reserve(size_ + items.size());
+    }
+    head_ = empty() ? 0 : head_;
+    const std::size_t tail = wrap(head_ + size_);
+    const std::size_t before_wrap = std::min(items.size(), items_.capacity() - tail);
+    std::ranges::copy(items.first(before_wrap), items_.data() + tail);
+    std::ranges::copy(items.subspan(before_wrap), items_.data());
+    size_ += items.size();
+  }
+
+  /// Drops the front item and gives a new place at the back.
+  [[nodiscard]] T& rotate() {
+    T& back = (*this)[size_];
+    head_ = wrap(head_ + 1);
+    return back;
   }
 
   /// Keeps a sorted queue sorted. The item goes behind its equals.
   template <std::strict_weak_order<const T&, const T&> Before>
   void insert_sorted(const T& item, Before before) {
-    push(item);
-    std::size_t at = size() - 1;
-    if (at == 0 || !before(item, (*this)[at - 1])) {
-      return;
-    }
+    std::size_t at = size_;
+    static_cast<void>(append());
     for (; at > 0 && before(item, (*this)[at - 1]); --at) {
       (*this)[at] = (*this)[at - 1];
     }
@@ -57,21 +75,20 @@ class Ring {
   }
 
  private:
-  [[gnu::noinline]] void grow() {
-    std::vector<T> larger(std::max<std::size_t>(4, 2 * size()));
-    for (std::size_t position = 0; position < size(); ++position) {
-      larger[position] = (*this)[position];
-    }
-    tail_ = size();
-    head_ = 0;
-    mask_ = larger.size() - 1;
+  [[nodiscard]] std::size_t wrap(std::size_t at) const { return at & (items_.capacity() - 1); }
+
+  [[gnu::noinline]] void reserve(std::size_t needed) {
+    Block<T> larger(std::max<std::size_t>(4, std::bit_ceil(needed)));
+    const std::size_t before_wrap = front_block().size();
+    larger.copy_from(items_, head_, before_wrap, 0);
+    larger.copy_from(items_, 0, size_ - before_wrap, before_wrap);
     items_ = std::move(larger);
+    head_ = 0;
   }
 
-  std::vector<T> items_;
+  Block<T> items_;  // its capacity is a power of two
   std::size_t head_ = 0;
-  std::size_t tail_ = 0;
-  std::size_t mask_ = static_cast<std::size_t>(-1);  // capacity - 1
+  std::size_t size_ = 0;
 };
 
 }  // namespace ratsim::detail

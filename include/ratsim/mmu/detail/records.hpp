@@ -28,7 +28,7 @@ struct Accepted {
                                             bool merged, Cycles done) {
   Cycles reached = held.cycle + l1_latency;
   const auto wait_until = [&reached](Cycles moment) {
-    const Cycles wait = std::max(moment, reached) - reached;
+    const Cycles wait = later(moment, reached) - reached;
     reached += wait;
     return wait;
   };

@@ -10,6 +10,7 @@
 #include "ratsim/core/detail/min_heap.hpp"
 #include "ratsim/core/detail/pool.hpp"
 #include "ratsim/core/detail/ring.hpp"
+#include "ratsim/mmu/detail/hit_stream.hpp"
 #include "ratsim/mmu/detail/messages.hpp"
 #include "ratsim/mmu/detail/records.hpp"
 #include "ratsim/mmu/layout.hpp"
@@ -32,10 +33,23 @@ class Station {
 
   [[nodiscard]] Cycles latency() const { return latency_; }
   [[nodiscard]] std::size_t queued() const { return input_.size(); }
+  [[nodiscard]] Cycles last_queued() const {
+    return input_.empty() ? Cycles{} : input_[input_.size() - 1].arrival;
+  }
   [[nodiscard]] bool idle() const { return input_.empty() && mshrs_.empty() && !has_finished(); }
 
   void enqueue(const Request& request) {
     input_.insert_sorted(request, [](const Request& a, const Request& b) { return a.arrival < b.arrival; });
+  }
+
+  /// The requests are in order, and none arrives before one that is queued.
+  void enqueue_in_order(std::span<const Request> requests) { input_.push(requests); }
+
+  /// The station must be idle.
+  void trim() {
+    input_ = {};
+    hits_ = {};
+    mshrs_.trim();
   }
 
   void receive(const Answer& answer) {
@@ -43,19 +57,19 @@ class Station {
   }
 
   [[nodiscard]] Cycles next_accept() const {
-    return input_.empty() || stalled_ ? never<Cycles> : std::max(free_from_, input_.front().arrival);
+    return input_.empty() || stalled_ ? never<Cycles> : later(free_from_, input_.front().arrival);
   }
   [[nodiscard]] Cycles next_answer() const { return answers_.empty() ? never<Cycles> : answers_.front().due; }
   [[nodiscard]] Cycles next_done() const {
-    return std::min(hits_.empty() ? never<Cycles> : hits_.front().accepted.cycle + latency_,
-                    drain_order_.empty() ? never<Cycles> : drain_order_.top().done);
+    return earlier(hits_.empty() ? never<Cycles> : hits_.front().accepted.cycle + latency_,
+                   drain_order_.empty() ? never<Cycles> : drain_order_.top().done);
   }
 
   /// Runs the cycles before `end`. Every answer that is due in them must have been received.
   template <std::invocable<const Miss&> OnMiss>
-  void run(Cycles end, const TableLayout& layout, OnMiss&& on_miss) {
+  [[gnu::flatten]] void run(Cycles end, const TableLayout& layout, OnMiss&& on_miss) {
     while (true) {
-      const Cycles stop = std::min(end, next_answer());
+      const Cycles stop = earlier(end, next_answer());
       for (Cycles now = next_accept(); now < stop; now = next_accept()) {
         try_accept(now, layout, on_miss);
       }
@@ -66,7 +80,7 @@ class Station {
     }
   }
 
-  void take_answers(Cycles last) {
+  [[gnu::noinline]] void take_answers(Cycles last) {
     for (; next_answer() <= last; answers_.pop()) {
       const Answer& answer = answers_.front();
       if (answer.translation) {
@@ -75,13 +89,13 @@ class Station {
       const Drain drain{.waiters = mshrs_.release(answer.page), .earliest = answer.due, .answer = answer};
       drain_order_.push(head_of(drain, drains_.add(drain)));
       stalled_ = false;
-      free_from_ = std::max(free_from_, answer.due);
+      free_from_ = later(free_from_, answer.due);
     }
   }
 
   /// Hands out the completions that are done by `last`.
   template <CompletionSink Sink>
-  void deliver(Cycles last, MmuStats& stats, Sink& sink) {
+  [[gnu::noinline, gnu::flatten]] void deliver(Cycles last, MmuStats& stats, Sink& sink) {
     while (next_done() <= last) {
       if (drain_order_.empty() || (!hits_.empty() && first_hit().before(drain_order_.top()))) {
         const Hit& hit = hits_.front();
@@ -95,40 +109,34 @@ class Station {
     }
   }
 
-  /// With no miss outstanding nothing can change the L1, so hits complete here without regard to the rest
-  /// of the MMU. Stops at the first miss, and returns how many requests it completed.
+  /// Lends `body` the station's `HitStream`. No miss may be outstanding.
+  template <std::invocable<HitStream<Policy>&> Body>
+  void stream_hits(const TableLayout& layout, MmuStats& stats, Body&& body) {
+    HitStream<Policy> stream(l1_, latency_, free_from_, layout, stats);
+    body(stream);
+    free_from_ = stream.end();
+  }
+
+  /// Completes the leading requests that hit, if no miss is outstanding, and returns how many they are.
   template <CompletionSink Sink>
-  std::size_t run_ahead(std::span<const Request> requests, const TableLayout& layout, MmuStats& stats,
-                        Sink& sink) {
-    if (!mshrs_.empty()) {
-      return 0;
-    }
-    const Cycles latency = latency_;
-    Cycles free_from = free_from_;
-    bool older_pending = has_finished();
-    std::uint64_t unqueued = 0;
+  [[gnu::flatten]] std::size_t run_ahead(std::span<const Request> requests, const TableLayout& layout,
+                                         MmuStats& stats, Sink& sink) {
     std::size_t count = 0;
-    for (const Request& request : requests) {
-      const Translation* found = l1_.lookup(layout.page_of(request.npa, request.tenant));
-      if (found == nullptr) {
-        break;
-      }
-      const Cycles now = std::max(free_from, request.arrival);
-      free_from = now + 1_cycles;
-      if (older_pending) [[unlikely]] {
-        deliver(now + latency, stats, sink);
-        older_pending = has_finished();
-      }
-      if (now == request.arrival) [[likely]] {
-        ++unqueued;
-      } else {
-        count_hits(stats, now - request.arrival, latency);
-      }
-      sink(hit_record(request, now, latency, found->apply(request.npa)));
-      ++count;
+    if (mshrs_.empty()) {
+      stream_hits(layout, stats, [&](HitStream<Policy>& hits) {
+        for (const Request& request : requests) {
+          const Translation* found = hits.accept(request.npa, request.tenant, request.arrival);
+          if (found == nullptr) {
+            return;
+          }
+          if (has_finished()) [[unlikely]] {
+            deliver(hits.done(), stats, sink);
+          }
+          sink(hit_record(request, hits.accepted(), latency_, found->apply(request.npa)));
+          ++count;
+        }
+      });
     }
-    free_from_ = free_from;
-    count_hits(stats, {}, latency, unqueued);
     return count;
   }
 
@@ -175,7 +183,7 @@ class Station {
 
   [[nodiscard]] Head head_of(const Drain& drain, std::uint32_t slot) const {
     const Cycles accepted = mshrs_.front(drain.waiters).cycle;
-    return {.done = std::max(drain.earliest, accepted + latency_), .accepted = accepted, .drain = slot};
+    return {.done = later(drain.earliest, accepted + latency_), .accepted = accepted, .drain = slot};
   }
 
   template <std::invocable<const Miss&> OnMiss>

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "ratsim/core/detail/pool.hpp"
+#include "ratsim/fabric/detail/label.hpp"
 #include "ratsim/workload/workload.hpp"
 
 namespace ratsim::detail {
@@ -24,15 +25,15 @@ struct Flow {
     Picoseconds last{};
 
     /// Returns whether these were the last bytes.
-    bool count(std::uint16_t bytes, Picoseconds time) {
-      last = std::max(last, time);
-      left -= Bytes(bytes);
+    bool count(Bytes bytes, Picoseconds time) {
+      last = later(last, time);
+      left -= bytes;
       return left == Bytes{};
     }
   };
 
   Countdown served{};
-  std::uint16_t source = 0;
+
   TenantId tenant = 0;
   Op op = Op::store;
   std::uint32_t step = 0;
@@ -45,33 +46,38 @@ class Flows {
  public:
   [[nodiscard]] std::uint32_t open(std::uint32_t step, const Transfer& transfer) {
     return flows_.add({.served = {.left = transfer.bytes},
-                       .source = static_cast<std::uint16_t>(transfer.source),
+
                        .tenant = transfer.tenant,
                        .op = transfer.op,
                        .step = step,
                        .replied = {.left = transfer.bytes}});
   }
 
-  [[nodiscard]] const Flow& operator[](std::uint32_t flow) const { return flows_[flow]; }
+  [[nodiscard]] TenantId tenant(Label label) const {
+    if (label.has_tenant()) [[unlikely]] {
+      return flows_[label.flow()].tenant;
+    }
+    return 0;
+  }
   [[nodiscard]] bool empty() const { return flows_.size() == 0; }
   [[nodiscard]] std::vector<Notice>& notices() { return notices_; }
 
   void count_fault(std::uint32_t flow) { ++flows_[flow].faults; }
 
   /// A request has passed memory. A store's acknowledgement takes a fixed time from there.
-  void count_served(std::uint32_t flow, std::uint16_t bytes, Picoseconds time, Picoseconds acknowledgement) {
-    if (flows_[flow].served.count(bytes, time)) [[unlikely]] {
-      all_served(flow, acknowledgement);
+  void count_served(Label request, Picoseconds time, Picoseconds acknowledgement) {
+    if (flows_[request.flow()].served.count(request.bytes(), time)) [[unlikely]] {
+      all_served(request.flow(), acknowledgement);
     }
   }
 
-  void count_replied(std::uint32_t flow, std::uint16_t bytes, Picoseconds time) {
-    Flow& state = flows_[flow];
-    if (state.replied.count(bytes, time)) {
+  void count_replied(Label reply, Picoseconds time) {
+    Flow& state = flows_[reply.flow()];
+    if (state.replied.count(reply.bytes(), time)) {
       if (state.op == Op::load) {
         notify(state, Milestone::delivered, state.replied.last);
       }
-      close(flow, state.replied.last);
+      close(reply.flow(), state.replied.last);
     }
   }
 

@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <vector>
 
 #include "ratsim/core/detail/index_set.hpp"
-#include "ratsim/sim/detail/packet.hpp"
+#include "ratsim/sim/detail/packet_list.hpp"
 
 namespace ratsim::detail {
 
@@ -17,50 +18,105 @@ class Inboxes {
  public:
   explicit Inboxes(GpuId gpus) : boxes_(gpus), used_(gpus), disordered_(gpus) {}
 
-  void add(GpuId receiver, const Packet& packet) {
-    std::vector<Packet>& box = boxes_[receiver];
-    const bool in_order = !box.empty() && !packet.before(box.back());
-    box.push_back(packet);
-    if (!in_order) [[unlikely]] {
-      settle(receiver);
+  [[gnu::always_inline]] void add(GpuId sender, const Packet& packet) {
+    const Picoseconds time = packet.time;
+    const Label label = packet.label;
+    Box& box = boxes_[label.peer()];
+    add_latest(sender, time, packet.npa, label);
+    if (time > box.last_time || (time == box.last_time && sender > box.last_sender)) [[likely]] {
+      box.last_time = time;
+      box.last_sender = sender;
+    } else {
+      settle(label.peer());
+    }
+  }
+
+  /// For a packet that is known to be the latest so far. Call `refresh` after a series of these.
+  [[gnu::always_inline]] void add_latest(GpuId sender, Picoseconds time, Npa npa, Label label) {
+    Packet& place = boxes_[label.peer()].packets.append();
+    place.time = time;
+    place.npa = npa;
+    place.label = label.with_peer(sender);
+  }
+
+  void refresh() {
+    for (GpuId receiver = 0; receiver < boxes_.size(); ++receiver) {
+      if (boxes_[receiver].packets.stored() > 0) {
+        note_last(receiver);
+      }
+    }
+  }
+
+  /// Starts a pattern. Every packet from here on is later than those so far.
+  void mark() {
+    sort_disordered();
+    for (Box& box : boxes_) {
+      box.marked = box.packets.stored();
+    }
+  }
+
+  void repeat_since_mark(std::uint64_t copies, Shift shift) {
+    for (Box& box : boxes_) {
+      box.packets.repeat(box.marked, copies, shift);
     }
   }
 
   /// Visits each receiver that has packets, and empties its box.
-  template <std::invocable<GpuId, std::span<const Packet>> Visit>
+  template <std::invocable<GpuId, const PacketList&> Visit>
   void take_all(Visit&& visit) {
-    disordered_.for_each([&](GpuId receiver) {
-      std::sort(boxes_[receiver].begin(), boxes_[receiver].end(),
-                [](const Packet& a, const Packet& b) { return a.before(b); });
-      disordered_.erase(receiver);
-    });
+    sort_disordered();
     used_.for_each([&](GpuId receiver) {
-      visit(receiver, std::span<const Packet>(boxes_[receiver]));
-      boxes_[receiver].clear();
+      Box& box = boxes_[receiver];
+      visit(receiver, box.packets);
+      box.packets.clear();
+      box.last_time = never<Picoseconds>;
       used_.erase(receiver);
     });
   }
 
  private:
+  struct Box {
+    PacketList packets;
+    // `never` while the box is empty, so that its first packet is noticed by the test for order.
+    Picoseconds last_time = never<Picoseconds>;
+    GpuId last_sender = 0;
+    std::size_t marked = 0;
+  };
+
   // Insertion stops here and a full sort takes over, or a thousand senders into one port would be quadratic.
   static constexpr std::size_t longest_insertion = 16;
 
-  void settle(GpuId receiver) {
-    used_.insert(receiver);
-    std::vector<Packet>& box = boxes_[receiver];
-    const Packet packet = box.back();
-    std::size_t at = box.size() - 1;
-    for (; at > 0 && packet.before(box[at - 1]); --at) {
-      if (box.size() - at > longest_insertion) {
+  [[gnu::noinline]] void settle(GpuId receiver) {
+    const std::span<Packet> packets = boxes_[receiver].packets.tail();
+    const Packet packet = packets.back();
+    std::size_t at = packets.size() - 1;
+    for (; at > 0 && packet.before(packets[at - 1]); --at) {
+      if (packets.size() - at > longest_insertion) {
         disordered_.insert(receiver);
         break;
       }
-      box[at] = box[at - 1];
+      packets[at] = packets[at - 1];
     }
-    box[at] = packet;
+    packets[at] = packet;
+    note_last(receiver);
   }
 
-  std::vector<std::vector<Packet>> boxes_;
+  void note_last(GpuId receiver) {
+    Box& box = boxes_[receiver];
+    used_.insert(receiver);
+    box.last_time = box.packets.tail().back().time;
+    box.last_sender = box.packets.tail().back().label.peer();
+  }
+
+  void sort_disordered() {
+    disordered_.for_each([&](GpuId receiver) {
+      std::ranges::sort(boxes_[receiver].packets.tail(),
+                        [](const Packet& a, const Packet& b) { return a.before(b); });
+      disordered_.erase(receiver);
+    });
+  }
+
+  std::vector<Box> boxes_;
   IndexSet used_;
   IndexSet disordered_;
 };

@@ -33,10 +33,9 @@ class IssuePort {
       }
       SendContext& context = contexts[chosen];
       Sender& sender = planes[chosen].sender(gpu);
-      Outgoing request = sender.take_request(time, context.lane);
-      request.packet.time =
-          port_.pass(time, serialisation_time(Bytes(request.packet.bytes), rate)) + context.path.local;
-      context.request_time += request.packet.time - time;
+      Packet request = sender.take_request(time, context.lane);
+      request.time = port_.pass(time, serialisation_time(request.label.bytes(), rate)) + context.path.local;
+      context.request_time += request.time - time;
       sender.queue_issued(request);
       next_plane_ = chosen + 1;
     }

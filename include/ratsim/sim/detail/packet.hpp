@@ -1,9 +1,8 @@
 #pragma once
 
-#include <cstdint>
-
 #include "ratsim/core/address.hpp"
 #include "ratsim/core/units.hpp"
+#include "ratsim/fabric/detail/label.hpp"
 
 namespace ratsim::detail {
 
@@ -11,20 +10,11 @@ namespace ratsim::detail {
 struct Packet {
   Picoseconds time{};
   Npa npa{};
-  std::uint32_t flow = 0;
-  std::uint16_t sender = 0;
-  std::uint16_t bytes = 0;
+  Label label{};
 
   [[nodiscard]] bool before(const Packet& other) const {
-    return time < other.time || (time == other.time && sender < other.sender);
+    return time < other.time || (time == other.time && label.peer() < other.label.peer());
   }
-};
-
-/// A packet that has yet to pass its sender's port.
-struct Outgoing {
-  Packet packet{};
-  std::uint16_t receiver = 0;
-  Op op = Op::store;
 };
 
 }  // namespace ratsim::detail

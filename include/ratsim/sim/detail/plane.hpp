@@ -9,7 +9,9 @@
 
 #include "ratsim/core/detail/index_set.hpp"
 #include "ratsim/sim/detail/far_port.hpp"
+#include "ratsim/sim/detail/flows.hpp"
 #include "ratsim/sim/detail/inboxes.hpp"
+#include "ratsim/sim/detail/lockstep.hpp"
 #include "ratsim/sim/detail/sender.hpp"
 
 namespace ratsim::detail {
@@ -17,8 +19,8 @@ namespace ratsim::detail {
 /// The stations of one number on all GPUs and the switch between them; or all the node links.
 class Plane {
  public:
-  Plane(Path path, const Lane& lane, GpuId gpus)
-      : path_(std::move(path)),
+  Plane(const Path& path, const Lane& lane, GpuId gpus)
+      : path_(path),
         lane_(lane),
         far_ports_(gpus, FarPort(path_)),
         local_ports_(gpus),
@@ -37,40 +39,23 @@ class Plane {
   [[nodiscard]] Port& local_port(GpuId gpu) { return local_ports_[gpu]; }
 
   [[nodiscard]] SendContext context(Picoseconds known, TimeSorter& sorter, bool issue_port) const {
-    return {.path = path_, .lane = lane_, .sorter = sorter, .known = known, .issue_port = issue_port};
+    return {.path = path_, .lane = lane_, .sorter = &sorter, .known = known, .issue_port = issue_port};
   }
 
   void join(Picoseconds time, std::uint32_t flow, const Transfer& transfer) {
     const Cursor cursor{.npa = lane_.first(transfer.source, transfer.destination, transfer.npa),
                         .end = transfer.npa + transfer.bytes,
-                        .flow = flow,
-                        .receiver = static_cast<std::uint16_t>(transfer.destination),
-                        .op = transfer.op};
+                        .label = Label(flow, transfer.destination, transfer.op, transfer.tenant)};
     if (cursor.npa < cursor.end) {
-      senders_[transfer.source].join(time, cursor);
+      senders_[transfer.source].join(time, cursor, lane_.fewest_requests(cursor.end - cursor.npa));
       sending_.insert(transfer.source);
     }
   }
 
-  void queue_reply(const Outgoing& reply) {
-    senders_[reply.packet.sender].queue_reply(reply);
-    sending_.insert(reply.packet.sender);
-  }
-
   /// Collects the packets that leave their senders before `context.known` plus the local fabric's latency.
-  void emit(SendContext& context, Inboxes& inboxes) {
-    const Picoseconds horizon = context.known + path_.local;
-    due_.clear();
-    sending_.for_each([&](GpuId gpu) {
-      if (!senders_[gpu].staged()) {
-        senders_[gpu].stage(context);
-      }
-      due_.push_back(gpu);
-    });
-    // The senders advance together, one packet time at a time, so that packets come out nearly sorted.
-    for (Picoseconds slice_end{}; !due_.empty();) {
-      slice_end = std::min(emit_slice(slice_end, horizon, context, inboxes) + path_.holds.back(), horizon);
-    }
+  void emit(SendContext& context, Lockstep& lockstep, Inboxes& inboxes) {
+    sending_.for_each([&](GpuId gpu) { lockstep.enter(senders_[gpu], context); });
+    lockstep.run(context, inboxes);
     sending_.for_each([&](GpuId gpu) {
       if (senders_[gpu].idle()) {
         sending_.erase(gpu);
@@ -79,11 +64,11 @@ class Plane {
   }
 
   /// Visits each far port that has packets, new or waiting. `visit` is to pass them through it.
-  template <std::invocable<GpuId, std::span<const Packet>> Visit>
+  template <std::invocable<GpuId, const PacketList&> Visit>
   void for_each_far_port(Inboxes& inboxes, Visit&& visit) {
-    const auto visit_and_note = [&](GpuId receiver, std::span<const Packet> packets) {
+    const auto visit_and_note = [&](GpuId receiver, const PacketList& packets) {
       visit(receiver, packets);
-      if (far_ports_[receiver].blocked()) {
+      if (far_ports_[receiver].waiting() > 0) {
         blocked_.insert(receiver);
       } else {
         blocked_.erase(receiver);
@@ -91,6 +76,38 @@ class Plane {
     };
     blocked_.for_each([&](GpuId receiver) { visit_and_note(receiver, {}); });
     inboxes.take_all(visit_and_note);
+  }
+
+  /// Memory and the way back, for a request that enters `gpu`'s local fabric at `time`.
+  [[gnu::always_inline]] void serve(GpuId gpu, Label request, Picoseconds time, Flows& flows) {
+    const Picoseconds served = time + path_.to_memory;
+    if (request.is_store()) [[likely]] {
+      senders_[request.peer()].give_back_tag(served + path_.acknowledgement);
+    } else {
+      queue_reply(gpu, request, served);
+    }
+    flows.count_served(request, served, path_.acknowledgement);
+  }
+
+  /// The same for stores, each with its time. As a loop of its own, it overlaps its cache misses.
+  [[gnu::noinline, gnu::flatten]] void serve_stores(std::span<const Packet> stores,
+                                                    std::span<const Picoseconds> times, Flows& flows) {
+    const Picoseconds to_memory = path_.to_memory;
+    const Picoseconds acknowledgement = path_.acknowledgement;
+    const std::span<Sender> senders = senders_;
+    for (std::size_t at = 0; at < stores.size(); ++at) {
+      const Label label = stores[at].label;
+      const Picoseconds served = times[at] + to_memory;
+      senders[label.peer()].give_back_tag(served + acknowledgement);
+      flows.count_served(label, served, acknowledgement);
+    }
+  }
+
+  /// Returns when the reply, which reaches its requester at `time`, has crossed the local fabric.
+  [[gnu::noinline]] Picoseconds finish_reply(GpuId requester, Label reply, Picoseconds time, Flows& flows) {
+    senders_[requester].give_back_tag(time + path_.local);
+    flows.count_replied(reply, time + path_.local);
+    return time + path_.local;
   }
 
   /// The earliest pending work, on the senders' time scale. The search stops at one as early as `floor`.
@@ -111,23 +128,9 @@ class Plane {
   }
 
  private:
-  /// Returns the time of the first packet that is left.
-  Picoseconds emit_slice(Picoseconds end, Picoseconds horizon, SendContext& context, Inboxes& inboxes) {
-    Picoseconds first = horizon;
-    std::size_t kept = 0;
-    for (const GpuId gpu : due_) {
-      Sender& sender = senders_[gpu];
-      while (sender.next().time < end) {
-        inboxes.add(sender.next_receiver(), sender.next());
-        sender.stage(context);
-      }
-      if (sender.next().time < horizon) [[likely]] {
-        due_[kept++] = gpu;
-        first = std::min(first, sender.next().time);
-      }
-    }
-    due_.resize(kept);
-    return first;
+  [[gnu::noinline]] void queue_reply(GpuId gpu, Label request, Picoseconds served) {
+    senders_[gpu].queue_reply({.time = served + path_.local, .label = request.as_reply()});
+    sending_.insert(gpu);
   }
 
   Path path_;
@@ -137,7 +140,6 @@ class Plane {
   std::vector<Port> local_ports_;
   IndexSet sending_;
   IndexSet blocked_;
-  std::vector<GpuId> due_;
 };
 
 }  // namespace ratsim::detail

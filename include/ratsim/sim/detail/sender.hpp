@@ -14,9 +14,9 @@ namespace ratsim::detail {
 
 /// What the senders of one plane share during an epoch.
 struct SendContext {
-  const Path& path;
-  const Lane& lane;
-  TimeSorter& sorter;
+  Path path;
+  Lane lane;
+  TimeSorter* sorter;
   /// Every start and every returning tag before this time is known.
   Picoseconds known;
   /// Requests come from the GPU's issue port rather than straight from the turns.
@@ -29,13 +29,17 @@ struct SendContext {
 /// The outgoing side of one station or node link: turns, tags and the near port.
 class Sender {
  public:
-  Sender(GpuId gpu, std::uint64_t tags) : gpu_(static_cast<std::uint16_t>(gpu)), tags_(tags) {}
+  Sender(GpuId gpu, std::uint64_t tags) : gpu_(gpu), tags_(tags) {}
 
-  void join(Picoseconds time, const Cursor& cursor) { turns_.join(time, cursor); }
+  /// The transfer has at least `requests` for this sender.
+  void join(Picoseconds time, const Cursor& cursor, std::uint64_t requests) {
+    turns_.join(time, cursor);
+    tags_.promise(requests);
+  }
   void give_back_tag(Picoseconds time) { tags_.give_back(time); }
-  /// Each of these two queues is filled in order of `packet.time`, the arrival at the port.
-  void queue_reply(const Outgoing& reply) { replies_.push(reply); }
-  void queue_issued(const Outgoing& request) { issued_.push(request); }
+  /// Each of these two queues is filled in order of `time`, the arrival at the port.
+  void queue_reply(const Packet& reply) { replies_.push(reply); }
+  void queue_issued(const Packet& request) { issued_.push(request); }
 
   [[nodiscard]] GpuId gpu() const { return gpu_; }
   [[nodiscard]] bool idle() const {
@@ -43,29 +47,58 @@ class Sender {
   }
 
   /// When the next request can take a tag, or `never` if that is not before `context.known`.
-  [[nodiscard]] Picoseconds next_tag_time(SendContext& context) {
+  [[nodiscard]] Picoseconds next_tag_time(const SendContext& context) {
     const Picoseconds ready = turns_.next_ready();
-    return ready < context.known ? std::max(ready, tags_.next_free(context.known, context.sorter))
-                                 : never<Picoseconds>;
+    if (ready >= context.known) {
+      return never<Picoseconds>;
+    }
+    refill_tags(context);
+    return tags_.ready() ? std::max(ready, tags_.front()) : never<Picoseconds>;
   }
 
-  [[nodiscard]] Outgoing take_request(Picoseconds time, const Lane& lane) {
-    tags_.take();
-    return turns_.take(time, gpu_, lane);
+  /// `time` is `next_tag_time` or later.
+  [[nodiscard]] Packet take_request(Picoseconds time, const Lane& lane) {
+    tags_.pop();
+    turns_.admit(time);
+    return turns_.take(gpu_, lane);
   }
 
   /// The packet that is next to leave the port, with the time at which it does; `never` if none is staged.
   [[nodiscard]] const Packet& next() const { return next_; }
-  [[nodiscard]] GpuId next_receiver() const { return next_receiver_; }
   [[nodiscard]] bool staged() const { return next_.time < never<Picoseconds>; }
 
   /// Replaces `next()` by the packet after it, if that one's place in the port's queue is certain.
-  void stage(SendContext& context) {
-    if (context.issue_port || !replies_.empty()) [[unlikely]] {
-      stage_from_queues(context);
-    } else {
-      stage_from_turns(next_tag_time(context), context);
+  [[gnu::always_inline]] void stage(SendContext& context) {
+    if (!tags_.ready() || !in_plain_turns(context) || turns_.last_join() >= context.known) [[unlikely]] {
+      stage_in_general(context);
+      return;
     }
+    const Picoseconds tag_time = later(turns_.last_join(), tags_.front());
+    tags_.pop();
+    context.request_time +=
+        pass_port(turns_.take(gpu_, context.lane), tag_time + context.path.local, context.path) - tag_time;
+  }
+
+  /// How many requests can follow the staged packet back to back, as far as tags, joins and replies go.
+  [[nodiscard]] std::uint64_t steady_requests(const SendContext& context) {
+    const Picoseconds in_time = next_.time - context.path.local;
+    if (!in_plain_turns(context) || turns_.last_join() > in_time) {
+      return 0;
+    }
+    refill_tags(context);
+    return tags_.free_by(in_time);
+  }
+
+  /// Those requests are cut straight from the turns. The tags and the port wait for `finish_steady`.
+  [[nodiscard]] Turns& turns() { return turns_; }
+
+  /// Accounts for `count` full requests after the staged packet, and stages the packet after them.
+  void finish_steady(std::uint64_t count, SendContext& context) {
+    const Picoseconds hold = context.path.full_hold();
+    context.request_time +=
+        tags_.pop_many(count, turns_.last_join(), next_.time) + hold * (count * (count + 1) / 2);
+    port_.pass(next_.time, hold * count);
+    stage_in_general(context);
   }
 
   /// No packet that is still here reaches the port before this time plus the local fabric's latency, or,
@@ -82,28 +115,34 @@ class Sender {
   }
 
  private:
-  [[nodiscard]] static Picoseconds arrival_of(const Ring<Outgoing>& queue) {
-    return queue.empty() ? never<Picoseconds> : queue.front().packet.time;
+  [[nodiscard]] static Picoseconds arrival_of(const Ring<Packet>& queue) {
+    return queue.empty() ? never<Picoseconds> : queue.front().time;
   }
 
-  void pass_port(const Outgoing& outgoing, Picoseconds arrival, Picoseconds hold) {
-    next_ = outgoing.packet;
-    next_.time = port_.pass(arrival, hold);
-    next_receiver_ = outgoing.receiver;
+  /// Nothing but the active transfers competes for the port.
+  [[nodiscard]] bool in_plain_turns(const SendContext& context) const {
+    return turns_.settled() && replies_.empty() && !context.issue_port;
   }
 
-  void stage_from_turns(Picoseconds tag_time, SendContext& context) {
-    if (tag_time >= context.known) [[unlikely]] {
-      next_.time = never<Picoseconds>;
-      return;
+  void refill_tags(const SendContext& context) {
+    if (!tags_.ready()) {
+      // Tags that are back before the port is free hold nothing up, so their order matters only to a transfer
+      // that joins or a reply that queues between them.
+      const bool interchangeable = in_plain_turns(context);
+      tags_.refill(context.known, interchangeable ? port_.free_at() - context.path.local : Picoseconds{},
+                   *context.sorter);
     }
-    const Outgoing request = take_request(tag_time, context.lane);
-    pass_port(request, tag_time + context.path.local,
-              context.path.request_hold(request.op, request.packet.bytes));
-    context.request_time += next_.time - tag_time;
   }
 
-  [[gnu::noinline]] void stage_from_queues(SendContext& context) {
+  [[gnu::always_inline]] Picoseconds pass_port(Packet packet, Picoseconds arrival, const Path& path) {
+    const Picoseconds leaves = port_.pass(arrival, path.hold(packet.label));
+    next_.time = leaves;
+    next_.npa = packet.npa;
+    next_.label = packet.label;
+    return leaves;
+  }
+
+  [[gnu::noinline]] void stage_in_general(SendContext& context) {
     const Path& path = context.path;
     const Picoseconds tag_time = context.issue_port ? never<Picoseconds> : next_tag_time(context);
     const Picoseconds request = std::min(tag_time + path.local, arrival_of(issued_));
@@ -111,27 +150,23 @@ class Sender {
     if (std::min(request, reply) >= context.known + path.local) {
       next_.time = never<Picoseconds>;
     } else if (reply <= request) {
-      pass_port(replies_.front(), reply, path.holds[replies_.front().packet.bytes]);
+      context.reply_time += pass_port(replies_.front(), reply, path) - reply;
       replies_.pop();
-      context.reply_time += next_.time - reply;
     } else if (context.issue_port) {
-      pass_port(issued_.front(), request,
-                path.request_hold(issued_.front().op, issued_.front().packet.bytes));
+      context.request_time += pass_port(issued_.front(), request, path) - request;
       issued_.pop();
-      context.request_time += next_.time - request;
     } else {
-      stage_from_turns(tag_time, context);
+      context.request_time += pass_port(take_request(tag_time, context.lane), request, path) - tag_time;
     }
   }
 
   Packet next_{.time = never<Picoseconds>};
-  std::uint16_t next_receiver_ = 0;
-  std::uint16_t gpu_;
+  GpuId gpu_;
   Port port_;
   TagPool tags_;
   Turns turns_;
-  Ring<Outgoing> replies_;
-  Ring<Outgoing> issued_;
+  Ring<Packet> replies_;
+  Ring<Packet> issued_;
 };
 
 }  // namespace ratsim::detail

@@ -14,6 +14,7 @@
 #include "ratsim/core/detail/pool.hpp"
 #include "ratsim/fabric/port.hpp"
 #include "ratsim/sim/detail/flows.hpp"
+#include "ratsim/sim/detail/lookahead.hpp"
 #include "ratsim/sim/step_event.hpp"
 #include "ratsim/workload/workload.hpp"
 
@@ -39,6 +40,10 @@ class Steps {
 
   [[nodiscard]] const Transfer& transfer(std::uint32_t step) const {
     return std::get<Transfer>(steps_[step].work);
+  }
+  [[nodiscard]] Feedback feedback(std::uint32_t step) const {
+    return {.delivery_awaited = steps_[step].delivery_waiters != no_slot,
+            .completion_awaited = steps_[step].completion_waiters != no_slot};
   }
   [[nodiscard]] Picoseconds next_time() const {
     return events_.empty() ? never<Picoseconds> : events_.top().time;

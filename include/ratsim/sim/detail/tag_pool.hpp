@@ -3,35 +3,36 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <vector>
+#include <span>
 
+#include "ratsim/core/detail/buffer.hpp"
 #include "ratsim/core/units.hpp"
 #include "ratsim/sim/detail/time_sorter.hpp"
 
 namespace ratsim::detail {
 
 /// A station's tags, as the times at which they are free. Those times become known in any order, and are
-/// sorted only once the tags that were never used have run out.
+/// sorted only where the order can change a result.
 class TagPool {
  public:
-  explicit TagPool(std::uint64_t tags) : unused_(tags) {}
+  explicit TagPool(std::uint64_t tags) : tags_(tags), unused_(tags) {}
 
-  void give_back(Picoseconds time) { times_.push_back(time); }
+  /// At least this many more tags will be taken.
+  void promise(std::uint64_t requests) { promised_ = std::max(promised_, taken()) + requests; }
 
-  /// When the next tag is free, or `never` if that is not before `known`. Every tag that comes back before
-  /// `known` must have been given back.
-  [[nodiscard]] Picoseconds next_free(Picoseconds known, TimeSorter& sorter) {
-    if (unused_ > 0) {
-      return {};
+  void give_back(Picoseconds time) {
+    if (times_.full()) [[unlikely]] {
+      make_room();
     }
-    if (next_ == sorted_ && !refill(known, sorter)) [[unlikely]] {
-      return never<Picoseconds>;
-    }
-    return times_[next_];
+    times_.append() = time;
   }
 
-  /// Takes the tag that `next_free` found.
-  void take() {
+  /// Whether `front()` is known without a `refill`.
+  [[nodiscard]] bool ready() const { return unused_ > 0 || next_ < ready_end_; }
+  /// When the next tag is free.
+  [[nodiscard]] Picoseconds front() const { return unused_ > 0 ? Picoseconds{} : times_[next_]; }
+
+  void pop() {
     if (unused_ > 0) {
       --unused_;
     } else {
@@ -39,36 +40,87 @@ class TagPool {
     }
   }
 
-  /// The earliest time of any tag that has been given back so far.
-  [[nodiscard]] Picoseconds earliest_known() const {
+  /// How many of the ready tags, counted from the front, are free by `time`, which is no earlier than the
+  /// last refill's `any_order_before`.
+  [[nodiscard]] std::uint64_t free_by(Picoseconds time) const {
     if (unused_ > 0) {
+      return unused_;
+    }
+    const std::span<const Picoseconds> ready = times_.items().first(ready_end_).subspan(next_);
+    return static_cast<std::uint64_t>(
+        std::ranges::partition_point(ready, [&](Picoseconds free) { return free <= time; }) - ready.begin());
+  }
+
+  /// Takes some of the tags that `free_by` counted, none before `earliest`. Returns how long before `until`
+  /// they were taken, in all.
+  Picoseconds pop_many(std::uint64_t count, Picoseconds earliest, Picoseconds until) {
+    if (unused_ > 0) {
+      unused_ -= count;
+      return (until - earliest) * count;
+    }
+    Picoseconds total;
+    for (const Picoseconds time : times_.items().subspan(next_, count)) {
+      total += until - later(time, earliest);
+    }
+    next_ += count;
+    return total;
+  }
+
+  /// When no tag is ready, makes ready some that are free before `known`. All those must have been given
+  /// back. The caller does not mind in which order it gets the ones before `any_order_before`, if it takes
+  /// them all.
+  [[gnu::noinline]] void refill(Picoseconds known, Picoseconds any_order_before, TimeSorter& sorter) {
+    if (known == exhausted_before_) {
+      return;
+    }
+    const std::span<Picoseconds> waiting = times_.items().subspan(ready_end_);
+    std::size_t count = gather_before(waiting, earlier(any_order_before, known));
+    const bool any_order = count > 0 && taken() + count <= promised_;
+    if (count == 0) {
+      count = gather_before(waiting, known);
+      exhausted_before_ = known;
+    }
+    if (!any_order) {
+      sorter.sort(waiting.first(count));
+    }
+    ready_end_ += count;
+  }
+
+  /// No tag that has been given back so far is free before this.
+  [[nodiscard]] Picoseconds earliest_known() const {
+    if (ready()) {
       return {};
     }
-    if (next_ < sorted_) {
-      return times_[next_];
-    }
-    const auto first = times_.begin() + static_cast<std::ptrdiff_t>(sorted_);
-    return first == times_.end() ? never<Picoseconds> : *std::min_element(first, times_.end());
+    const std::span<const Picoseconds> waiting = times_.items().subspan(ready_end_);
+    return waiting.empty() ? never<Picoseconds> : *std::min_element(waiting.begin(), waiting.end());
   }
 
  private:
-  [[gnu::noinline]] bool refill(Picoseconds known, TimeSorter& sorter) {
-    if (known == sorted_until_) {
-      return false;
+  [[nodiscard]] std::uint64_t taken() const { return tags_ - unused_ + dropped_ + next_; }
+
+  // Moving the times down pays for itself only if it frees a fair part of the room.
+  [[gnu::noinline]] void make_room() {
+    if (next_ > times_.size() / 8) {
+      times_.drop_front(next_);
+      dropped_ += next_;
+      ready_end_ -= next_;
+      next_ = 0;
+    } else {
+      // No more than `tags_` times are ever alive, so from this size on the branch above always makes room.
+      times_.reserve(
+          std::min(std::max<std::uint64_t>(2 * times_.size() + 4, promised_), tags_ + tags_ / 4 + 1));
     }
-    times_.erase(times_.begin(), times_.begin() + static_cast<std::ptrdiff_t>(sorted_));
-    next_ = 0;
-    sorted_ = sorter.sort_before(times_, known);
-    sorted_until_ = known;
-    return sorted_ > 0;
   }
 
+  // Taken up to `next_`, ready up to `ready_end_`, and waiting from there.
+  Buffer<Picoseconds> times_;
+  std::uint64_t tags_;
   std::uint64_t unused_;
-  // Taken up to `next_`, in order up to `sorted_`, and in any order from there.
-  std::vector<Picoseconds> times_;
   std::size_t next_ = 0;
-  std::size_t sorted_ = 0;
-  Picoseconds sorted_until_{};
+  std::size_t ready_end_ = 0;
+  std::uint64_t dropped_ = 0;
+  std::uint64_t promised_ = 0;
+  Picoseconds exhausted_before_{};
 };
 
 }  // namespace ratsim::detail

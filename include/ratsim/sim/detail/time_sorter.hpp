@@ -5,78 +5,82 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "ratsim/core/units.hpp"
 
 namespace ratsim::detail {
 
+/// Moves the times before `end` to the front, and returns how many they are.
+inline std::size_t gather_before(std::span<Picoseconds> times, Picoseconds end) {
+  std::size_t count = 0;
+  // Every time is swapped, as a branch here could not be predicted.
+  for (Picoseconds& place : times) {
+    const Picoseconds time = place;
+    place = times[count];
+    times[count] = time;
+    count += time < end ? 1U : 0U;
+  }
+  return count;
+}
+
 /// Sorts times that are spread fairly evenly in linear time: by counting, and then by insertion.
 class TimeSorter {
  public:
-  /// Moves the times before `end` to the front, in order, and returns how many they are.
-  std::size_t sort_before(std::span<Picoseconds> times, Picoseconds end) {
-    if (early_.size() < times.size()) {
-      early_.resize(2 * times.size());
+  void sort(std::span<Picoseconds> times) {
+    if (times.size() > few && distribute(times)) {
+      insert_each(times);
+    } else {
+      std::sort(times.begin(), times.end());
     }
-    std::size_t count = 0;
-    std::size_t late = times.size();
-    Picoseconds least = end;
-    // Both stores are made and one is kept, as a branch here could not be predicted.
-    for (std::size_t at = times.size(); at-- > 0;) {
-      const Picoseconds time = times[at];
-      const bool early = time < end;
-      early_[count] = time;
-      times[late - 1] = time;
-      count += early ? 1 : 0;
-      late -= early ? 0 : 1;
-      least = std::min(least, time);
-    }
-    sort_early(times.first(count), least, end);
-    return count;
   }
 
  private:
-  void sort_early(std::span<Picoseconds> sorted, Picoseconds least, Picoseconds end) {
-    const std::span<const Picoseconds> early(early_.data(), sorted.size());
-    const auto range = static_cast<std::uint64_t>((end - least).count());
-    const auto shift = static_cast<unsigned>(64 - std::countl_zero(range / (2 * early.size() + 1)));
-    const auto bucket_of = [&](Picoseconds time) {
-      return static_cast<std::uint64_t>((time - least).count()) >> shift;
-    };
+  static constexpr std::size_t few = 8;
+  static constexpr std::uint32_t crowded = 64;
 
+  /// Orders the times by bucket. Returns false if a bucket is too full for insertion.
+  bool distribute(std::span<Picoseconds> times) {
+    Picoseconds least = times.front();
+    Picoseconds most = least;
+    for (const Picoseconds time : times) {
+      least = earlier(least, time);
+      most = later(most, time);
+    }
+    const std::uint64_t range = ticks(most - least);
+    const auto shift = static_cast<unsigned>(64 - std::countl_zero(range / (2 * times.size())));
+    const auto bucket_of = [&](Picoseconds time) { return ticks(time - least) >> shift; };
+    copy_.assign(times.begin(), times.end());
     starts_.assign((range >> shift) + 1, 0);
-    for (const Picoseconds time : early) {
+    for (const Picoseconds time : copy_) {
       ++starts_[bucket_of(time)];
     }
     std::uint32_t total = 0;
-    std::uint32_t fullest = 0;
     for (std::uint32_t& start : starts_) {
-      fullest = std::max(fullest, start);
-      total += start;
-      start = total;
-    }
-    // `early` was filled backwards, and so is each bucket, which keeps runs that were in order.
-    for (const Picoseconds time : early) {
-      sorted[--starts_[bucket_of(time)]] = time;
-    }
-    if (fullest > crowded) {
-      std::sort(sorted.begin(), sorted.end());
-      return;
-    }
-    for (std::size_t next = 1; next < sorted.size(); ++next) {
-      const Picoseconds time = sorted[next];
-      std::size_t at = next;
-      for (; at > 0 && time < sorted[at - 1]; --at) {
-        sorted[at] = sorted[at - 1];
+      if (start > crowded) {
+        return false;
       }
-      sorted[at] = time;
+      total += std::exchange(start, total);
+    }
+    for (const Picoseconds time : copy_) {
+      times[starts_[bucket_of(time)]++] = time;
+    }
+    return true;
+  }
+
+  static void insert_each(std::span<Picoseconds> times) {
+    for (std::size_t next = 1; next < times.size(); ++next) {
+      const Picoseconds time = times[next];
+      std::size_t at = next;
+      for (; at > 0 && time < times[at - 1]; --at) {
+        times[at] = times[at - 1];
+      }
+      times[at] = time;
     }
   }
 
-  static constexpr std::uint32_t crowded = 64;
-
-  std::vector<Picoseconds> early_;
+  std::vector<Picoseconds> copy_;
   std::vector<std::uint32_t> starts_;
 };
 

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
+#include <cstddef>
 #include <cstdint>
 
 #include "ratsim/core/detail/ring.hpp"
-#include "ratsim/fabric/router.hpp"
+#include "ratsim/sim/detail/lane.hpp"
 #include "ratsim/sim/detail/packet.hpp"
 
 namespace ratsim::detail {
@@ -13,109 +15,106 @@ namespace ratsim::detail {
 struct Cursor {
   Npa npa{};
   Npa end{};
-  std::uint32_t flow = 0;
-  std::uint16_t receiver = 0;
-  Op op = Op::store;
-};
-
-struct Joining {
-  Picoseconds time{};
-  Cursor cursor{};
-};
-
-/// Which addresses of a transfer go through one plane.
-class Lane {
- public:
-  /// Plane number `router.stations()` stands for the node links.
-  Lane(const Router& router, StationId plane)
-      : router_(router),
-        plane_(plane),
-        takes_all_(plane == router.stations()),
-        hashed_(!takes_all_ && router.routing() == Routing::hash),
-        gap_(takes_all_ || router.routing() == Routing::pair
-                 ? 0_B
-                 : router.request_size() * (router.stations() - 1)) {}
-
-  [[nodiscard]] Npa boundary_after(Npa npa) const { return router_.boundary_after(npa); }
-
-  [[nodiscard]] Npa first(GpuId source, GpuId destination, Npa from) const {
-    return takes_all_ ? from : router_.first_through(plane_, source, destination, from);
-  }
-
-  /// The next address after a request of this plane that ends at `boundary`.
-  [[nodiscard]] Npa next(GpuId source, GpuId destination, Npa boundary) const {
-    return hashed_ ? next_hashed(source, destination, boundary) : boundary + gap_;
-  }
-
- private:
-  [[nodiscard, gnu::noinline]] Npa next_hashed(GpuId source, GpuId destination, Npa boundary) const {
-    return first(source, destination, boundary);
-  }
-
-  Router router_;
-  StationId plane_;
-  bool takes_all_;
-  bool hashed_;
-  Bytes gap_;
+  Label label{};
 };
 
 /// A station's transfers, served one request each in turn. Tags are taken as early as the rules say, but
-/// worked out only when the port is ready for the request, so this keeps a time of its own, behind the pod's.
+/// worked out only when the port is ready for the request, so transfers that start later wait apart until
+/// the tags have caught up with them.
 class Turns {
  public:
   [[nodiscard]] bool empty() const { return active_.empty() && joining_.empty(); }
+  /// There is work, and the next request does not depend on when its tag is free.
+  [[nodiscard]] bool settled() const { return !active_.empty() && joining_.empty(); }
 
-  /// Transfers come in the order in which they join.
+  /// Transfers come in the order in which they join, and later than every tag taken so far.
   void join(Picoseconds time, const Cursor& cursor) {
-    if (joining_.empty() && (active_.empty() || time <= now_)) {
-      now_ = std::max(now_, time);
+    if (joining_.empty() && (active_.empty() || time == last_join_)) {
+      last_join_ = time;
       active_.push(cursor);
     } else {
       joining_.push({time, cursor});
     }
   }
 
+  [[nodiscard]] Picoseconds last_join() const { return last_join_; }
+
   /// When the next request could go, given a tag.
   [[nodiscard]] Picoseconds next_ready() const {
-    if (!active_.empty()) [[likely]] {
-      return now_;
+    if (!active_.empty()) {
+      return last_join_;
     }
-    return joining_.empty() ? never<Picoseconds> : std::max(now_, joining_.front().time);
+    return joining_.empty() ? never<Picoseconds> : joining_.front().time;
   }
 
-  /// Cuts the next request at `time`, which is `next_ready()` or later.
-  [[nodiscard]] Outgoing take(Picoseconds time, std::uint16_t gpu, const Lane& lane) {
-    now_ = time;
-    if (!joining_.empty()) [[unlikely]] {
-      admit();
-    }
-    const Cursor cursor = active_.front();
-    const Npa boundary = lane.boundary_after(cursor.npa);
-    const Npa next = lane.next(gpu, cursor.receiver, boundary);
-    if (next < cursor.end) [[likely]] {
-      active_.rotate({.npa = next,
-                      .end = cursor.end,
-                      .flow = cursor.flow,
-                      .receiver = cursor.receiver,
-                      .op = cursor.op});
-    } else {
-      active_.pop();
-    }
-    const auto bytes =
-        static_cast<std::uint16_t>(std::min(boundary.value(), cursor.end.value()) - cursor.npa.value());
-    return {.packet = {.time = time, .npa = cursor.npa, .flow = cursor.flow, .sender = gpu, .bytes = bytes},
-            .receiver = cursor.receiver,
-            .op = cursor.op};
-  }
-
- private:
-  [[gnu::noinline]] void admit() {
-    for (; !joining_.empty() && joining_.front().time <= now_; joining_.pop()) {
+  /// Lets in the transfers that have started by `time`.
+  void admit(Picoseconds time) {
+    for (; !joining_.empty() && joining_.front().time <= time; joining_.pop()) {
+      last_join_ = joining_.front().time;
       active_.push(joining_.front().cursor);
     }
   }
 
-  Picoseconds now_{};
+  /// Cuts the next request. Its time is left to the caller.
+  [[nodiscard, gnu::always_inline]] Packet take(GpuId gpu, const Lane& lane) {
+    const Npa npa = active_.front().npa;
+    const Npa end = active_.front().end;
+    const Label label = active_.front().label;
+    const Npa boundary = lane.boundary_after(npa);
+    const Npa next = lane.next(gpu, label.peer(), boundary);
+    if (next.value() < end.value()) [[likely]] {
+      active_.rotate() = {.npa = next, .end = end, .label = label};
+      return {.npa = npa, .label = label.with_bytes(boundary - npa)};
+    }
+    active_.pop();
+    return {.npa = npa, .label = label.with_bytes(std::min(boundary - npa, end - npa))};
+  }
+
+  /// Like `take` for settled turns, but only if the request has the full size and carries its payload.
+  template <std::invocable<Npa, Label> Send>
+  [[gnu::always_inline]] bool take_full(GpuId gpu, const Lane& lane, Send&& send) {
+    const Npa npa = active_.front().npa;
+    const Npa end = active_.front().end;
+    const Label label = active_.front().label;
+    if (!lane.starts_request(npa) || label.is_load()) [[unlikely]] {
+      return false;
+    }
+    const Npa boundary = npa + lane.request_size();
+    if (const Npa next = lane.next(gpu, label.peer(), boundary); next.value() < end.value()) [[likely]] {
+      active_.rotate() = {.npa = next, .end = end, .label = label};
+    } else if (boundary <= end && active_.size() > 1) {
+      active_.pop();
+    } else {
+      return false;
+    }
+    send(npa, label.with_bytes(lane.request_size()));
+    return true;
+  }
+
+  [[nodiscard]] std::size_t transfers() const { return active_.size(); }
+
+  /// How many times every transfer can move on by `stride` and still have something left.
+  [[nodiscard]] std::uint64_t whole_periods(Bytes stride) const {
+    Bytes least = active_.front().end - active_.front().npa;
+    for (std::size_t at = 1; at < active_.size(); ++at) {
+      least = earlier(least, active_[at].end - active_[at].npa);
+    }
+    return (least - 1_B) / stride;
+  }
+
+  void skip(Bytes distance) {
+    for (std::size_t at = 0; at < active_.size(); ++at) {
+      active_[at].npa = active_[at].npa + distance;
+    }
+  }
+
+ private:
+  struct Joining {
+    Picoseconds time;
+    Cursor cursor;
+  };
+
+  Picoseconds last_join_{};
   Ring<Cursor> active_;
   Ring<Joining> joining_;
 };

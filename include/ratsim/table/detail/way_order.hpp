@@ -1,53 +1,56 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <vector>
 
-#include "ratsim/table/geometry.hpp"
+#include "ratsim/table/detail/way_list.hpp"
+#include "ratsim/table/replacement.hpp"
 
 namespace ratsim::detail {
 
-/// The ways of each set from oldest to newest, as circular lists, so that no operation depends on the
-/// associativity.
+/// Which way of a set is oldest. Narrow sets use time stamps, which make a hit one store; wide ones use
+/// lists, which need no search for the oldest.
 class WayOrder {
  public:
-  explicit WayOrder(Geometry geometry) : ways_(geometry.ways) {
-    links_.reserve(std::size_t{geometry.sets} * (ways_ + 1));
-    for (std::uint32_t set = 0; set < geometry.sets; ++set) {
-      for (std::uint32_t way = 0; way <= ways_; ++way) {
-        links_.push_back({.older = way == 0 ? ways_ : way - 1, .newer = way == ways_ ? 0 : way + 1});
-      }
+  explicit WayOrder(Geometry geometry)
+      : ways_(geometry.ways),
+        stamps_(stamped() ? std::size_t{geometry.sets} * ways_ : 0),
+        list_(stamped() ? Geometry{.sets = 0} : geometry) {}
+
+  void make_newest(const Slot& slot) {
+    if (stamped()) [[likely]] {
+      now_ += most_stamped;
+      stamps_[slot.index()] = now_;
+    } else {
+      list_.make_newest(slot.set(), slot.way());
     }
   }
 
-  [[nodiscard]] std::uint32_t oldest(std::uint32_t set) const { return links_[start_of(set) + ways_].newer; }
-
-  void make_newest(std::uint32_t set, std::uint32_t way) {
-    const std::uint32_t anchor = ways_;
-    Link* const links = &links_[start_of(set)];
-    const std::uint32_t older = links[way].older;
-    const std::uint32_t newer = links[way].newer;
-    links[older].newer = newer;
-    links[newer].older = older;
-    const std::uint32_t newest = links[anchor].older;
-    links[way].older = newest;
-    links[way].newer = anchor;
-    links[newest].newer = way;
-    links[anchor].older = way;
+  [[nodiscard]] std::uint32_t oldest(std::uint32_t set) const {
+    if (!stamped()) {
+      return list_.oldest(set);
+    }
+    // The way rides in the stamp's low bits, so that the search has no branch.
+    const std::uint64_t* const stamps = &stamps_[std::size_t{set} * ways_];
+    std::uint64_t least = std::numeric_limits<std::uint64_t>::max();
+    for (std::uint64_t way = 0; way < ways_; ++way) {
+      least = std::min(least, stamps[way] | way);
+    }
+    return static_cast<std::uint32_t>(least % most_stamped);
   }
 
  private:
-  struct Link {
-    std::uint32_t older;
-    std::uint32_t newer;
-  };
+  static constexpr std::uint32_t most_stamped = 32;
 
-  // Each set has one more link than ways: the anchor between its newest and its oldest.
-  [[nodiscard]] std::size_t start_of(std::uint32_t set) const { return std::size_t{set} * (ways_ + 1); }
+  [[nodiscard]] bool stamped() const { return ways_ <= most_stamped; }
 
   std::uint32_t ways_;
-  std::vector<Link> links_;
+  std::uint64_t now_ = 0;
+  std::vector<std::uint64_t> stamps_;
+  WayList list_;
 };
 
 }  // namespace ratsim::detail

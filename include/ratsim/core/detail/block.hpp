@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <cstring>
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+namespace ratsim::detail {
+
+template <class T>
+concept Plain = std::is_trivially_copyable_v<T>;
+
+/// Room for plain values. Unlike std::vector it writes nothing there, so pages that are never used are
+/// never faulted in.
+template <Plain T>
+class Block {
+ public:
+  Block() = default;
+  explicit Block(std::size_t capacity)
+      : items_(capacity == 0 ? nullptr : std::allocator<T>().allocate(capacity)), capacity_(capacity) {}
+  Block(const Block& other) : Block(other.capacity_) { copy_from(other, 0, capacity_, 0); }
+  Block(Block&& other) noexcept
+      : items_(std::exchange(other.items_, nullptr)), capacity_(std::exchange(other.capacity_, 0)) {}
+  Block& operator=(Block other) noexcept {
+    std::swap(items_, other.items_);
+    std::swap(capacity_, other.capacity_);
+    return *this;
+  }
+  ~Block() {
+    if (items_ != nullptr) {
+      std::allocator<T>().deallocate(items_, capacity_);
+    }
+  }
+
+  [[nodiscard]] std::size_t capacity() const { return capacity_; }
+  [[nodiscard]] T* data() { return items_; }
+  [[nodiscard]] const T* data() const { return items_; }
+
+  void copy_from(const Block& other, std::size_t from, std::size_t count, std::size_t to) {
+    if (count > 0) {
+      std::memcpy(items_ + to, other.items_ + from, count * sizeof(T));
+    }
+  }
+
+ private:
+  T* items_ = nullptr;
+  std::size_t capacity_ = 0;
+};
+
+}  // namespace ratsim::detail

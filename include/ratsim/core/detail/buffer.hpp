@@ -1,0 +1,69 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+#include <utility>
+
+#include "ratsim/core/detail/block.hpp"
+
+namespace ratsim::detail {
+
+/// A growing array for hot loops. `append` hands out the place itself, since `push_back` makes compilers
+/// build the item on the stack and copy it, which stalls the processor.
+template <Plain T>
+class Buffer {
+ public:
+  Buffer() = default;
+  Buffer(const Buffer& other) : items_(other.size_), size_(other.size_) {
+    items_.copy_from(other.items_, 0, size_, 0);
+  }
+  Buffer(Buffer&& other) noexcept : items_(std::move(other.items_)), size_(std::exchange(other.size_, 0)) {}
+  Buffer& operator=(Buffer other) noexcept {
+    std::swap(items_, other.items_);
+    std::swap(size_, other.size_);
+    return *this;
+  }
+  ~Buffer() = default;
+
+  [[nodiscard]] bool empty() const { return size_ == 0; }
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] bool full() const { return size_ == items_.capacity(); }
+  [[nodiscard]] T& operator[](std::size_t at) { return items_.data()[at]; }
+  [[nodiscard]] const T& operator[](std::size_t at) const { return items_.data()[at]; }
+  [[nodiscard]] std::span<T> items() { return {items_.data(), size_}; }
+  [[nodiscard]] std::span<const T> items() const { return {items_.data(), size_}; }
+
+  [[nodiscard]] T& append() {
+    if (full()) [[unlikely]] {
+      reserve(std::max<std::size_t>(8, 2 * size_));
+    }
+    return items_.data()[size_++];
+  }
+
+  /// New items are left for the caller to write.
+  void resize(std::size_t size) {
+    if (size > items_.capacity()) {
+      reserve(std::max(size, 2 * size_));
+    }
+    size_ = size;
+  }
+
+  void drop_front(std::size_t count) {
+    std::shift_left(items().begin(), items().end(), static_cast<std::ptrdiff_t>(count));
+    size_ -= count;
+  }
+
+  /// `capacity` is at least the size.
+  [[gnu::noinline]] void reserve(std::size_t capacity) {
+    Block<T> larger(capacity);
+    larger.copy_from(items_, 0, size_, 0);
+    items_ = std::move(larger);
+  }
+
+ private:
+  Block<T> items_;
+  std::size_t size_ = 0;
+};
+
+}  // namespace ratsim::detail

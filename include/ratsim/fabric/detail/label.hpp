@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "ratsim/core/address.hpp"
+
+namespace ratsim::detail {
+
+/// A packet's small fields in one word, which moves through the engine in a register.
+class Label {
+ public:
+  constexpr Label() = default;
+  constexpr explicit Label(std::uint64_t bits) : bits_(bits) {}
+  constexpr Label(std::uint32_t flow, GpuId peer, Op op, TenantId tenant)
+      : bits_(flow | (std::uint64_t{peer} << peer_shift) | (op == Op::load ? load : 0) |
+              (op == Op::atomic ? atomic : 0) | (tenant != 0 ? tenanted : 0)) {}
+
+  [[nodiscard]] constexpr std::uint64_t bits() const { return bits_; }
+  [[nodiscard]] constexpr std::uint32_t flow() const { return static_cast<std::uint32_t>(bits_); }
+  /// The receiver until the packet has left its sender, and the sender from then on.
+  [[nodiscard]] constexpr GpuId peer() const { return static_cast<GpuId>((bits_ & peer_mask) >> peer_shift); }
+  [[nodiscard]] constexpr Bytes bytes() const { return Bytes(bits_ >> bytes_shift); }
+  [[nodiscard]] constexpr bool is_store() const { return (bits_ & (load | atomic | reply)) == 0; }
+  /// Whether its flow has a tenant other than 0.
+  [[nodiscard]] constexpr bool has_tenant() const { return (bits_ & tenanted) != 0; }
+  [[nodiscard]] constexpr bool is_load() const { return (bits_ & load) != 0; }
+  [[nodiscard]] constexpr bool is_reply() const { return (bits_ & reply) != 0; }
+  [[nodiscard]] constexpr Op op() const {
+    if (is_store()) {
+      return Op::store;
+    }
+    return is_load() ? Op::load : Op::atomic;
+  }
+  /// Twice the byte count, plus one for a load's request, which does not carry those bytes.
+  [[nodiscard]] constexpr std::size_t size_class() const { return bits_ >> (bytes_shift - 1); }
+
+  /// For a label that has no byte count yet.
+  [[nodiscard]] constexpr Label with_bytes(Bytes bytes) const {
+    return Label(bits_ | (bytes.count() << bytes_shift));
+  }
+  [[nodiscard]] constexpr Label with_peer(GpuId peer) const {
+    return Label((bits_ & ~peer_mask) | (std::uint64_t{peer} << peer_shift));
+  }
+  [[nodiscard]] constexpr Label as_reply() const { return Label((bits_ & ~load) | reply); }
+
+ private:
+  static constexpr unsigned peer_shift = 32;
+  static constexpr unsigned bytes_shift = 48;
+  static constexpr std::uint64_t peer_mask = std::uint64_t{0xfff} << peer_shift;
+  static constexpr std::uint64_t load = std::uint64_t{1} << (bytes_shift - 1);
+  static constexpr std::uint64_t atomic = load >> 1U;
+  static constexpr std::uint64_t reply = load >> 2U;
+  static constexpr std::uint64_t tenanted = load >> 3U;
+
+  std::uint64_t bits_ = 0;
+};
+
+}  // namespace ratsim::detail

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+
+#include "ratsim/mmu/detail/records.hpp"
+#include "ratsim/mmu/layout.hpp"
+#include "ratsim/mmu/policy.hpp"
+#include "ratsim/mmu/tlb.hpp"
+
+namespace ratsim::detail {
+
+/// A run of hits at a station that has no miss outstanding. Nothing can change such an L1, so its hits
+/// complete without regard to the rest of the MMU. The run is counted when the stream ends.
+template <MmuPolicy Policy>
+class HitStream {
+ public:
+  using L1 = Tlb<typename Policy::L1Replacement, typename Policy::L1Index>;
+
+  HitStream(L1& l1, Cycles latency, Cycles free_from, const TableLayout& layout, MmuStats& stats)
+      : l1_(&l1),
+        stats_(&stats),
+        latency_(latency),
+        free_from_(free_from),
+        page_shift_(layout.page_shift()) {}
+
+  /// Accepts the request if it hits. A miss changes nothing, and the request is still to be queued.
+  [[nodiscard]] const Translation* accept(Npa npa, TenantId tenant, Cycles arrival) {
+    const Translation* found = l1_->lookup(PageKey(PageNumber(npa.value() >> page_shift_), tenant));
+    if (found == nullptr) [[unlikely]] {
+      return nullptr;
+    }
+    if (arrival < free_from_) [[unlikely]] {
+      count_queued(*stats_, free_from_ - arrival, latency_);
+      free_from_ += 1_cycles;
+    } else {
+      ++unqueued_;
+      free_from_ = arrival + 1_cycles;
+    }
+    return found;
+  }
+
+  /// Of the last hit.
+  [[nodiscard]] Cycles accepted() const { return free_from_ - 1_cycles; }
+  [[nodiscard]] Cycles done() const { return accepted() + latency_; }
+
+  /// Returns the first cycle in which the station can accept again.
+  [[nodiscard]] Cycles end() const {
+    count_hits(*stats_, {}, latency_, unqueued_);
+    return free_from_;
+  }
+
+ private:
+  [[gnu::noinline]] static void count_queued(MmuStats& stats, Cycles queued, Cycles latency) {
+    count_hits(stats, queued, latency);
+  }
+
+  L1* l1_;
+  MmuStats* stats_;
+  Cycles latency_;
+  Cycles free_from_;
+  unsigned page_shift_;
+  std::uint64_t unqueued_ = 0;
+};
+
+}  // namespace ratsim::detail

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "ratsim/fabric/router.hpp"
+
+namespace ratsim::detail {
+
+/// Which addresses of a transfer go through one plane.
+class Lane {
+ public:
+  /// Plane number `router.stations()` stands for the node links.
+  Lane(const Router& router, StationId plane)
+      : router_(router),
+        plane_(plane),
+        takes_all_(plane == router.stations()),
+        hashed_(!takes_all_ && router.routing() == Routing::hash),
+        gap_(takes_all_ || router.routing() == Routing::pair
+                 ? 0_B
+                 : router.request_size() * (router.stations() - 1)) {}
+
+  [[nodiscard]] Bytes request_size() const { return router_.request_size(); }
+  [[nodiscard]] bool starts_request(Npa npa) const {
+    return (npa.value() & (request_size().count() - 1)) == 0;
+  }
+  [[nodiscard]] Npa boundary_after(Npa npa) const { return router_.boundary_after(npa); }
+
+  [[nodiscard, gnu::noinline]] Npa first(GpuId source, GpuId destination, Npa from) const {
+    return takes_all_ ? from : router_.first_through(plane_, source, destination, from);
+  }
+
+  /// From one of a transfer's requests to its next, unless that varies.
+  [[nodiscard]] std::optional<Bytes> stride() const {
+    return hashed_ ? std::nullopt : std::optional(request_size() + gap_);
+  }
+
+  /// At least this many requests lie in a range that starts with one of this plane's.
+  [[nodiscard]] std::uint64_t fewest_requests(Bytes range) const {
+    const Bytes usual = request_size() + gap_;
+    return hashed_ ? range / usual : round_up(range, usual) / usual;
+  }
+
+  /// The next address after a request of this plane that ends at `boundary`.
+  [[nodiscard]] Npa next(GpuId source, GpuId destination, Npa boundary) const {
+    if (hashed_) [[unlikely]] {
+      return first(source, destination, boundary);
+    }
+    return boundary + gap_;
+  }
+
+ private:
+  Router router_;
+  StationId plane_;
+  bool takes_all_;
+  bool hashed_;
+  Bytes gap_;
+};
+
+}  // namespace ratsim::detail

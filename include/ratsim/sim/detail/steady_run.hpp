@@ -1,0 +1,95 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "ratsim/sim/detail/inboxes.hpp"
+#include "ratsim/sim/detail/sender.hpp"
+
+namespace ratsim::detail {
+
+/// The short cut for saturated ports. While all senders send full requests back to back, they keep their
+/// order within each packet time (a round), so there is nothing to compare. If they also have equally many
+/// transfers, the pattern repeats, and is copied.
+class SteadyRun {
+ public:
+  /// The senders' staged packets must leave within one packet time of each other.
+  SteadyRun(std::span<Sender*> senders, SendContext& context, Inboxes& inboxes)
+      : senders_(senders), context_(&context), inboxes_(&inboxes), hold_(context.path.full_hold()) {}
+
+  /// Sends the staged packets and up to `rounds` more from each sender, which its `steady_requests` must
+  /// allow. Returns false if a request that is not full ended the run early.
+  bool run(std::uint64_t rounds) {
+    std::ranges::sort(senders_, [](const Sender* a, const Sender* b) {
+      return a->next().time != b->next().time ? a->next().time < b->next().time : a->gpu() < b->gpu();
+    });
+    for (Sender* const sender : senders_) {
+      inboxes_->add(sender->gpu(), sender->next());
+    }
+    const bool whole = send_periods(rounds) && send_rounds(rounds - round_);
+    inboxes_->refresh();
+    for (std::size_t at = 0; at < senders_.size(); ++at) {
+      senders_[at]->finish_steady(round_ + (at < in_last_round_ ? 1 : 0), *context_);
+    }
+    return whole;
+  }
+
+ private:
+  [[nodiscard]] bool all_have(std::size_t transfers) const {
+    return std::ranges::all_of(senders_,
+                               [&](Sender* sender) { return sender->turns().transfers() == transfers; });
+  }
+
+  bool send_periods(std::uint64_t rounds) {
+    const std::size_t period = senders_.front()->turns().transfers();
+    const std::optional<Bytes> stride = context_->lane.stride();
+    if (!stride || rounds < 2 * period || !all_have(period)) {
+      return true;
+    }
+    inboxes_->mark();
+    if (!send_rounds(period)) {
+      return false;
+    }
+    std::uint64_t copies = all_have(period) ? rounds / period - 1 : 0;
+    for (Sender* const sender : senders_) {
+      copies = std::min(copies, sender->turns().whole_periods(*stride));
+    }
+    for (Sender* const sender : senders_) {
+      sender->turns().skip(*stride * copies);
+    }
+    inboxes_->repeat_since_mark(copies, {.time = hold_ * period, .npa = *stride});
+    round_ += copies * period;
+    return true;
+  }
+
+  [[gnu::noinline]] bool send_rounds(std::uint64_t rounds) {
+    const Lane lane = context_->lane;
+    const std::span<Sender*> senders = senders_;
+    Inboxes& inboxes = *inboxes_;
+    for (const std::uint64_t last = round_ + rounds; round_ < last; ++round_) {
+      const Picoseconds offset = hold_ * (round_ + 1);
+      for (Sender* const& sender : senders) {
+        const GpuId gpu = sender->gpu();
+        const Picoseconds time = sender->next().time + offset;
+        if (!sender->turns().take_full(
+                gpu, lane, [&](Npa npa, Label label) { inboxes.add_latest(gpu, time, npa, label); })) {
+          in_last_round_ = static_cast<std::size_t>(&sender - senders.data());
+          return false;
+        }
+      }
+    }
+    return true;
+  }
+
+  std::span<Sender*> senders_;
+  SendContext* context_;
+  Inboxes* inboxes_;
+  Picoseconds hold_;
+  std::uint64_t round_ = 0;
+  std::size_t in_last_round_ = 0;  // senders that sent in the round that was cut short
+};
+
+}  // namespace ratsim::detail
