@@ -24,8 +24,9 @@ struct Accepted {
           .parts = {.input_queue = accepted - request.arrival, .l1 = l1_latency}};
 }
 
-[[nodiscard]] inline Completion miss_record(const Accepted& held, Cycles l1_latency, const Answer& answer,
-                                            bool merged, Cycles done) {
+[[nodiscard, gnu::always_inline]] inline Completion miss_record(const Accepted& held, Cycles l1_latency,
+                                                                const Answer& answer, bool merged,
+                                                                Cycles done) {
   Cycles reached = held.cycle + l1_latency;
   const auto wait_until = [&reached](Cycles moment) {
     const Cycles wait = later(moment, reached) - reached;
@@ -54,7 +55,7 @@ inline void count_hits(MmuStats& stats, Cycles queued, Cycles l1_latency, std::u
   stats.latency.add(queued + l1_latency, hits);
 }
 
-inline void count_miss(MmuStats& stats, const Completion& miss) {
+[[gnu::always_inline]] inline void count_miss(MmuStats& stats, const Completion& miss) {
   ++stats.outcomes[miss.outcome];
   stats.merged_into[miss.waited_for] += miss.outcome == Outcome::l1_merge ? 1U : 0U;
   stats.faults += miss.faulted() ? 1U : 0U;

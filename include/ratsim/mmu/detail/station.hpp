@@ -95,7 +95,7 @@ class Station {
 
   /// Hands out the completions that are done by `last`.
   template <CompletionSink Sink>
-  [[gnu::noinline, gnu::flatten]] void deliver(Cycles last, MmuStats& stats, Sink& sink) {
+  [[gnu::noinline]] void deliver(Cycles last, MmuStats& stats, Sink& sink) {
     while (next_done() <= last) {
       if (drain_order_.empty() || (!hits_.empty() && first_hit().before(drain_order_.top()))) {
         const Hit& hit = hits_.front();
@@ -119,8 +119,8 @@ class Station {
 
   /// Completes the leading requests that hit, if no miss is outstanding, and returns how many they are.
   template <CompletionSink Sink>
-  [[gnu::flatten]] std::size_t run_ahead(std::span<const Request> requests, const TableLayout& layout,
-                                         MmuStats& stats, Sink& sink) {
+  std::size_t run_ahead(std::span<const Request> requests, const TableLayout& layout, MmuStats& stats,
+                        Sink& sink) {
     std::size_t count = 0;
     if (mshrs_.empty()) {
       stream_hits(layout, stats, [&](HitStream<Policy>& hits) {
@@ -204,7 +204,7 @@ class Station {
   }
 
   template <CompletionSink Sink>
-  void deliver_drained(MmuStats& stats, Sink& sink) {
+  [[gnu::always_inline]] void deliver_drained(MmuStats& stats, Sink& sink) {
     const Head head = drain_order_.top();
     Drain& drain = drains_[head.drain];
     const bool merged = drain.earliest != drain.answer.due;

@@ -1,0 +1,20 @@
+include(CMakePackageConfigHelpers)
+
+set(ratsim_package_dir ${CMAKE_INSTALL_DATADIR}/cmake/ratsim)
+
+install(DIRECTORY include/ratsim TYPE INCLUDE)
+install(FILES LICENSE TYPE DOC)
+
+install(TARGETS ratsim EXPORT ratsim-targets)
+install(EXPORT ratsim-targets NAMESPACE ratsim:: DESTINATION ${ratsim_package_dir})
+
+# A component has a file of its own, so that its dependency is needed only by those who ask for it.
+if(TARGET ratsim_msccl)
+  install(TARGETS ratsim_msccl EXPORT ratsim-msccl-targets)
+  install(EXPORT ratsim-msccl-targets NAMESPACE ratsim:: DESTINATION ${ratsim_package_dir})
+endif()
+
+write_basic_package_version_file(${PROJECT_BINARY_DIR}/ratsim-config-version.cmake
+                                 COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
+install(FILES cmake/ratsim-config.cmake ${PROJECT_BINARY_DIR}/ratsim-config-version.cmake
+        DESTINATION ${ratsim_package_dir})

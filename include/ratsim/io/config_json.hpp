@@ -1,0 +1,138 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <concepts>
+#include <cstdint>
+#include <filesystem>
+#include <istream>
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ratsim/io/detail/input_file.hpp"
+#include "ratsim/io/detail/text_decoder.hpp"
+#include "ratsim/sim/settings.hpp"
+
+namespace ratsim {
+
+/// Keeps its keys in the order in which they were written.
+using Json = nlohmann::ordered_json;
+
+inline constexpr int config_schema_version = 1;
+
+namespace detail {
+
+/// Counts and flags stay JSON's own; everything else is text with its unit.
+template <std::regular T>
+[[nodiscard]] Json setting_json(std::string_view /*key*/, const T& value) {
+  if constexpr (std::integral<T>) {
+    return value;
+  } else {
+    return value_text(value);
+  }
+}
+
+template <std::regular T>
+[[nodiscard]] Json setting_json(std::string_view key, const std::optional<T>& value) {
+  return value ? setting_json(key, *value) : Json(word_for_none(key));
+}
+
+template <std::regular T>
+[[nodiscard]] Json setting_json(std::string_view key, const std::vector<T>& values) {
+  Json list = Json::array();
+  for (const T& value : values) {
+    list.push_back(setting_json(key, value));
+  }
+  return list;
+}
+
+/// Allows comments, and refuses a key that appears twice in one object or nesting without end.
+[[nodiscard]] inline Json parse_json(const std::string& text) {
+  constexpr int deepest = 32;
+  std::vector<std::set<std::string>> open_objects;
+  const auto watch = [&](int depth, Json::parse_event_t event, const Json& parsed) {
+    if (depth > deepest) {
+      throw InputError(fmt::format("the JSON is nested more than {} deep", deepest));
+    }
+    if (event == Json::parse_event_t::object_start) {
+      open_objects.emplace_back();
+    } else if (event == Json::parse_event_t::object_end) {
+      open_objects.pop_back();
+    } else if (event == Json::parse_event_t::key &&
+               !open_objects.back().insert(parsed.get<std::string>()).second) {
+      throw InputError(fmt::format("the key {} appears twice", quote(parsed.get<std::string>())));
+    }
+    return true;
+  };
+  try {
+    return Json::parse(text, watch, true, true);
+  } catch (const Json::exception& error) {
+    const std::string_view message = error.what();
+    throw InputError(std::string(message.substr(message.find("] ") + 2, 200)));
+  }
+}
+
+inline void apply_value(Config& config, const std::string& key, const Json& value,
+                        std::set<std::string>& seen) {
+  if (!seen.insert(key).second) {
+    throw InputError(fmt::format("the key {} appears twice", quote(key)));
+  }
+  set(config, key, value.is_string() ? value.get<std::string>() : value.dump());
+}
+
+}  // namespace detail
+
+[[nodiscard]] inline Json to_json(const Config& config) {
+  Json json = {{"schema_version", config_schema_version}};
+  detail::for_each_setting(config, [&](const SettingInfo& info, const auto& value) {
+    const std::size_t dot = info.key.find('.');
+    json[std::string(info.key.substr(0, dot))][std::string(info.key.substr(dot + 1))] =
+        detail::setting_json(info.key, value);
+  });
+  return json;
+}
+
+/// Returns `config` with the settings that `json` names, which may be any subset.
+[[nodiscard]] inline Config apply_json(const Json& json, Config config = {}) {
+  if (!json.is_object()) {
+    throw InputError(R"(settings are a JSON object, such as {"l2": {"entries": 32}})");
+  }
+  if (const Json version = json.value("schema_version", Json(config_schema_version));
+      version != config_schema_version) {
+    throw ConfigError("schema_version", fmt::format("is {}, and this ratsim reads version {}",
+                                                    detail::quote(version.dump()), config_schema_version));
+  }
+  std::set<std::string> seen;
+  for (const auto& group : json.items()) {
+    if (group.value().is_object()) {
+      for (const auto& member : group.value().items()) {
+        detail::apply_value(config, group.key() + "." + member.key(), member.value(), seen);
+      }
+    } else if (group.key() != "schema_version") {
+      detail::apply_value(config, group.key(), group.value(), seen);
+    }
+  }
+  return config;
+}
+
+/// `name` stands for the stream in messages.
+[[nodiscard]] inline Config read_config(std::istream& stream, const std::string& name,
+                                        const Config& base = {}) {
+  const std::string text = detail::read_text(stream, name);
+  try {
+    return apply_json(detail::parse_json(text), base);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", name, error.what()));
+  }
+}
+
+[[nodiscard]] inline Config read_config(const std::filesystem::path& path, const Config& base = {}) {
+  std::ifstream stream = detail::open_input(path);
+  return read_config(stream, path.string(), base);
+}
+
+}  // namespace ratsim

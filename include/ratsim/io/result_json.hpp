@@ -1,0 +1,78 @@
+#pragma once
+
+#include <string>
+
+#include "ratsim/io/config_json.hpp"
+#include "ratsim/io/detail/percentiles.hpp"
+#include "ratsim/sim/results.hpp"
+
+namespace ratsim {
+
+inline constexpr int result_schema_version = 1;
+
+namespace detail {
+
+inline void add_counts(Json& json, const MmuStats& stats) {
+  json["requests"] = stats.requests();
+  json["walks"] = stats.walks;
+  for (const Outcome outcome : all_outcomes) {
+    json["outcomes"][std::string(to_string(outcome))] = stats.outcomes[outcome];
+  }
+}
+
+inline void add_details(Json& json, const MmuStats& stats) {
+  for (const Outcome outcome : {Outcome::l2_hit, Outcome::l2_merge, Outcome::walk}) {
+    json["merged_into"][std::string(to_string(outcome))] = stats.merged_into[outcome];
+  }
+  json["faults"] = stats.faults;
+  json["table_reads"] = stats.table_reads;
+  json["latency_cycles"]["mean"] = stats.mean_latency();
+  for (const auto& [name, percent] : reported_percentiles) {
+    json["latency_cycles"][std::string(name)] = stats.latency.percentile(percent).count();
+  }
+  for (const auto& [name, part] : latency_parts) {
+    json["latency_parts_cycles"][std::string(name)] = ratio(ticks(stats.parts.*part), stats.requests());
+  }
+}
+
+inline void add_comparison(Json& json, const Comparison& result) {
+  json["time_ns"] = to_nanoseconds(result.time);
+  json["ideal_time_ns"] = to_nanoseconds(result.ideal_time);
+  json["added_ns"] = to_nanoseconds(result.added());
+  json["slowdown"] = result.slowdown();
+  json["translation_share"] = result.translation_share();
+  json["bytes"] = result.stats.bytes.count();
+  add_counts(json, result.stats.mmu);
+}
+
+}  // namespace detail
+
+[[nodiscard]] inline Json to_json(const RunResult& result) {
+  Json json = {{"schema_version", result_schema_version}, {"gpus", result.gpus}};
+  detail::add_comparison(json, result);
+  detail::add_details(json, result.stats.mmu);
+  json["node_requests"] = result.stats.node_requests;
+  json["flag_bytes"] = result.stats.flag_bytes.count();
+  for (const auto& [name, part] : detail::round_trip_parts) {
+    json["round_trip_ns"][std::string(name)] =
+        detail::ratio(detail::ticks(result.stats.round_trips.*part), result.stats.remote_requests) / 1e3;
+  }
+  json["iterations"] = Json::array();
+  for (const Comparison& iteration : result.iterations) {
+    detail::add_comparison(json["iterations"].emplace_back(), iteration);
+  }
+  json["config"] = to_json(result.config);
+  return json;
+}
+
+[[nodiscard]] inline Json to_json(const ReplayResult& result) {
+  Json json = {{"schema_version", result_schema_version},
+               {"mmus", result.mmus},
+               {"last_done_cycle", result.last_done.count()}};
+  detail::add_counts(json, result.stats);
+  detail::add_details(json, result.stats);
+  json["config"] = to_json(result.config);
+  return json;
+}
+
+}  // namespace ratsim

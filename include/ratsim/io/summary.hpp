@@ -1,0 +1,115 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "ratsim/core/clock.hpp"
+#include "ratsim/core/parse.hpp"
+#include "ratsim/io/detail/percentiles.hpp"
+#include "ratsim/sim/results.hpp"
+
+// Results for people. The wording may change; scripts should read the JSON.
+namespace ratsim {
+namespace detail {
+
+[[nodiscard]] inline std::string grouped(std::string number) {
+  const std::size_t first_digit = number.starts_with('-') ? 1 : 0;
+  for (std::size_t at = std::min(number.find('.'), number.size()); at > first_digit + 3; at -= 3) {
+    number.insert(at - 3, 1, ',');
+  }
+  return number;
+}
+
+[[nodiscard]] inline std::string grouped(std::uint64_t count) { return grouped(std::to_string(count)); }
+[[nodiscard]] inline std::string in_ns(double nanoseconds) {
+  return grouped(fmt::format("{:.1f}", nanoseconds)) + " ns";
+}
+[[nodiscard]] inline std::string in_ns(Picoseconds time) { return in_ns(to_nanoseconds(time)); }
+
+[[nodiscard]] inline std::string share_row(std::string_view name, std::string_view amount, double share) {
+  return fmt::format("  {:<13}{:>15}{:>8.1f}%\n", name, amount, 100 * share);
+}
+
+[[nodiscard]] inline std::string translation_summary(const MmuStats& stats, const Clock& clock) {
+  std::string text = fmt::format("\nOutcomes of {} translated requests ({} walks)\n",
+                                 grouped(stats.requests()), grouped(stats.walks));
+  for (const Outcome outcome : all_outcomes) {
+    text += share_row(to_string(outcome), grouped(stats.outcomes[outcome]), stats.outcomes.share(outcome));
+  }
+  if (stats.faults > 0) {
+    text += fmt::format("  {} of them faulted: their pages are not mapped.\n", grouped(stats.faults));
+  }
+  text += fmt::format("\nTranslation latency: mean {}\n ",
+                      in_ns(stats.mean_latency() * clock.nanoseconds_per_cycle()));
+  for (const auto& [name, percent] : reported_percentiles) {
+    const auto cycles = static_cast<double>(stats.latency.percentile(percent).count());
+    text +=
+        fmt::format(" {} {} ", name, grouped(fmt::format("{:.0f}", cycles * clock.nanoseconds_per_cycle())));
+  }
+  return text + "ns\n";
+}
+
+[[nodiscard]] inline std::string iteration_row(const RunResult& result, std::size_t index) {
+  const Comparison& iteration = result.iterations[index];
+  return fmt::format("  iteration {:<5}{:.2f}x, {} added, {} walks\n", index + 1, iteration.slowdown(),
+                     in_ns(iteration.added()), grouped(iteration.stats.mmu.walks));
+}
+
+}  // namespace detail
+
+[[nodiscard]] inline std::string summary(const RunResult& result) {
+  using detail::in_ns;
+  const PodStats& stats = result.stats;
+  std::string text =
+      fmt::format("Slowdown {:.2f}x: {} with translation, {} without ({} added)\n", result.slowdown(),
+                  in_ns(result.time), in_ns(result.ideal_time), in_ns(result.added()));
+  if (const std::size_t count = result.iterations.size(); count > 1) {
+    text += detail::iteration_row(result, 0) + detail::iteration_row(result, 1) +
+            (count > 2 ? detail::iteration_row(result, count - 1) : "");
+  }
+  text += fmt::format("{} bytes moved between {} GPUs\n", detail::grouped(stats.bytes.count()), result.gpus);
+  if (stats.remote_requests == 0) {
+    if (result.gpus <= result.config.pod.gpus_per_node) {
+      return text + fmt::format(
+                        "\nNothing was translated: the pod is one node (pod.gpus_per_node is {}).\nSet "
+                        "pod.gpus_per_node=1 to translate all traffic.\n",
+                        result.config.pod.gpus_per_node);
+    }
+    return text + "\nNothing was translated: no traffic went from one node to another.\n";
+  }
+  const auto mean = [&](Picoseconds total) {
+    return in_ns(to_nanoseconds(total) / static_cast<double>(stats.remote_requests));
+  };
+  text += fmt::format("\nRound trip between nodes: mean {}\n", mean(stats.round_trips.total()));
+  for (const auto& [name, part] : detail::round_trip_parts) {
+    text += detail::share_row(
+        name, mean(stats.round_trips.*part),
+        detail::ratio((stats.round_trips.*part).count(), stats.round_trips.total().count()));
+  }
+  return text + detail::translation_summary(stats.mmu, Clock(result.config.mmu.clock));
+}
+
+[[nodiscard]] inline std::string summary(const ReplayResult& result) {
+  const MmuStats& stats = result.stats;
+  if (stats.requests() == 0) {
+    return "The trace has no requests.\n";
+  }
+  const Clock clock(result.config.mmu.clock);
+  std::string text =
+      fmt::format("Replayed through {} Link MMU{}; the last request is done in cycle {}\n", result.mmus,
+                  result.mmus == 1 ? "" : "s", detail::grouped(detail::ticks(result.last_done)));
+  text += detail::translation_summary(stats, clock) + "\nWhere the mean goes\n";
+  for (const auto& [name, part] : detail::latency_parts) {
+    const std::uint64_t cycles = detail::ticks(stats.parts.*part);
+    text += detail::share_row(
+        name, detail::in_ns(detail::ratio(cycles, stats.requests()) * clock.nanoseconds_per_cycle()),
+        detail::ratio(cycles, detail::ticks(stats.parts.total())));
+  }
+  return text;
+}
+
+}  // namespace ratsim
