@@ -1,0 +1,17 @@
+if(RATSIM_BUILD_CLI)
+  ratsim_require(CLI11)
+  add_executable(ratsim_cli cli/main.cpp cli/inputs.cpp cli/outputs.cpp cli/run_command.cpp
+                            cli/replay_command.cpp cli/config_command.cpp)
+  target_link_libraries(ratsim_cli PRIVATE ratsim::msccl CLI11::CLI11 ratsim_warnings)
+  set_target_properties(ratsim_cli PROPERTIES OUTPUT_NAME ratsim RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  if(RATSIM_INSTALL)
+    install(TARGETS ratsim_cli)
+  endif()
+endif()
+
+if(RATSIM_BUILD_EXAMPLES OR RATSIM_BUILD_TESTS)
+  foreach(example experiment replay host_loop pod_host custom_policy fabric transfer_graph)
+    add_executable(example_${example} ${example}.cpp)
+    target_link_libraries(example_${example} PRIVATE ratsim::ratsim ratsim_warnings)
+  endforeach()
+endif()

@@ -1,0 +1,92 @@
+#include "outputs.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <filesystem>
+#include <iostream>
+#include <utility>
+
+namespace cli {
+namespace {
+
+// A signal handler can reach only what is global. Each name is complete before the handler is installed.
+std::array<std::string, 4> partial_files;
+
+extern "C" void remove_partial_files(int signal) {
+  for (const std::string& path : partial_files) {
+    unlink(path.c_str());
+  }
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+void remove_on_signal(std::size_t slot, const std::filesystem::path& path) {
+  partial_files.at(slot) = path.string();
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
+    if (std::signal(signal, remove_partial_files) == SIG_IGN) {
+      std::signal(signal, SIG_IGN);
+    }
+  }
+}
+
+bool same_file(const std::filesystem::path& a, const std::filesystem::path& b) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  if (fs::exists(a, error)) {
+    return fs::is_regular_file(a, error) && fs::equivalent(a, b, error);
+  }
+  return fs::weakly_canonical(fs::absolute(a, error), error) ==
+             fs::weakly_canonical(fs::absolute(b, error), error) &&
+         !error;
+}
+
+}  // namespace
+
+std::ostream* Outputs::open(std::string_view flag, const std::optional<std::string>& path) {
+  if (!path) {
+    return nullptr;
+  }
+  if (*path == "-") {
+    if (std::exchange(standard_output_taken_, true)) {
+      throw ratsim::InputError(fmt::format("{}: only one file can go to standard output", flag));
+    }
+    return &std::cout;
+  }
+  for (const std::string& other : taken_) {
+    if (!other.empty() && same_file(*path, other == "-" ? "/dev/stdin" : other)) {
+      throw ratsim::InputError(
+          fmt::format("{}: {} is also an input or another output of this command", flag, *path));
+    }
+  }
+  taken_.push_back(*path);
+  ratsim::OutputFile& file = files_.emplace_back(*path);
+  remove_on_signal(files_.size() - 1, file.partial_path());
+  return &file.stream();
+}
+
+void Outputs::check() const {
+  for (const ratsim::OutputFile& file : files_) {
+    file.check();
+  }
+  if (!std::cout) {
+    throw ratsim::OutputError("standard output cannot be written");
+  }
+}
+
+void Outputs::finish(std::string_view result) {
+  for (ratsim::OutputFile& file : files_) {
+    file.stream().flush();
+  }
+  check();
+  for (ratsim::OutputFile& file : files_) {
+    file.commit();
+  }
+  (standard_output_taken_ ? std::cerr : std::cout) << result;
+  std::cout.flush();
+  check();
+}
+
+}  // namespace cli

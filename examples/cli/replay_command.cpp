@@ -1,0 +1,54 @@
+#include <fmt/format.h>
+
+#include <cstdint>
+#include <iostream>
+#include <optional>
+
+#include "arguments.hpp"
+#include "inputs.hpp"
+#include "outputs.hpp"
+#include "progress.hpp"
+#include "ratsim/io/request_writers.hpp"
+#include "ratsim/io/result_json.hpp"
+#include "ratsim/io/summary.hpp"
+#include "ratsim/io/trace_reader.hpp"
+#include "ratsim/sim/replay.hpp"
+
+namespace cli {
+
+void replay_command(const Arguments& arguments) {
+  const ratsim::Config config = load_settings(arguments.settings);
+  ratsim::detail::checked_count("--threads", parse_count("--threads", arguments.threads));
+  ratsim::TraceOptions options;
+  if (arguments.reorder_window) {
+    options.reorder_window = parse_count("--reorder-window", *arguments.reorder_window);
+  }
+  ratsim::TraceReader trace = arguments.trace_in == "-"
+                                  ? ratsim::TraceReader(std::cin, "standard input", config, options)
+                                  : ratsim::TraceReader(arguments.trace_in, config, options);
+  print_notes(trace.notes());
+  Outputs outputs({arguments.trace_in, arguments.settings.file.value_or("")});
+  std::optional<ratsim::RequestWriter> writer;
+  if (std::ostream* stream = outputs.open("--requests", arguments.requests_out)) {
+    writer.emplace(*stream);
+  }
+
+  ProgressLine progress;
+  std::uint64_t count = 0;
+  const ratsim::ReplayResult result =
+      ratsim::replay(trace, config, [&](const ratsim::Completion& completion, ratsim::GpuId destination) {
+        if (writer) {
+          (*writer)(completion, destination);
+        }
+        if (++count % 65536 == 0) {
+          outputs.check();
+          progress.update([&](double /*seconds*/) {
+            return fmt::format("{:.1f} million requests replayed", static_cast<double>(count) / 1e6);
+          });
+        }
+      });
+  progress.clear();
+  outputs.finish(arguments.json ? ratsim::to_json(result).dump(2) + "\n" : ratsim::summary(result));
+}
+
+}  // namespace cli
