@@ -4,9 +4,11 @@
 #include <charconv>
 #include <cstdint>
 #include <ctime>
+#include <fstream>
 #include <iomanip>
 #include <iostream>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <system_error>
 
@@ -71,13 +73,25 @@ inline std::optional<Arguments> parse_arguments(int argc, const char* const* arg
   return std::nullopt;
 }
 
+// Linux's own count, as getrusage starts from the size of the parent process. Zero elsewhere.
+inline std::uint64_t peak_kib() {
+  std::ifstream status("/proc/self/status");
+  std::uint64_t kib = 0;
+  for (std::string word; status >> word;) {
+    if (word == "VmHWM:") {
+      status >> kib;
+    }
+  }
+  return kib;
+}
+
 inline void print_result(const Result& result, double cpu_seconds) {
   std::cout << R"({"requests":)" << result.requests << R"(,"time_ps":)" << result.time_ps << R"(,"walks":)"
             << result.walks << R"(,"l1_hit":)" << result.l1_hit << R"(,"l1_merge":)" << result.l1_merge
             << R"(,"l2_hit":)" << result.l2_hit << R"(,"l2_merge":)" << result.l2_merge << R"(,"walk":)"
             << result.walk << R"(,"translation_cycles":)" << result.translation_cycles
-            << R"(,"round_trip_ps":)" << result.round_trip_ps << R"(,"cpu_seconds":)" << std::fixed
-            << std::setprecision(6) << cpu_seconds << "}\n";
+            << R"(,"round_trip_ps":)" << result.round_trip_ps << R"(,"peak_kib":)" << peak_kib()
+            << R"(,"cpu_seconds":)" << std::fixed << std::setprecision(6) << cpu_seconds << "}\n";
 }
 
 }  // namespace peer
