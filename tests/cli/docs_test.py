@@ -1,0 +1,52 @@
+"""Keeps the docs true to the code."""
+
+import re
+import unittest
+from pathlib import Path
+
+from program import ProgramTest
+
+ROOT = Path(__file__).resolve().parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def squeezed(text):
+    return "".join(text.split())
+
+
+def leaves(value):
+    for key, inner in value.items():
+        yield key
+        if isinstance(inner, dict) and key != "config":
+            yield from leaves(inner)
+
+
+class Docs(ProgramTest):
+    def test_code_in_the_docs_is_part_of_a_compiled_example(self):
+        examples = [squeezed(path.read_text()) for path in (ROOT / "examples").glob("*.cpp")]
+        blocks = [block for page in PAGES for block in re.findall(r"```cpp\n(.*?)```", page.read_text(), re.DOTALL)]
+        self.assertTrue(blocks)
+        for block in blocks:
+            self.assertTrue(any(squeezed(block) in example for example in examples), block)
+
+    def test_the_readme_shows_the_demo_as_it_prints(self):
+        self.assertIn(self.ratsim("run", "alltoall", "--gpus", 16, "--size", "1MiB").stdout, (ROOT / "README.md").read_text())
+
+    def test_every_setting_is_listed_with_its_value_and_source(self):
+        page = (ROOT / "docs" / "settings.md").read_text()
+        for line in self.ratsim("config", "--describe").stdout.splitlines()[1:]:
+            self.assertIn("| `{}` | `{}` | {} |".format(*line.split()[:3]), page)
+
+    def test_every_output_field_is_described(self):
+        text = "".join(page.read_text() for page in PAGES)
+        fields = {*leaves(self.result("run", "alltoall", "--gpus", 8, "--requests", "r.csv")), *leaves(self.result("replay", "-", stdin="0")), *self.rows("r.csv")[0]}
+        self.assertEqual([field for field in fields if f"`{field}`" not in text], [])
+
+    def test_links_lead_somewhere(self):
+        for page in PAGES:
+            for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
+                self.assertTrue((page.parent / target).exists(), f"{page.name}: {target}")
+
+
+if __name__ == "__main__":
+    unittest.main()

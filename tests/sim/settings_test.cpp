@@ -1,0 +1,139 @@
+#include "ratsim/sim/settings.hpp"
+
+#include <map>
+
+#include "ratsim/sim/validate.hpp"
+#include "support/catch.hpp"
+#include "support/random_settings.hpp"
+#include "support/simulate.hpp"
+
+namespace {
+
+using namespace ratsim;
+using support::settings;
+
+/// Scattered, dependent traffic of every kind, which keeps each resource of a small pod busy.
+Workload busy_workload() {
+  support::Dice dice(5);
+  Workload workload(4);
+  for (StepId step = 0; step < 1200; ++step) {
+    const Npa npa(dice.between(0, 5) * (support::Int{1} << 30) + dice.between(0, 3) * (1 << 21) +
+                  dice.between(0, 9) * 256);
+    const Transfer transfer{.source = support::u32(dice.between(0, 3)),
+                            .destination = support::u32(dice.between(0, 3)),
+                            .npa = npa,
+                            .bytes = 1_KiB};
+    workload.add(transfer, step < 200 ? std::vector<Dependency>{} : std::vector<Dependency>{step - 200});
+  }
+  return workload;
+}
+
+TEST_CASE("Every setting changes a result") {
+  const std::map<std::string_view, std::string> changes = {{"mmu.clock", "700MHz"},
+                                                           {"mmu.page_size", "4MiB"},
+                                                           {"mmu.level_shifts", "39,30,21,12"},
+                                                           {"mmu.strict", "false"},
+                                                           {"mmu.map", "0x0:0x0:2GiB"},
+                                                           {"l1.entries", "8"},
+                                                           {"l1.ways", "1"},
+                                                           {"l1.latency", "40ns"},
+                                                           {"l1.mshrs", "2"},
+                                                           {"l1.mshr_targets", "2"},
+                                                           {"l1.policy", "fifo"},
+                                                           {"l2.entries", "2"},
+                                                           {"l2.ways", "4"},
+                                                           {"l2.latency", "90ns"},
+                                                           {"l2.mshrs", "2"},
+                                                           {"l2.ports", "2"},
+                                                           {"l2.policy", "fifo"},
+                                                           {"pwc.entries", "2,2,2,2"},
+                                                           {"pwc.ways", "1"},
+                                                           {"pwc.latency", "0ns"},
+                                                           {"pwc.policy", "fifo"},
+                                                           {"walker.count", "2"},
+                                                           {"walker.read_latency", "100ns"},
+                                                           {"pod.gpus_per_node", "1"},
+                                                           {"pod.stations", "3"},
+                                                           {"fabric.link_bandwidth", "400Gb/s"},
+                                                           {"fabric.link_latency", "100ns"},
+                                                           {"fabric.switch_latency", "100ns"},
+                                                           {"fabric.request_size", "128B"},
+                                                           {"fabric.header_size", "16B"},
+                                                           {"fabric.tags", "4"},
+                                                           {"fabric.credits", "4"},
+                                                           {"fabric.routing", "pair"},
+                                                           {"gpu.fabric_latency", "100ns"},
+                                                           {"gpu.memory_latency", "100ns"},
+                                                           {"gpu.launch_latency", "1us"},
+                                                           {"gpu.start_skew", "1us"},
+                                                           {"gpu.skew_seed", "2"},
+                                                           {"gpu.step_latency", "1us"},
+                                                           {"gpu.issue_bandwidth", "50GB/s"},
+                                                           {"gpu.copy_bandwidth", "1GB/s"},
+                                                           {"node.latency", "100ns"},
+                                                           {"node.bandwidth", "10GB/s"}};
+  const Config base =
+      settings({"pod.gpus_per_node=2", "pod.stations=2", "l1.entries=4", "l2.entries=8",
+                "pwc.entries=4,4,4,4", "gpu.start_skew=50ns", "mmu.strict=true", "mmu.map=0x0:0x0:5GiB"});
+  const Workload workload = busy_workload();
+  const Comparison unchanged = support::simulate(workload, base).iterations[0];
+  for (const SettingInfo& info : all_settings()) {
+    INFO(info.key);
+    Config config = base;
+    set(config, info.key, changes.at(info.key));
+    CHECK(support::simulate(workload, config).iterations[0] != unchanged);
+
+    Config reread = base;
+    set(reread, info.key, get(config, info.key));
+    CHECK(reread == config);
+  }
+}
+
+TEST_CASE("A bad setting is refused by its key") {
+  const std::map<std::string, std::string> cases = {
+      {"l2.entires=32", "'l2.entires': unknown setting; the nearest is l2.entries"},
+      {"walkers.count=1", "the nearest is walker.count"},
+      {"l2.entries", "is not KEY=VALUE"},
+      {"l2.entries=0", "l2.entries: must be from 1"},
+      {"l2.entries=33", "l2.ways: 2 ways do not divide l2.entries"},
+      {"l2.entries=-4", "l2.entries: '-4' is negative"},
+      {"l2.entries=4294967296", "l2.entries: '4294967296' is more than"},
+      {"l1.latency=50", "l1.latency: '50' has no unit"},
+      {"l1.latency=0ns", "l1.latency: must be at least one cycle"},
+      {"l1.ways=all", "(or write full)"},
+      {"l1.mshrs=0", "l1.mshrs: must be from 1"},
+      {"l2.policy=mru", "l2.policy: 'mru' is not one of lru, fifo"},
+      {"pwc.entries=16,3,64,128", "pwc.ways: 2 ways do not divide pwc.entries, which is 3"},
+      {"walker.count=0", "walker.count: must be from 1"},
+      {"mmu.page_size=3MiB", "mmu.page_size: must be a power of two"},
+      {"mmu.page_size=2KiB", "mmu.page_size: must be a power of two from 4KiB"},
+      {"mmu.page_size=0B", "mmu.page_size: must be a power of two"},
+      {"mmu.level_shifts=12,21", "mmu.level_shifts: must be a list that falls"},
+      {"mmu.level_shifts=[]", "mmu.level_shifts: must be a list"},
+      {"mmu.clock=0Hz", "mmu.clock: must be from"},
+      {"mmu.map=0x0:0x0:1MiB", "mmu.map: cannot map 1MiB"},
+      {"pod.stations=0", "pod.stations: must be from 1"},
+      {"pod.gpus_per_node=0", "pod.gpus_per_node: must be from 1"},
+      {"fabric.link_bandwidth=0Gb/s", "fabric.link_bandwidth: must be at least"},
+      {"fabric.link_latency=2s", "fabric.link_latency: must be from zero to one second"},
+      {"fabric.request_size=100B", "fabric.request_size: must be a power of two"},
+      {"fabric.tags=0", "fabric.tags: must be from 1"},
+      {"fabric.credits=0", "fabric.credits: must be from 1"},
+      {"fabric.routing=ecmp", "fabric.routing: 'ecmp' is not one of stripe, hash, pair"},
+      {"gpu.issue_bandwidth=0GB/s", "gpu.issue_bandwidth: must be at least"},
+      {"gpu.copy_bandwidth=0GB/s", "gpu.copy_bandwidth: must be at least"}};
+  for (const auto& bad : cases) {
+    CHECK_REFUSED(bad.second, validate(settings({bad.first})));
+  }
+}
+
+TEST_CASE("A latency in cycles stays in cycles whenever the clock is set") {
+  const auto cold = [](const Config& config) {
+    return support::translate(support::at_station_zero({{0, 0}}), config)[0].parts;
+  };
+  CHECK(cold(settings({"l1.latency=7cycles", "mmu.clock=2GHz"})).l1 == 7_cycles);
+  CHECK(cold(settings({"l1.latency=7cycles", "mmu.clock=2GHz"})).l2 == 200_cycles);
+  CHECK(cold(settings({"l1.latency=1001ps"})).l1 == 2_cycles);
+}
+
+}  // namespace
