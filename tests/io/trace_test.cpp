@@ -77,6 +77,8 @@ TEST_CASE("A damaged trace is refused with its line and cause") {
       {"npa\n1.23E+15\n", "t.csv:2: npa: '1.23E+15' has lost digits"},
       {"npa\n0x200000000000000\n", "t.csv:2: npa: NPA 0x200000000000000 is beyond the 57 bits"},
       {"npa\n99999999999999999999\n", "t.csv:2: npa: '99999999999999999999' is more than"},
+      {"npa\n1\n#DIV/0!\n", "t.csv:3: npa: '#DIV/0!' is not a whole number"},
+      {"cycle,npa\n#N/A,1\n", "t.csv:2: cycle: '#N/A' is not a whole number"},
       {"npa,cycle\n1,-1\n", "t.csv:2: cycle: '-1' is negative"},
       {"npa,cycle\n1,1.000\n", "t.csv:2: cycle: '1.000' is not a whole number"},
       {"npa,cycle\n1,\n", "t.csv:2: cycle: the value is missing"},

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <concepts>
 #include <cstddef>
 #include <istream>
@@ -80,11 +81,19 @@ class DelimitedReader {
  private:
   static constexpr std::size_t most_title_rows = 32;
 
+  /// A row that begins with a spreadsheet's error is damaged data, and must not vanish as a comment.
+  [[nodiscard]] static bool is_comment(std::string_view row) {
+    constexpr std::array<std::string_view, 9> errors = {"#DIV/0!", "#N/A",    "#NAME?",  "#NULL!", "#NUM!",
+                                                        "#REF!",   "#VALUE!", "#SPILL!", "#CALC!"};
+    const auto begins = [row](std::string_view error) { return row.starts_with(error); };
+    return row.starts_with("//") || (row.starts_with('#') && std::ranges::none_of(errors, begins));
+  }
+
   bool read_row() {
     while (const std::optional<std::string_view> line = lines_.next()) {
       line_ = lines_.line_number();
       const std::string_view content = trim(*line);
-      if (content.starts_with('#') || content.starts_with("//")) {
+      if (is_comment(content)) {
         check_version(content);
         // NumPy writes the header as a comment.
         comment_ = content.substr(content.front() == '#' ? 1 : 2);
