@@ -1,17 +1,24 @@
 if(RATSIM_BUILD_CLI)
   ratsim_require(CLI11)
-  add_executable(ratsim_cli cli/main.cpp cli/inputs.cpp cli/outputs.cpp cli/run_command.cpp
-                            cli/replay_command.cpp cli/config_command.cpp)
+  set(simulating cli/run_command.cpp cli/sweep_command.cpp cli/study_command.cpp cli/replay_command.cpp)
+  set(reading cli/inputs.cpp cli/outputs.cpp cli/workloads.cpp cli/config_command.cpp cli/estimate_command.cpp)
+  add_executable(ratsim_cli cli/main.cpp ${simulating} ${reading})
+  # Files that share a header's templates are compiled together, so that each is instantiated once.
+  set_source_files_properties(${simulating} PROPERTIES UNITY_GROUP simulating)
+  set_source_files_properties(${reading} PROPERTIES UNITY_GROUP reading)
   target_link_libraries(ratsim_cli PRIVATE ratsim::msccl CLI11::CLI11 ratsim_warnings)
-  set_target_properties(ratsim_cli PROPERTIES OUTPUT_NAME ratsim RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  set_target_properties(ratsim_cli PROPERTIES OUTPUT_NAME ratsim RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
+                                              UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   if(RATSIM_INSTALL)
     install(TARGETS ratsim_cli)
   endif()
 endif()
 
-if(RATSIM_BUILD_EXAMPLES OR RATSIM_BUILD_TESTS)
-  foreach(example experiment replay host_loop pod_host custom_policy fabric transfer_graph)
+if(RATSIM_BUILD_EXAMPLES)
+  foreach(example experiment replay host_loop pod_host custom_policy fabric transfer_graph estimate sweep)
     add_executable(example_${example} ${example}.cpp)
     target_link_libraries(example_${example} PRIVATE ratsim::ratsim ratsim_warnings)
+    # They run for a moment, so optimising them would cost more time than it saves.
+    target_compile_options(example_${example} PRIVATE -O0)
   endforeach()
 endif()

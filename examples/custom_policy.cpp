@@ -20,6 +20,7 @@ struct MruInL1 : DefaultPolicy {
 
 int main() {
   std::vector<Request> loop;  // twice round 33 pages, one more than the L1 holds
+  loop.reserve(66);
   for (std::uint64_t id = 0; id < 66; ++id) {
     loop.push_back({.id = id, .npa = 0x0_npa + id % 33 * 2_MiB, .arrival = id * 2000_cycles});
   }

@@ -8,13 +8,13 @@
 namespace cli {
 
 struct SettingsArguments {
-  std::string preset = "paper";
+  std::optional<std::string> preset;
   std::optional<std::string> file;
   std::vector<std::string> assignments;
 };
 
 struct WorkloadArguments {
-  std::string name;
+  std::optional<std::string> name;
   std::optional<std::string> gpus;
   std::optional<std::string> size;
   std::optional<std::string> layout;
@@ -22,21 +22,56 @@ struct WorkloadArguments {
   bool in_place = false;
 };
 
+struct OutputArguments {
+  bool json = false;
+  std::optional<std::string> requests;
+  std::optional<std::string> trace;
+  std::optional<std::string> report;
+  std::optional<std::string> timeline;
+  std::optional<std::string> timeline_gpus;
+  std::optional<std::string> timeline_slices;
+  std::optional<std::string> csv;
+  std::optional<std::string> folder;
+};
+
+struct SweepArguments {
+  std::vector<std::string> axes;
+  std::optional<std::string> shard;
+  bool estimate = false;
+  bool retry_failed = false;
+};
+
+struct MergeArguments {
+  std::vector<std::string> folders;
+  bool partial = false;
+};
+
+struct StudyArguments {
+  std::string name;
+  std::optional<std::string> simulate_up_to;
+  bool full = false;
+};
+
 struct Arguments {
   SettingsArguments settings;
   WorkloadArguments workload;
+  OutputArguments out;
+  SweepArguments sweep;
+  MergeArguments merge;
+  StudyArguments study;
   std::string trace_in;
   std::optional<std::string> reorder_window;
-  std::string iterations = "1";
-  std::string threads = "1";
-  bool json = false;
+  std::optional<std::string> iterations;
+  std::optional<std::string> threads;
   bool describe = false;
-  std::optional<std::string> requests_out;
-  std::optional<std::string> trace_out;
 };
 
 void run_command(const Arguments& arguments);
+void estimate_command(const Arguments& arguments);
 void replay_command(const Arguments& arguments);
+void sweep_command(const Arguments& arguments);
+void merge_command(const Arguments& arguments);
+void study_command(const Arguments& arguments);
 void config_command(const Arguments& arguments);
 
 }  // namespace cli

@@ -1,21 +1,27 @@
-// Turns arguments into the library's settings and workloads.
+// Turns arguments into the library's numbers and settings.
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "arguments.hpp"
 #include "ratsim/core/config.hpp"
-#include "ratsim/workload/workload.hpp"
 
 namespace cli {
 
 [[nodiscard]] std::uint32_t parse_count(std::string_view flag, std::string_view text);
+/// One or more.
+[[nodiscard]] std::uint32_t count_or(std::string_view flag, const std::optional<std::string>& text,
+                                     std::uint32_t otherwise);
+/// The cores that this process may use, which a launcher may have narrowed.
+[[nodiscard]] std::uint32_t usable_cores();
+
+/// Not checked, since a sweep may yet change what clashes.
+[[nodiscard]] ratsim::Config merge_settings(const SettingsArguments& arguments, ratsim::Config config);
 [[nodiscard]] ratsim::Config load_settings(const SettingsArguments& arguments);
-[[nodiscard]] ratsim::Workload load_workload(const WorkloadArguments& arguments,
-                                             const ratsim::Config& config);
 void print_notes(const std::vector<std::string>& notes);
 
 }  // namespace cli

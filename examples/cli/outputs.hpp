@@ -1,6 +1,7 @@
 // The files that a command writes, and where its result then goes.
 #pragma once
 
+#include <concepts>
 #include <list>
 #include <optional>
 #include <ostream>
@@ -8,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "arguments.hpp"
+#include "ratsim/io/json.hpp"
 #include "ratsim/io/output_file.hpp"
 
 namespace cli {
@@ -31,5 +34,16 @@ class Outputs {
   std::list<ratsim::OutputFile> files_;
   bool standard_output_taken_ = false;
 };
+
+template <class T>
+concept Printable = requires(const T& result) {
+  { to_json(result) } -> std::same_as<ratsim::Json>;
+  { summary(result) } -> std::same_as<std::string>;
+};
+
+template <Printable Result>
+[[nodiscard]] std::string printed(const Result& result, const OutputArguments& out) {
+  return out.json ? ratsim::detail::dump(to_json(result)) : summary(result);
+}
 
 }  // namespace cli

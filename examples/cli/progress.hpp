@@ -1,12 +1,16 @@
 // One line on a terminal that says how far a long command has come.
 #pragma once
 
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <chrono>
 #include <concepts>
+#include <functional>
 #include <iostream>
 #include <string>
+
+#include "ratsim/study/progress.hpp"
 
 namespace cli {
 
@@ -45,5 +49,23 @@ class ProgressLine {
   Clock::time_point start_ = Clock::now();
   Clock::time_point due_ = start_ + std::chrono::milliseconds(500);
 };
+
+[[nodiscard]] inline std::string time_left(double done, double seconds) {
+  if (done <= 0) {
+    return "starting";
+  }
+  const double left = seconds * (1 - done) / done;
+  return left < 120 ? fmt::format("{:.0f}%, about {:.0f} s left", 100 * done, left)
+                    : fmt::format("{:.0f}%, about {:.0f} min left", 100 * done, left / 60);
+}
+
+[[nodiscard]] inline std::function<void(const ratsim::Progress&)> points_done_on(ProgressLine& line) {
+  return [&line](const ratsim::Progress& progress) {
+    line.update([&](double seconds) {
+      return fmt::format("{} of {} points done; {}", progress.done, progress.total,
+                         time_left(progress.fraction, seconds));
+    });
+  };
+}
 
 }  // namespace cli

@@ -8,17 +8,15 @@
 #include "inputs.hpp"
 #include "outputs.hpp"
 #include "progress.hpp"
-#include "ratsim/io/request_writers.hpp"
-#include "ratsim/io/result_json.hpp"
-#include "ratsim/io/summary.hpp"
 #include "ratsim/io/trace_reader.hpp"
 #include "ratsim/sim/replay.hpp"
+#include "watchers.hpp"
 
 namespace cli {
 
 void replay_command(const Arguments& arguments) {
   const ratsim::Config config = load_settings(arguments.settings);
-  ratsim::detail::checked_count("--threads", parse_count("--threads", arguments.threads));
+  static_cast<void>(count_or("--threads", arguments.threads, 1));
   ratsim::TraceOptions options;
   if (arguments.reorder_window) {
     options.reorder_window = parse_count("--reorder-window", *arguments.reorder_window);
@@ -28,18 +26,13 @@ void replay_command(const Arguments& arguments) {
                                   : ratsim::TraceReader(arguments.trace_in, config, options);
   print_notes(trace.notes());
   Outputs outputs({arguments.trace_in, arguments.settings.file.value_or("")});
-  std::optional<ratsim::RequestWriter> writer;
-  if (std::ostream* stream = outputs.open("--requests", arguments.requests_out)) {
-    writer.emplace(*stream);
-  }
+  Watchers watchers(arguments.out, outputs, config);
 
   ProgressLine progress;
   std::uint64_t count = 0;
   const ratsim::ReplayResult result =
       ratsim::replay(trace, config, [&](const ratsim::Completion& completion, ratsim::GpuId destination) {
-        if (writer) {
-          (*writer)(completion, destination);
-        }
+        watchers(completion, destination);
         if (++count % 65536 == 0) {
           outputs.check();
           progress.update([&](double /*seconds*/) {
@@ -48,7 +41,8 @@ void replay_command(const Arguments& arguments) {
         }
       });
   progress.clear();
-  outputs.finish(arguments.json ? ratsim::to_json(result).dump(2) + "\n" : ratsim::summary(result));
+  watchers.finish(result, arguments.trace_in);
+  outputs.finish(printed(result, arguments.out));
 }
 
 }  // namespace cli

@@ -1,63 +1,40 @@
 #include <fmt/format.h>
 
-#include <optional>
+#include <functional>
 
 #include "arguments.hpp"
 #include "inputs.hpp"
 #include "outputs.hpp"
 #include "progress.hpp"
-#include "ratsim/io/request_writers.hpp"
-#include "ratsim/io/result_json.hpp"
-#include "ratsim/io/summary.hpp"
 #include "ratsim/sim/run.hpp"
+#include "watchers.hpp"
+#include "workloads.hpp"
 
 namespace cli {
-namespace {
-
-struct Writers {
-  std::optional<ratsim::RequestWriter> requests;
-  std::optional<ratsim::TraceWriter> trace;
-
-  void operator()(const ratsim::Completion& completion, ratsim::GpuId destination) const {
-    if (requests) {
-      (*requests)(completion, destination);
-    }
-    if (trace) {
-      (*trace)(completion, destination);
-    }
-  }
-};
-
-}  // namespace
 
 void run_command(const Arguments& arguments) {
   const ratsim::Config config = load_settings(arguments.settings);
-  const ratsim::Workload workload = load_workload(arguments.workload, config);
-  Outputs outputs({arguments.workload.name, arguments.settings.file.value_or("")});
-  Writers writers;
-  if (std::ostream* stream = outputs.open("--requests", arguments.requests_out)) {
-    writers.requests.emplace(*stream);
-  }
-  if (std::ostream* stream = outputs.open("--trace", arguments.trace_out)) {
-    writers.trace.emplace(*stream);
-  }
+  const ratsim::WorkloadSpec spec = merge_workload(arguments.workload);
+  const ratsim::Workload workload = Workloads().make(spec, config);
+  Outputs outputs({spec.name, arguments.settings.file.value_or("")});
+  Watchers watchers(arguments.out, outputs, config, &workload);
 
   ProgressLine progress;
-  const ratsim::RunOptions options{.iterations = parse_count("--iterations", arguments.iterations),
-                                   .threads = parse_count("--threads", arguments.threads),
-                                   .on_progress = [&](double done) {
-                                     outputs.check();
-                                     progress.update([&](double seconds) {
-                                       return done > 0 ? fmt::format("{:.0f}% simulated, about {:.0f} s left",
-                                                                     100 * done, seconds * (1 - done) / done)
-                                                       : "starting";
-                                     });
-                                   }};
-  const ratsim::RunResult result = writers.requests || writers.trace
-                                       ? ratsim::run(workload, config, options, writers)
-                                       : ratsim::run(workload, config, options);
+  const ratsim::RunOptions options{
+      .iterations = count_or("--iterations", arguments.iterations, 1),
+      .threads = count_or("--threads", arguments.threads, 1),
+      .on_progress =
+          [&](double done) {
+            outputs.check();
+            progress.update([&](double seconds) { return time_left(done, seconds); });
+          },
+      .on_step = std::ref(watchers)};
+  const ratsim::RunResult result =
+      watchers.any() ? ratsim::run(workload, config, options, ratsim::AnyObserver(std::ref(watchers)))
+                     : ratsim::run(workload, config, options);
   progress.clear();
-  outputs.finish(arguments.json ? ratsim::to_json(result).dump(2) + "\n" : ratsim::summary(result));
+  watchers.finish(result, spec.name);
+  outputs.finish(printed(result, arguments.out));
 }
 
 }  // namespace cli

@@ -2,6 +2,7 @@
 
 // Everything that needs only fmt and nlohmann/json. Include a part alone to compile faster.
 
+#include "ratsim/analytic/estimate.hpp"
 #include "ratsim/core/parse.hpp"
 #include "ratsim/fabric/clos.hpp"
 #include "ratsim/io/config_json.hpp"
@@ -17,6 +18,12 @@
 #include "ratsim/sim/run.hpp"
 #include "ratsim/sim/settings.hpp"
 #include "ratsim/sim/validate.hpp"
+#include "ratsim/study/merge.hpp"
+#include "ratsim/study/paper_study.hpp"
+#include "ratsim/study/run_report.hpp"
+#include "ratsim/study/sweep.hpp"
+#include "ratsim/study/sweep_report.hpp"
+#include "ratsim/study/timeline.hpp"
 #include "ratsim/version.hpp"
 #include "ratsim/workload/alltoall.hpp"
 #include "ratsim/workload/msccl.hpp"

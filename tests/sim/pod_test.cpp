@@ -38,8 +38,8 @@ TEST_CASE("Two cold hops are exact, as a graph or added by the host") {
   std::ranges::copy(pod.drain(), std::back_inserter(events));
   CHECK(events == std::vector<StepEvent>{{0, Milestone::delivered, 2578560_ps},
                                          {0, Milestone::complete, 3718560_ps},
-                                         {1, Milestone::delivered, 5156560_ps},
-                                         {1, Milestone::complete, 6296560_ps}});
+                                         {1, Milestone::delivered, 5156560_ps, 0, 2578560_ps},
+                                         {1, Milestone::complete, 6296560_ps, 0, 2578560_ps}});
   CHECK(pod.idle());
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -31,4 +32,17 @@ class OutputError : public Error {
   using Error::Error;
 };
 
+namespace detail {
+
+/// Gives an error the name of the flag or file that caused it.
+template <std::invocable Action>
+auto blaming(std::string_view cause, Action&& action) {
+  try {
+    return action();
+  } catch (const InputError& error) {
+    throw InputError(std::string(cause).append(": ").append(error.what()));
+  }
+}
+
+}  // namespace detail
 }  // namespace ratsim

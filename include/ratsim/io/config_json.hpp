@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <filesystem>
 #include <istream>
-#include <nlohmann/json.hpp>
 #include <optional>
 #include <set>
 #include <string>
@@ -15,12 +14,10 @@
 
 #include "ratsim/io/detail/input_file.hpp"
 #include "ratsim/io/detail/text_decoder.hpp"
+#include "ratsim/io/json.hpp"
 #include "ratsim/sim/settings.hpp"
 
 namespace ratsim {
-
-/// Keeps its keys in the order in which they were written.
-using Json = nlohmann::ordered_json;
 
 inline constexpr int config_schema_version = 1;
 
@@ -50,38 +47,12 @@ template <std::regular T>
   return list;
 }
 
-/// Allows comments, and refuses a key that appears twice in one object or nesting without end.
-[[nodiscard]] inline Json parse_json(const std::string& text) {
-  constexpr int deepest = 32;
-  std::vector<std::set<std::string>> open_objects;
-  const auto watch = [&](int depth, Json::parse_event_t event, const Json& parsed) {
-    if (depth > deepest) {
-      throw InputError(fmt::format("the JSON is nested more than {} deep", deepest));
-    }
-    if (event == Json::parse_event_t::object_start) {
-      open_objects.emplace_back();
-    } else if (event == Json::parse_event_t::object_end) {
-      open_objects.pop_back();
-    } else if (event == Json::parse_event_t::key &&
-               !open_objects.back().insert(parsed.get<std::string>()).second) {
-      throw InputError(fmt::format("the key {} appears twice", quote(parsed.get<std::string>())));
-    }
-    return true;
-  };
-  try {
-    return Json::parse(text, watch, true, true);
-  } catch (const Json::exception& error) {
-    const std::string_view message = error.what();
-    throw InputError(std::string(message.substr(message.find("] ") + 2, 200)));
-  }
-}
-
 inline void apply_value(Config& config, const std::string& key, const Json& value,
                         std::set<std::string>& seen) {
   if (!seen.insert(key).second) {
     throw InputError(fmt::format("the key {} appears twice", quote(key)));
   }
-  set(config, key, value.is_string() ? value.get<std::string>() : value.dump());
+  set(config, key, text_of(value));
 }
 
 }  // namespace detail
@@ -101,11 +72,7 @@ inline void apply_value(Config& config, const std::string& key, const Json& valu
   if (!json.is_object()) {
     throw InputError(R"(settings are a JSON object, such as {"l2": {"entries": 32}})");
   }
-  if (const Json version = json.value("schema_version", Json(config_schema_version));
-      version != config_schema_version) {
-    throw ConfigError("schema_version", fmt::format("is {}, and this ratsim reads version {}",
-                                                    detail::quote(version.dump()), config_schema_version));
-  }
+  detail::check_schema_version(json, config_schema_version);
   std::set<std::string> seen;
   for (const auto& group : json.items()) {
     if (group.value().is_object()) {
@@ -123,11 +90,7 @@ inline void apply_value(Config& config, const std::string& key, const Json& valu
 [[nodiscard]] inline Config read_config(std::istream& stream, const std::string& name,
                                         const Config& base = {}) {
   const std::string text = detail::read_text(stream, name);
-  try {
-    return apply_json(detail::parse_json(text), base);
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", name, error.what()));
-  }
+  return detail::blaming(name, [&] { return apply_json(detail::parse_json(text), base); });
 }
 
 [[nodiscard]] inline Config read_config(const std::filesystem::path& path, const Config& base = {}) {

@@ -8,6 +8,7 @@
 #include <ostream>
 #include <random>
 #include <string>
+#include <string_view>
 #include <system_error>
 #include <utility>
 
@@ -75,6 +76,18 @@ class OutputFile {
     partial_.clear();
   }
 
+  /// The same, but a file that is already there wins, even against another process.
+  void commit_unless_present() {
+    stream_.flush();
+    check();
+    std::error_code error;
+    std::filesystem::create_hard_link(partial_, target_, error);
+    // Some file systems have no hard links.
+    if (error && !std::filesystem::exists(target_, error)) {
+      commit();
+    }
+  }
+
  private:
   [[nodiscard]] std::string failure(std::error_code error) const {
     return fmt::format("{}: cannot be written: {}", name_.string(), error.message());
@@ -85,5 +98,12 @@ class OutputFile {
   std::filesystem::path partial_;
   std::ofstream stream_;
 };
+
+/// Whole or not at all.
+inline void write_file(const std::filesystem::path& path, std::string_view text) {
+  OutputFile file(path);
+  file.stream() << text;
+  file.commit();
+}
 
 }  // namespace ratsim

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "ratsim/analytic/estimate_result.hpp"
 #include "ratsim/io/config_json.hpp"
 #include "ratsim/io/detail/percentiles.hpp"
 #include "ratsim/sim/results.hpp"
@@ -35,11 +36,15 @@ inline void add_details(Json& json, const MmuStats& stats) {
   }
 }
 
-inline void add_comparison(Json& json, const Comparison& result) {
+inline void add_times(Json& json, const Times& result) {
   json["time_ns"] = to_nanoseconds(result.time);
   json["ideal_time_ns"] = to_nanoseconds(result.ideal_time);
   json["added_ns"] = to_nanoseconds(result.added());
   json["slowdown"] = result.slowdown();
+}
+
+inline void add_comparison(Json& json, const Comparison& result) {
+  add_times(json, result);
   json["translation_share"] = result.translation_share();
   json["bytes"] = result.stats.bytes.count();
   add_counts(json, result.stats.mmu);
@@ -61,6 +66,19 @@ inline void add_comparison(Json& json, const Comparison& result) {
   for (const Comparison& iteration : result.iterations) {
     detail::add_comparison(json["iterations"].emplace_back(), iteration);
   }
+  json["config"] = to_json(result.config);
+  return json;
+}
+
+[[nodiscard]] inline Json to_json(const Estimate& result) {
+  Json json = {{"schema_version", result_schema_version}, {"gpus", result.gpus}};
+  detail::add_times(json, result);
+  json["translation_share"] = result.translation_share();
+  json["bytes"] = result.bytes.count();
+  json["latency_cycles"]["mean"] =
+      to_nanoseconds(result.translation_latency) / Clock(result.config.mmu.clock).nanoseconds_per_cycle();
+  json["bottleneck"] = to_string(result.bottleneck);
+  json["added_by"] = to_string(result.added_by);
   json["config"] = to_json(result.config);
   return json;
 }

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "ratsim/analytic/estimate_result.hpp"
 #include "ratsim/core/clock.hpp"
 #include "ratsim/core/parse.hpp"
 #include "ratsim/io/detail/percentiles.hpp"
@@ -59,27 +60,34 @@ namespace detail {
                      in_ns(iteration.added()), grouped(iteration.stats.mmu.walks));
 }
 
+[[nodiscard]] inline std::string headline(const Times& times) {
+  return fmt::format("{:.2f}x: {} with translation, {} without ({} added)\n", times.slowdown(),
+                     in_ns(times.time), in_ns(times.ideal_time), in_ns(times.added()));
+}
+
+[[nodiscard]] inline std::string nothing_translated(GpuId gpus, const Config& config) {
+  if (gpus > config.pod.gpus_per_node) {
+    return "\nNothing was translated: no traffic went from one node to another.\n";
+  }
+  return fmt::format(
+      "\nNothing was translated: the pod is one node (pod.gpus_per_node is {}).\n"
+      "Set pod.gpus_per_node=1 to translate all traffic.\n",
+      config.pod.gpus_per_node);
+}
+
 }  // namespace detail
 
 [[nodiscard]] inline std::string summary(const RunResult& result) {
   using detail::in_ns;
   const PodStats& stats = result.stats;
-  std::string text =
-      fmt::format("Slowdown {:.2f}x: {} with translation, {} without ({} added)\n", result.slowdown(),
-                  in_ns(result.time), in_ns(result.ideal_time), in_ns(result.added()));
+  std::string text = "Slowdown " + detail::headline(result);
   if (const std::size_t count = result.iterations.size(); count > 1) {
     text += detail::iteration_row(result, 0) + detail::iteration_row(result, 1) +
             (count > 2 ? detail::iteration_row(result, count - 1) : "");
   }
   text += fmt::format("{} bytes moved between {} GPUs\n", detail::grouped(stats.bytes.count()), result.gpus);
   if (stats.remote_requests == 0) {
-    if (result.gpus <= result.config.pod.gpus_per_node) {
-      return text + fmt::format(
-                        "\nNothing was translated: the pod is one node (pod.gpus_per_node is {}).\nSet "
-                        "pod.gpus_per_node=1 to translate all traffic.\n",
-                        result.config.pod.gpus_per_node);
-    }
-    return text + "\nNothing was translated: no traffic went from one node to another.\n";
+    return text + detail::nothing_translated(result.gpus, result.config);
   }
   const auto mean = [&](Picoseconds total) {
     return in_ns(to_nanoseconds(total) / static_cast<double>(stats.remote_requests));
@@ -91,6 +99,20 @@ namespace detail {
         detail::ratio((stats.round_trips.*part).count(), stats.round_trips.total().count()));
   }
   return text + detail::translation_summary(stats.mmu, Clock(result.config.mmu.clock));
+}
+
+[[nodiscard]] inline std::string summary(const Estimate& result) {
+  const std::string text =
+      fmt::format("Estimated slowdown {}{} bytes moved between {} GPUs\n", detail::headline(result),
+                  detail::grouped(result.bytes.count()), result.gpus);
+  if (result.round_trip == Picoseconds{}) {
+    return text + detail::nothing_translated(result.gpus, result.config);
+  }
+  return text + fmt::format(
+                    "\nBottleneck: {}\nMost of the added time: {}\nTranslation latency: mean {}, {:.1f}% of "
+                    "the round trip\n",
+                    describe(result.bottleneck), describe(result.added_by),
+                    detail::in_ns(result.translation_latency), 100 * result.translation_share());
 }
 
 [[nodiscard]] inline std::string summary(const ReplayResult& result) {

@@ -9,18 +9,23 @@
 
 namespace ratsim {
 
-/// The same work with and without translation.
-struct Comparison {
+/// How long the same work takes with translation and without.
+struct Times {
   Picoseconds time{};
   Picoseconds ideal_time{};
-  /// Of the run with translation.
-  PodStats stats{};
 
   [[nodiscard]] Picoseconds added() const { return time - ideal_time; }
   /// 1 for a run that takes no time.
   [[nodiscard]] double slowdown() const {
     return time == ideal_time ? 1.0 : detail::ratio(time.count(), ideal_time.count());
   }
+  friend bool operator==(const Times&, const Times&) = default;
+};
+
+struct Comparison : Times {
+  /// Of the run with translation.
+  PodStats stats{};
+
   [[nodiscard]] double translation_share() const { return stats.translation_share(); }
   friend bool operator==(const Comparison&, const Comparison&) = default;
 };

@@ -89,4 +89,9 @@ inline void set(Config& config, std::string_view assignment) {
   return names.at(static_cast<std::size_t>(origin));
 }
 
+/// Where a setting's value comes from: its origin, or `changed` if it is not the preset's.
+[[nodiscard]] inline std::string_view source_of(const Config& config, const SettingInfo& info) {
+  return get(config, info.key) == get(Config{}, info.key) ? to_string(info.origin) : "changed";
+}
+
 }  // namespace ratsim

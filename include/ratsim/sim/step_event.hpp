@@ -14,6 +14,8 @@ struct StepEvent {
   Picoseconds time{};
   /// How many of its requests got no SPA.
   std::uint64_t faults = 0;
+  /// When all that it waited for had happened.
+  Picoseconds started{};
 
   friend constexpr bool operator==(const StepEvent&, const StepEvent&) = default;
 };

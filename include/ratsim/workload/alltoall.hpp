@@ -19,6 +19,18 @@ struct AllToAll {
   TenantId tenant = 0;
 };
 
+namespace detail {
+
+[[nodiscard]] inline Bytes checked_alignment(const AllToAll& shape) {
+  const Bytes alignment = shape.chunk_alignment.value_or(1_B);
+  if (!std::has_single_bit(alignment.count())) {
+    throw InputError("the chunk alignment must be a power of two");
+  }
+  return alignment;
+}
+
+}  // namespace detail
+
 /// Rank `rank`'s part of `total`. The first ranks take one byte more each, so that none is lost.
 [[nodiscard]] constexpr Bytes share_of(Bytes total, GpuId ranks, GpuId rank) {
   return total / ranks + Bytes(rank < total.count() % ranks ? 1 : 0);
@@ -28,10 +40,7 @@ struct AllToAll {
 /// copy.
 [[nodiscard]] inline Workload alltoall(const AllToAll& shape) {
   Workload workload(shape.gpus);
-  const Bytes alignment = shape.chunk_alignment.value_or(1_B);
-  if (!std::has_single_bit(alignment.count())) {
-    throw InputError("the chunk alignment must be a power of two");
-  }
+  const Bytes alignment = detail::checked_alignment(shape);
   Npa chunk;
   for (GpuId source = 0; source < shape.gpus; ++source) {
     const Bytes bytes = share_of(shape.size, shape.gpus, source);

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstring>
 #include <memory>
+#include <span>
 #include <type_traits>
 #include <utility>
 
@@ -39,7 +40,8 @@ class Block {
 
   void copy_from(const Block& other, std::size_t from, std::size_t count, std::size_t to) {
     if (count > 0) {
-      std::memcpy(items_ + to, other.items_ + from, count * sizeof(T));
+      const std::span<const std::byte> bytes = std::as_bytes(std::span(other.items_ + from, count));
+      std::memcpy(static_cast<void*>(items_ + to), bytes.data(), bytes.size());
     }
   }
 

@@ -43,11 +43,13 @@ namespace ratsim::detail {
   const bool hex = has_hex_prefix(text);
   const char* const end = text.data() + text.size();
   std::uint64_t value = 0;
+  const char* const begin = text.data();
   const auto [stop, error] =
-      hex ? std::from_chars(text.data() + 2, end, value, 16) : std::from_chars(text.data(), end, value);
+      hex ? std::from_chars(begin + 2, end, value, 16) : std::from_chars(begin, end, value);
   // Data frames write a whole number as 12.0. With three zeros it could be twelve thousand.
   const std::string_view rest(stop, static_cast<std::size_t>(end - stop));
-  if (error == std::errc::invalid_argument || !(rest.empty() || (!hex && (rest == ".0" || rest == ".00")))) {
+  const bool whole = rest.empty() || (!hex && (rest == ".0" || rest == ".00"));
+  if (error == std::errc::invalid_argument || !whole) {
     refuse_whole(text);
   }
   if (error == std::errc::result_out_of_range || value > most) {

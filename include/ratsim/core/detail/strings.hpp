@@ -1,7 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstddef>
+#include <cstdint>
 #include <numeric>
 #include <ranges>
 #include <string>
@@ -45,14 +48,53 @@ namespace ratsim::detail {
   return pieces;
 }
 
-/// A user's text for a message: in quotes, short, and with no control characters.
+/// The length of the character that `text` begins with; 0 if that is not well-formed UTF-8.
+[[nodiscard]] inline std::size_t utf8_length(std::string_view text) {
+  const auto lead = static_cast<unsigned char>(text.front());
+  const auto length = static_cast<std::size_t>(std::countl_one(lead));
+  if (length == 0) {
+    return 1;
+  }
+  if (length == 1 || length > 4 || length > text.size()) {
+    return 0;
+  }
+  std::uint32_t code = lead & (0x7fU >> length);
+  for (const char c : text.substr(1, length - 1)) {
+    if (std::countl_one(static_cast<unsigned char>(c)) != 1) {
+      return 0;
+    }
+    code = code << 6U | (static_cast<unsigned char>(c) & 0x3fU);
+  }
+  constexpr std::array<std::uint32_t, 5> least = {0, 0, 0x80, 0x800, 0x10000};
+  const bool reserved = (code >= 0xd800 && code < 0xe000) || code == 0xfffe || code == 0xffff;
+  return code < least.at(length) || code > 0x10ffff || reserved ? 0 : length;
+}
+
+/// With `?` for each byte that is not UTF-8. A file's name can be any bytes, but JSON and SVG cannot.
+[[nodiscard]] inline std::string valid_utf8(std::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    const std::size_t length = utf8_length(text);
+    result += length == 0 ? "?" : text.substr(0, length);
+    text.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+  return result;
+}
+
+/// The same, and with `?` for each control character.
+[[nodiscard]] inline std::string printable(std::string_view text) {
+  std::string result = valid_utf8(text);
+  std::ranges::replace_if(
+      result, [](char c) { return static_cast<unsigned char>(c) < 0x20 || c == 0x7f; }, '?');
+  return result;
+}
+
+/// A user's text for a message: in quotes, short and printable.
 [[nodiscard]] inline std::string quote(std::string_view text) {
   constexpr std::size_t longest = 60;
-  std::string result = "'";
-  for (const char c : text.substr(0, longest)) {
-    result += static_cast<unsigned char>(c) < 0x20 || c == 0x7f ? '?' : c;
-  }
-  return result.append(text.size() > longest ? "...'" : "'");
+  return std::string("'")
+      .append(printable(text.substr(0, longest)))
+      .append(text.size() > longest ? "...'" : "'");
 }
 
 template <class Range>

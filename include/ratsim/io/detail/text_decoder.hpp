@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "ratsim/core/error.hpp"
+#include "ratsim/io/detail/input_file.hpp"
 
 namespace ratsim::detail {
 
@@ -106,6 +107,11 @@ class TextDecoder {
     }
   }
   return text;
+}
+
+[[nodiscard]] inline std::string read_text(const std::filesystem::path& path) {
+  std::ifstream stream = open_input(path);
+  return read_text(stream, path.string());
 }
 
 }  // namespace ratsim::detail

@@ -19,8 +19,8 @@ namespace ratsim::detail {
 /// The stations of one number on all GPUs and the switch between them; or all the node links.
 class Plane {
  public:
-  Plane(const Path& path, const Lane& lane, GpuId gpus)
-      : path_(path),
+  Plane(Path path, const Lane& lane, GpuId gpus)
+      : path_(std::move(path)),
         lane_(lane),
         far_ports_(gpus, FarPort(path_)),
         local_ports_(gpus),

@@ -92,8 +92,11 @@ class Steps {
       return start(event);
     }
     Step& step = steps_[event.step];
-    reached.push_back(
-        {.id = step.id, .milestone = *event.milestone, .time = event.time, .faults = step.faults});
+    reached.push_back({.id = step.id,
+                       .milestone = *event.milestone,
+                       .time = event.time,
+                       .faults = step.faults,
+                       .started = step.ready});
     for (std::uint32_t link = step.first_waiter(*event.milestone); link != no_slot;
          link = waiters_[link].next) {
       const Waiter& waiter = waiters_[link];

@@ -92,7 +92,7 @@ class TagPool {
       return {};
     }
     const std::span<const Picoseconds> waiting = times_.items().subspan(ready_end_);
-    return waiting.empty() ? never<Picoseconds> : *std::min_element(waiting.begin(), waiting.end());
+    return waiting.empty() ? never<Picoseconds> : *std::ranges::min_element(waiting);
   }
 
  private:

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -32,7 +33,7 @@ class TimeSorter {
     if (times.size() > few && distribute(times)) {
       insert_each(times);
     } else {
-      std::sort(times.begin(), times.end());
+      std::ranges::sort(times, std::less{});
     }
   }
 

@@ -1,0 +1,237 @@
+// Every command's flags and help.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <string>
+
+#include "arguments.hpp"
+
+namespace cli {
+
+inline void add_settings(CLI::App& command, SettingsArguments& settings) {
+  const std::string group = "Settings, later ones winning ('ratsim config --describe' lists the keys)";
+  command.add_option("--preset", settings.preset, "Start from this preset: paper")
+      ->type_name("NAME")
+      ->group(group);
+  command.add_option("--config", settings.file, "Read any subset of the settings from JSON")
+      ->type_name("FILE")
+      ->group(group);
+  command.add_option("--set", settings.assignments, "Change one setting; repeatable")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false)
+      ->group(group);
+}
+
+inline void add_shape(CLI::App& command, WorkloadArguments& workload) {
+  command.add_option("--gpus", workload.gpus, "GPUs in the pod, 2 to 1024 (default 16, or the file's)")
+      ->type_name("N");
+  command.add_option("--size", workload.size, "One GPU's buffer (default 1MiB)")->type_name("SIZE");
+  command
+      .add_option("--layout", workload.layout,
+                  "alltoall: one buffer (default), or each source on pages of its own")
+      ->type_name("")
+      ->check(CLI::IsMember({"contiguous", "paged"}));
+}
+
+inline void add_workload_options(CLI::App& command, Arguments& arguments) {
+  add_shape(command, arguments.workload);
+  command
+      .add_option("--placement", arguments.workload.placement,
+                  "MSCCL: write to the final place (default), or to staging buffers")
+      ->type_name("")
+      ->check(CLI::IsMember({"logical", "staged"}));
+  command.add_flag("--in-place", arguments.workload.in_place,
+                   "MSCCL: share input and output where the schedule allows both ways");
+  command.add_option("--iterations", arguments.iterations, "Repeat on a pod that stays warm (default 1)")
+      ->type_name("N");
+}
+
+inline void add_threads(CLI::App& command, Arguments& arguments, const std::string& usual) {
+  command
+      .add_option("--threads", arguments.threads,
+                  "Use at most this many threads (default " + usual + "); results stay the same")
+      ->type_name("N");
+}
+
+inline void add_json(CLI::App& command, OutputArguments& out) {
+  command.add_flag("--json", out.json, "Print the result as JSON");
+}
+
+inline void add_report(CLI::App& command, OutputArguments& out) {
+  add_json(command, out);
+  command.add_option("--report", out.report, "Write one HTML page with charts, which opens offline")
+      ->type_name("FILE");
+}
+
+inline void add_tables(CLI::App& command, OutputArguments& out) {
+  add_report(command, out);
+  command.add_option("--csv", out.csv, "Write a row for each point, with all its figures and settings")
+      ->type_name("FILE");
+}
+
+inline void add_simulation(CLI::App& command, Arguments& arguments) {
+  OutputArguments& out = arguments.out;
+  add_threads(command, arguments, "1");
+  add_report(command, out);
+  command.add_option("--requests", out.requests, "Write every translated request's record as CSV")
+      ->type_name("FILE");
+  CLI::Option* timeline = command
+                              .add_option("--timeline", out.timeline,
+                                          "Write transfers, walks, stalls and queue depths for Perfetto")
+                              ->type_name("FILE");
+  command.add_option("--timeline-gpus", out.timeline_gpus, "Show at most this many GPUs (default 64)")
+      ->type_name("N")
+      ->needs(timeline);
+  command
+      .add_option("--timeline-slices", out.timeline_slices,
+                  "And this many slices of each kind on each (default 1000)")
+      ->type_name("N")
+      ->needs(timeline);
+  add_settings(command, arguments.settings);
+}
+
+inline void add_run(CLI::App& app, Arguments& arguments) {
+  CLI::App& run = *app.add_subcommand("run", "Simulate a pod, with and without translation");
+  run.add_option("WORKLOAD", arguments.workload.name,
+                 "alltoall, or a file: an MSCCL XML schedule or a transfer table")
+      ->type_name("")
+      ->required();
+  add_workload_options(run, arguments);
+  run.add_option("--trace", arguments.out.trace, "Write the NPA arrivals as a trace for 'ratsim replay'")
+      ->type_name("FILE");
+  add_simulation(run, arguments);
+  run.footer(R"(Examples:
+  ratsim run alltoall --gpus 16 --size 1MiB --report run.html --timeline run.json
+  ratsim run alltoall --gpus 64 --size 16MiB --set l2.entries=32 --json
+  ratsim run schedule.xml --size 3MiB --set pod.gpus_per_node=1 --placement staged
+  ratsim run transfers.csv --iterations 3 --trace arrivals.csv
+
+A transfer table has the columns src, dst, npa and bytes, and may have op, time_ns, id, after and tenant.)");
+  run.callback([&] { run_command(arguments); });
+}
+
+inline void add_estimate(CLI::App& app, Arguments& arguments) {
+  CLI::App& estimate =
+      *app.add_subcommand("estimate", "Answer the same question in closed form, and name the bottleneck");
+  estimate.add_option("WORKLOAD", arguments.workload.name, "alltoall")->type_name("")->required();
+  add_shape(estimate, arguments.workload);
+  add_json(estimate, arguments.out);
+  add_settings(estimate, arguments.settings);
+  estimate.footer(R"(Examples:
+  ratsim estimate alltoall --gpus 1024 --size 4GiB
+  ratsim estimate alltoall --size 16MiB --set mmu.page_size=64KiB --set walker.count=4 --json)");
+  estimate.callback([&] { estimate_command(arguments); });
+}
+
+inline void add_replay(CLI::App& app, Arguments& arguments) {
+  CLI::App& replay = *app.add_subcommand("replay", "Replay NPA arrivals through Link MMUs alone");
+  replay.add_option("TRACE", arguments.trace_in, "A trace file, or - for standard input")
+      ->type_name("")
+      ->required();
+  replay
+      .add_option("--reorder-window", arguments.reorder_window,
+                  "How far rows may be out of time order (default 4096)")
+      ->type_name("ROWS");
+  add_simulation(replay, arguments);
+  replay.footer(R"(Examples:
+  ratsim replay arrivals.csv --set l1.entries=8 --requests records.csv
+  printf '0x0\n0x200000\n' | ratsim replay -
+
+A trace has the column npa, and may have cycle or time_ns, station, src, dst, op, bytes and tenant.)");
+  replay.callback([&] { replay_command(arguments); });
+}
+
+inline void add_sweep(CLI::App& app, Arguments& arguments) {
+  CLI::App& sweep =
+      *app.add_subcommand("sweep", "Run every combination of some settings, sizes and workloads");
+  sweep
+      .add_option("WORKLOAD", arguments.workload.name,
+                  "As for run (default alltoall), or a JSON file of a whole sweep")
+      ->type_name("");
+  sweep.add_option("--vary", arguments.sweep.axes, "One dimension of the grid; repeatable")
+      ->type_name("KEY=VALUES")
+      ->allow_extra_args(false);
+  add_workload_options(sweep, arguments);
+  sweep.add_flag("--estimate", arguments.sweep.estimate, "Use the closed form instead of simulating");
+  CLI::Option* folder =
+      sweep.add_option("--out", arguments.out.folder, "Keep each point in this folder, and resume from it")
+          ->type_name("FOLDER");
+  sweep.add_flag("--retry-failed", arguments.sweep.retry_failed, "Run the folder's failed points again")
+      ->needs(folder);
+  sweep
+      .add_option("--shard", arguments.sweep.shard,
+                  "Do only part I of N, from 0; slurm or mpi asks the launcher")
+      ->type_name("I/N")
+      ->needs(folder);
+  add_threads(sweep, arguments, "all cores");
+  add_tables(sweep, arguments.out);
+  add_settings(sweep, arguments.settings);
+  sweep.footer(R"(Examples:
+  ratsim sweep --vary gpus=8,16 --vary size=1MiB..64MiB --report sweep.html
+  ratsim sweep --size 16MiB --vary l2.entries=16,32,512 --vary l1.latency=10ns..50ns:+10ns --out results
+  mpirun -n 8 ratsim sweep plan.json --out results --shard mpi && ratsim merge results
+
+KEY is a setting, or workload, gpus, size, layout, placement, in_place, iterations or method.
+A range doubles, unless it ends in :xFACTOR or :+STEP.)");
+  sweep.callback([&] { sweep_command(arguments); });
+}
+
+inline void add_merge(CLI::App& app, Arguments& arguments) {
+  CLI::App& merge = *app.add_subcommand("merge", "Gather the shards of a sweep, and name any missing points");
+  merge.add_option("FOLDER", arguments.merge.folders, "The --out folders of the shards")
+      ->type_name("")
+      ->required();
+  merge
+      .add_option("--out", arguments.out.folder,
+                  "Gather into this folder (default: FOLDER, if there is only one)")
+      ->type_name("FOLDER");
+  merge.add_flag("--partial", arguments.merge.partial, "Give what there is, even if points are missing");
+  add_tables(merge, arguments.out);
+  merge.footer(R"(Examples:
+  ratsim merge results --report sweep.html
+  ratsim merge first-host second-host --out results)");
+  merge.callback([&] { merge_command(arguments); });
+}
+
+inline void add_study(CLI::App& app, Arguments& arguments) {
+  CLI::App& study = *app.add_subcommand("study", "Run a ready-made experiment and write its report");
+  study.add_option("NAME", arguments.study.name, "paper: each result of arXiv 2604.02473 beside ours")
+      ->type_name("")
+      ->check(CLI::IsMember({"paper"}))
+      ->required();
+  CLI::Option* limit = study
+                           .add_option("--simulate-up-to", arguments.study.simulate_up_to,
+                                       "Estimate larger sizes (default 256MiB)")
+                           ->type_name("SIZE");
+  study.add_flag("--full", arguments.study.full, "Simulate every point")->excludes(limit);
+  add_threads(study, arguments, "all cores");
+  add_tables(study, arguments.out);
+  add_settings(study, arguments.settings);
+  study.footer(R"(Examples:
+  ratsim study paper
+  ratsim study paper --set fabric.credits=256 --simulate-up-to 16MiB --report credits.html
+
+The report goes to study-NAME.html unless --report is given.)");
+  study.callback([&] { study_command(arguments); });
+}
+
+inline void add_config(CLI::App& app, Arguments& arguments) {
+  CLI::App& config =
+      *app.add_subcommand("config", "Print the settings in force, as JSON that --config reads back");
+  CLI::Option* describe = config.add_flag("--describe", arguments.describe,
+                                          "Print a table with each setting's source and meaning");
+  config.add_flag("--json", arguments.out.json, "Print JSON (the default)")->excludes(describe);
+  add_settings(config, arguments.settings);
+  config.footer(R"(Examples:
+  ratsim config --describe
+  ratsim config --set l2.entries=32 --set fabric.credits=256 > mine.json)");
+  config.callback([&] { config_command(arguments); });
+}
+
+inline void add_commands(CLI::App& app, Arguments& arguments) {
+  for (const auto add : {add_run, add_estimate, add_replay, add_sweep, add_merge, add_study, add_config}) {
+    add(app, arguments);
+  }
+}
+
+}  // namespace cli

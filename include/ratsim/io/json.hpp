@@ -1,0 +1,66 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ratsim/core/detail/strings.hpp"
+#include "ratsim/core/error.hpp"
+
+namespace ratsim {
+
+/// Keeps its keys in the order in which they were written.
+using Json = nlohmann::ordered_json;
+
+namespace detail {
+
+/// Allows comments, and refuses a key that appears twice in one object or nesting without end.
+[[nodiscard]] inline Json parse_json(const std::string& text) {
+  constexpr int deepest = 32;
+  std::vector<std::set<std::string>> open_objects;
+  const auto watch = [&](int depth, Json::parse_event_t event, const Json& parsed) {
+    if (depth > deepest) {
+      throw InputError(fmt::format("the JSON is nested more than {} deep", deepest));
+    }
+    if (event == Json::parse_event_t::object_start) {
+      open_objects.emplace_back();
+    } else if (event == Json::parse_event_t::object_end) {
+      open_objects.pop_back();
+    } else if (event == Json::parse_event_t::key &&
+               !open_objects.back().insert(parsed.get<std::string>()).second) {
+      throw InputError(fmt::format("the key {} appears twice", quote(parsed.get<std::string>())));
+    }
+    return true;
+  };
+  try {
+    return Json::parse(text, watch, true, true);
+  } catch (const Json::exception& error) {
+    const std::string_view message = error.what();
+    throw InputError(std::string(message.substr(message.find("] ") + 2, 200)));
+  }
+}
+
+/// A string without its quotes, and anything else as it is written.
+[[nodiscard]] inline std::string text_of(const Json& value) {
+  return value.is_string() ? value.get<std::string>() : value.dump();
+}
+
+/// As a whole file.
+[[nodiscard]] inline std::string dump(const Json& json) {
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+/// A version that is left out is taken to be the current one.
+inline void check_schema_version(const Json& object, int current) {
+  if (const Json version = object.value("schema_version", Json(current)); version != current) {
+    throw ConfigError("schema_version",
+                      fmt::format("is {}, and this ratsim reads version {}", quote(version.dump()), current));
+  }
+}
+
+}  // namespace detail
+}  // namespace ratsim

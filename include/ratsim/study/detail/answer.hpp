@@ -1,0 +1,77 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <cstddef>
+#include <exception>
+#include <functional>
+#include <new>
+
+#include "ratsim/io/result_json.hpp"
+#include "ratsim/sim/run.hpp"
+#include "ratsim/study/detail/ideal_runs.hpp"
+#include "ratsim/study/sweep_result.hpp"
+
+namespace ratsim::detail {
+
+/// Roughly in proportion to the time that an experiment takes.
+[[nodiscard]] inline double weight_of(const Experiment& experiment) {
+  const AllToAll usual;
+  const WorkloadSpec& workload = experiment.workload;
+  return experiment.method == Method::estimate
+             ? 1.0
+             : 1.0 + static_cast<double>(workload.size.value_or(usual.size).count()) *
+                         workload.gpus.value_or(usual.gpus) * experiment.iterations;
+}
+
+template <MmuPolicy Policy>
+[[nodiscard]] RunResult simulate(const Experiment& experiment, const WorkloadFactory& factory,
+                                 IdealRuns& ideals, const std::function<void(double)>& tell) {
+  // The ideal run is quicker, and often not needed.
+  constexpr double translated_part = 0.8;
+  const Config& config = experiment.config;
+  const Workload workload = factory.make(experiment.workload, config);
+  RunResult result =
+      translated_run<Policy>(workload, config,
+                             {.iterations = experiment.iterations,
+                              .on_progress = [&](double done) { tell(translated_part * done); }},
+                             NoObserver{});
+  add_ideal_times(result, ideals.times(workload, config, experiment.iterations, [&] {
+    return ideal_times<Policy>(workload, config, experiment.iterations,
+                               [&](double done) { tell(translated_part + (1 - translated_part) * done); });
+  }));
+  return result;
+}
+
+template <MmuPolicy Policy>
+[[nodiscard]] Estimate estimate_one(const Experiment& experiment) {
+  if (experiment.iterations != 1) {
+    throw InputError("an estimate is of one cold iteration; simulate to repeat it");
+  }
+  if (!std::same_as<Policy, DefaultPolicy>) {
+    throw InputError("an estimate cannot know a policy type of your own; simulate it instead");
+  }
+  return ratsim::estimate(experiment.workload, experiment.config);
+}
+
+/// A failure is an answer too.
+template <MmuPolicy Policy>
+[[nodiscard]] PointResult answer(std::size_t point, const Experiment& experiment,
+                                 const WorkloadFactory& factory, IdealRuns& ideals,
+                                 const std::function<void(double)>& tell) {
+  PointResult answered{.point = point, .experiment = experiment};
+  try {
+    answered.result = experiment.method == Method::estimate
+                          ? to_json(estimate_one<Policy>(experiment))
+                          : to_json(simulate<Policy>(experiment, factory, ideals, tell));
+    answered.result.erase("schema_version");
+    answered.result.erase("config");
+  } catch (const std::bad_alloc&) {
+    answered.error = "out of memory";
+  } catch (const std::exception& error) {
+    answered.error = *error.what() == '\0' ? "failed with no message" : valid_utf8(error.what());
+  }
+  return answered;
+}
+
+}  // namespace ratsim::detail

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ratsim/core/detail/digest.hpp"
+#include "ratsim/sim/settings.hpp"
+#include "ratsim/workload/workload.hpp"
+
+namespace ratsim::detail {
+
+[[nodiscard]] inline std::string digest_of(const Workload& workload) {
+  Digest digest;
+  digest.add({workload.gpus()});
+  for (StepId step = 0; step < workload.size(); ++step) {
+    if (const Transfer* moved = workload.transfer(step)) {
+      // A new member stops this from compiling until it is counted too.
+      const auto [source, destination, npa, bytes, op, tenant, earliest, flag_bytes] = *moved;
+      digest.add({0, source, destination, npa.value(), bytes.count(), static_cast<std::uint64_t>(op), tenant,
+                  ticks(earliest), flag_bytes.count()});
+    } else if (const Delay* delay = workload.delay(step)) {
+      const auto [gpu, duration, earliest] = *delay;
+      digest.add({1, gpu, ticks(duration), ticks(earliest)});
+    }
+    for (const auto& [earlier, until, immediate] : workload.dependencies(step)) {
+      digest.add({2, earlier, static_cast<std::uint64_t>(*until), immediate ? 1U : 0U});
+    }
+  }
+  return digest.text();
+}
+
+/// The runs with free translation, each made once for all the points that have the same one. Thread-safe.
+class IdealRuns {
+ public:
+  /// The time of each iteration. The graph itself is compared, as settings may have shaped it.
+  template <std::invocable Simulate>
+  [[nodiscard]] std::vector<Picoseconds> times(const Workload& workload, const Config& config,
+                                               std::uint32_t iterations, Simulate&& simulate) {
+    std::string key = fmt::format("{} {}", digest_of(workload), iterations);
+    for_each_setting(config, [&](const SettingInfo& info, const auto& value) {
+      key += " " + (only_translates(info.key) ? "" : setting_text(info.key, value));
+    });
+    Entry& entry = find(key);
+    const std::scoped_lock lock(entry.mutex);
+    if (!entry.times) {
+      entry.times = simulate();
+    }
+    return *entry.times;
+  }
+
+  [[nodiscard]] std::size_t count() const {
+    const std::scoped_lock lock(mutex_);
+    return entries_.size();
+  }
+
+ private:
+  struct Entry {
+    std::mutex mutex;
+    std::optional<std::vector<Picoseconds>> times;
+  };
+
+  // The clock stays, since a request still waits for its edge.
+  [[nodiscard]] static bool only_translates(std::string_view key) {
+    constexpr std::array<std::string_view, 5> groups = {"mmu.", "l1.", "l2.", "pwc.", "walker."};
+    return key != "mmu.clock" &&
+           std::ranges::any_of(groups, [key](std::string_view group) { return key.starts_with(group); });
+  }
+
+  Entry& find(const std::string& key) {
+    const std::scoped_lock lock(mutex_);
+    return entries_[key];
+  }
+
+  mutable std::mutex mutex_;
+  std::map<std::string, Entry> entries_;
+};
+
+}  // namespace ratsim::detail

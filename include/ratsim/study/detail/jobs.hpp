@@ -1,0 +1,93 @@
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <future>
+#include <numeric>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "ratsim/core/detail/checks.hpp"
+#include "ratsim/study/progress.hpp"
+
+namespace ratsim::detail {
+
+/// Unwinds a job whose caller has given up. It is no `std::exception`, so that no job records it as its
+/// failure.
+struct Abandoned {};
+
+struct Job {
+  double weight = 1;
+  /// Is given a function to tell its fraction done, which may throw.
+  std::function<void(const std::function<void(double)>&)> run;
+};
+
+[[nodiscard]] inline std::uint32_t all_cores() { return std::max(1U, std::thread::hardware_concurrency()); }
+
+/// Runs the heaviest jobs first, so that the threads end together. `on_progress` is called from this thread.
+/// If it or a job throws, the others stop.
+inline void run_jobs(std::vector<Job> jobs, std::uint32_t threads,
+                     const std::function<void(const Progress&)>& on_progress) {
+  checked_count("threads", threads);
+  std::ranges::sort(jobs, std::greater{}, &Job::weight);
+  const double whole = std::accumulate(jobs.begin(), jobs.end(), 0.0,
+                                       [](double sum, const Job& job) { return sum + job.weight; });
+  std::atomic<std::size_t> next = 0;
+  std::atomic<std::size_t> done = 0;
+  std::atomic<double> worked = 0;
+  std::atomic<bool> stop = false;
+
+  const auto run_one = [&](const Job& job) {
+    double told = 0;
+    const auto tell = [&](double fraction) {
+      if (stop) {
+        throw Abandoned{};
+      }
+      worked += job.weight * (fraction - std::exchange(told, fraction));
+    };
+    job.run(tell);
+    ++done;
+    tell(1);
+  };
+  const auto work = [&] {
+    try {
+      for (std::size_t job = next++; job < jobs.size() && !stop; job = next++) {
+        run_one(jobs[job]);
+      }
+    } catch (const Abandoned&) {
+      return;
+    } catch (...) {
+      stop = true;
+      throw;
+    }
+  };
+  const auto report = [&] {
+    if (on_progress) {
+      on_progress({.done = done, .total = jobs.size(), .fraction = whole > 0 ? worked / whole : 1});
+    }
+  };
+
+  std::vector<std::future<void>> workers;
+  try {
+    while (workers.size() < std::min<std::size_t>(threads, jobs.size())) {
+      workers.push_back(std::async(std::launch::async, work));
+    }
+    for (std::future<void>& worker : workers) {
+      while (worker.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
+        report();
+      }
+      worker.get();
+    }
+  } catch (...) {
+    stop = true;
+    throw;
+  }
+  report();
+}
+
+}  // namespace ratsim::detail

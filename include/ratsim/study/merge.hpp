@@ -1,0 +1,98 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "ratsim/study/detail/sweep_folder.hpp"
+
+namespace ratsim {
+
+struct MergeOptions {
+  /// Also gathers the points and the tables here. It may be one of the folders that are merged.
+  std::optional<std::filesystem::path> folder{};
+  /// Gives what there is, and names the missing points in a note instead of an error.
+  bool partial = false;
+};
+
+namespace detail {
+
+[[nodiscard]] inline std::string describe_missing(const Sweep& sweep,
+                                                  const std::vector<std::size_t>& missing) {
+  constexpr std::size_t most_named = 50;
+  std::string text = fmt::format("{} of {} points are missing:", missing.size(), count_points(sweep));
+  for (std::size_t at = 0; at < std::min(missing.size(), most_named); ++at) {
+    text += fmt::format("\n  point {}: {}", missing[at], printable(describe_point(sweep, missing[at])));
+  }
+  return missing.size() > most_named ? fmt::format("{}\n  and {} more", text, missing.size() - most_named)
+                                     : text;
+}
+
+/// A result wins over a failure, which another try may have mended.
+[[nodiscard]] inline std::optional<PointResult> best_of(const std::vector<SweepFolder>& folders,
+                                                        std::size_t point, std::vector<std::string>& notes) {
+  std::optional<PointResult> best;
+  for (const SweepFolder& folder : folders) {
+    std::optional<PointResult> found = folder.load(point, notes);
+    if (found && best && found->ok() && best->ok() && found->result != best->result) {
+      throw InputError(fmt::format("the folders have different results for point {}", point));
+    }
+    if (found && (!best || found->ok())) {
+      best = std::move(found);
+    }
+  }
+  return best;
+}
+
+}  // namespace detail
+
+/// Gathers the points that shards of one sweep left in one folder or several.
+[[nodiscard]] inline SweepResult merge(const std::vector<std::filesystem::path>& paths,
+                                       const MergeOptions& options = {}) {
+  if (paths.empty()) {
+    throw InputError("there is no folder to merge");
+  }
+  std::vector<detail::SweepFolder> folders;
+  for (const std::filesystem::path& path : paths) {
+    folders.emplace_back(path);
+    folders.back().require(folders.front().identity());
+  }
+  SweepResult result{.sweep = folders.front().identity().sweep};
+  std::vector<std::size_t> missing;
+  for (std::size_t point = 0; point < count_points(result.sweep); ++point) {
+    if (std::optional<PointResult> found = detail::best_of(folders, point, result.notes)) {
+      result.points.push_back(std::move(*found));
+    } else {
+      missing.push_back(point);
+    }
+  }
+  result.reused = result.points.size();
+  if (!missing.empty()) {
+    result.notes.push_back(detail::describe_missing(result.sweep, missing));
+    if (!options.partial) {
+      throw InputError(detail::join(result.notes, "\n"));
+    }
+  }
+  if (options.folder) {
+    const detail::SweepFolder target =
+        detail::SweepFolder::claim(*options.folder, folders.front().identity());
+    for (const PointResult& point : result.points) {
+      // A result that the target already has is never replaced, least of all by a failure.
+      if (const std::optional<PointResult> kept = target.load(point.point, result.notes);
+          !kept || !kept->ok()) {
+        target.store(point);
+      }
+    }
+    if (missing.empty()) {
+      target.store_tables(result);
+    }
+  }
+  return result;
+}
+
+}  // namespace ratsim

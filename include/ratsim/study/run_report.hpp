@@ -1,0 +1,152 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ratsim/io/result_json.hpp"
+#include "ratsim/io/summary.hpp"
+#include "ratsim/study/activity.hpp"
+#include "ratsim/study/report.hpp"
+
+// The reports of one run and of one replay.
+namespace ratsim {
+namespace detail {
+
+/// Bars from one object of results' JSON, such as `outcomes`.
+struct Breakdown {
+  BarChart chart;
+  std::string field;
+  /// Zero for percentages.
+  double scale = 0;
+
+  void add(std::string label, const Json& result) {
+    BarRow row{.label = std::move(label)};
+    chart.parts.clear();
+    double total = 0;
+    for (const auto& part : result.at(field).items()) {
+      chart.parts.push_back(part.key());
+      total += row.values.emplace_back(part.value().get<double>());
+    }
+    for (double& value : row.values) {
+      value *= scale == 0 && total > 0 ? 100 / total : scale;
+    }
+    chart.rows.push_back(std::move(row));
+  }
+};
+
+[[nodiscard]] inline Breakdown round_trips_by(const std::string& rows, std::string_view of = "") {
+  return {{fmt::format("Where the round trip goes{}", of), rows, "Mean time (ns)"}, "round_trip_ns", 1};
+}
+[[nodiscard]] inline Breakdown outcomes_by(const std::string& rows, std::string_view of = "") {
+  return {{fmt::format("Where requests found their translation{}", of), rows, "Share of requests (%)"},
+          "outcomes"};
+}
+[[nodiscard]] inline Breakdown merges_by(const std::string& rows, std::string_view of = "") {
+  return {{fmt::format("What merged requests waited for{}", of), rows, "Share of l1_merge requests (%)"},
+          "merged_into"};
+}
+
+/// `of` ends each title.
+inline void add_activity(Report& report, const Activity& activity, const Config& config,
+                         std::string_view of = "") {
+  const std::vector<ActivityBin> bins = activity.bins();
+  if (bins.empty()) {
+    return;
+  }
+  const double cycle = Clock(config.mmu.clock).nanoseconds_per_cycle();
+  const auto in_ns = [cycle](Cycles cycles) { return static_cast<double>(cycles.count()) * cycle; };
+  const bool micro = in_ns(bins.back().start) > 20'000;
+  const ChartAxis time{micro ? "Arrival at the Link MMU (µs)" : "Arrival at the Link MMU (ns)"};
+  LineChart latency{fmt::format("Translation latency over time{}", of),
+                    time,
+                    {"Latency (ns)", Scale::linear_from_zero},
+                    {{"slowest"}, {"mean"}, {"quickest"}}};
+  LineChart live{fmt::format("Live pages over time{}", of),
+                 time,
+                 {"Pages", Scale::linear_from_zero},
+                 {{"most at any one GPU"}}};
+  for (const ActivityBin& bin : bins) {
+    const double at = in_ns(bin.start) / (micro ? 1000 : 1);
+    if (bin.requests > 0) {
+      latency.series[0].points.push_back({at, in_ns(bin.most_latency)});
+      latency.series[1].points.push_back({at, in_ns(bin.total_latency) / static_cast<double>(bin.requests)});
+      latency.series[2].points.push_back({at, in_ns(bin.least_latency)});
+    }
+    live.series[0].points.push_back({at, static_cast<double>(bin.live_pages)});
+  }
+  report.add(latency);
+  report.add(live);
+}
+
+inline void add_translation(Report& report, const MmuStats& stats, const Json& result,
+                            const Activity& activity, const Config& config) {
+  const double cycle = Clock(config.mmu.clock).nanoseconds_per_cycle();
+  report.add_heading("Translation");
+  report.add_text(fmt::format("{} requests were translated, with {} walks and {} faults, in a mean of {}.",
+                              grouped(stats.requests()), grouped(stats.walks), grouped(stats.faults),
+                              in_ns(stats.mean_latency() * cycle)));
+  for (Breakdown bars : {outcomes_by("Requests"), merges_by("Requests"),
+                         Breakdown{{"Where the translation latency goes", "Requests", "Mean time (ns)"},
+                                   "latency_parts_cycles",
+                                   cycle}}) {
+    bars.add(bars.field == "merged_into" ? "merged" : "all", result);
+    report.add(bars.chart);
+  }
+  BarChart percentiles{"Percentiles of the translation latency", "Percentile", "Latency (ns)", {"latency"}};
+  for (const auto& [name, percent] : reported_percentiles) {
+    percentiles.rows.push_back(
+        {std::string(name), {static_cast<double>(stats.latency.percentile(percent).count()) * cycle}});
+  }
+  report.add(percentiles);
+  report.add_heading("Over time");
+  report.add_text("A page is live at a GPU from its first request there until its last is done.");
+  add_activity(report, activity, config);
+}
+
+}  // namespace detail
+
+/// `activity` observed the run, and `name` says what was run.
+[[nodiscard]] inline Report report(const RunResult& result, const Activity& activity, std::string_view name) {
+  Report page(fmt::format("{} on {} GPUs", name, result.gpus));
+  page.add_text(fmt::format("Slowdown {}. {} bytes moved.", detail::trim(detail::headline(result)),
+                            detail::grouped(result.stats.bytes.count())));
+  BarChart times{
+      "Time of the run", "Iteration", "Time (ns)", {"with free translation", "added by translation"}};
+  for (const Comparison& iteration : result.iterations) {
+    if (times.rows.size() < 16) {
+      times.rows.push_back({std::to_string(times.rows.size() + 1),
+                            {to_nanoseconds(iteration.ideal_time), to_nanoseconds(iteration.added())}});
+    }
+  }
+  times.title += times.rows.size() < result.iterations.size() ? ", first iterations" : "";
+  page.add(times);
+  if (result.stats.remote_requests == 0) {
+    const std::string cause = detail::nothing_translated(result.gpus, result.config);
+    page.add_text(detail::join(detail::split(cause, "\n"), " "));
+  } else {
+    const Json json = to_json(result);
+    detail::Breakdown trip = detail::round_trips_by("Requests");
+    trip.add("between nodes", json);
+    page.add(trip.chart);
+    detail::add_translation(page, result.stats.mmu, json, activity, result.config);
+  }
+  page.add_settings(result.config);
+  return page;
+}
+
+[[nodiscard]] inline Report report(const ReplayResult& result, const Activity& activity,
+                                   std::string_view name) {
+  Report page(fmt::format("Replay of {}", name));
+  const std::string text = summary(result);
+  page.add_text(text.substr(0, text.find('\n')));
+  if (result.stats.requests() > 0) {
+    detail::add_translation(page, result.stats, to_json(result), activity, result.config);
+  }
+  page.add_settings(result.config);
+  return page;
+}
+
+}  // namespace ratsim

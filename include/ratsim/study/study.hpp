@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ratsim/study/detail/jobs.hpp"
+#include "ratsim/study/report.hpp"
+#include "ratsim/study/sweep_json.hpp"
+
+// What all ready-made experiments take and give.
+namespace ratsim {
+
+struct StudyOptions {
+  /// What the study's own variations start from.
+  Config config{};
+  /// Larger collectives are estimated, and marked so. Empty to simulate all.
+  std::optional<Bytes> simulate_up_to = 256_MiB;
+  std::uint32_t threads = detail::all_cores();
+  /// Is called from the calling thread. It may throw to abandon the study.
+  std::function<void(const Progress&)> on_progress{};
+};
+
+struct StudyResult {
+  Report report;
+  /// The conclusions in brief.
+  TextTable findings{};
+  /// Every run behind them.
+  std::vector<PointResult> points{};
+};
+
+[[nodiscard]] inline Json to_json(const StudyResult& result) {
+  Json json = {{"schema_version", sweep_schema_version}, {"points", Json::array()}};
+  for (const PointResult& point : result.points) {
+    json["points"].push_back(to_json(point));
+  }
+  return json;
+}
+
+[[nodiscard]] inline std::string summary(const StudyResult& result) {
+  std::string text;
+  for (const std::vector<std::string>& row : result.findings.rows) {
+    text += fmt::format("{}\n", row.front());
+    for (std::size_t column = 1; column < row.size(); ++column) {
+      text += fmt::format("  {:<11}{}\n", result.findings.columns.at(column), row[column]);
+    }
+  }
+  return text;
+}
+
+}  // namespace ratsim

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <numeric>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "ratsim/study/detail/answer.hpp"
+#include "ratsim/study/detail/jobs.hpp"
+#include "ratsim/study/detail/sweep_folder.hpp"
+#include "ratsim/study/shard.hpp"
+
+namespace ratsim {
+
+struct SweepOptions {
+  /// Keeps each point as it ends, and gives back those that an earlier call finished.
+  std::optional<std::filesystem::path> folder{};
+  Shard shard{};
+  /// Runs the folder's failed points again.
+  bool retry_failed = false;
+  std::uint32_t threads = detail::all_cores();
+  WorkloadFactory workloads{};
+  /// Is called from the calling thread. It may throw to abandon the sweep.
+  std::function<void(const Progress&)> on_progress{};
+};
+
+namespace detail {
+
+[[nodiscard]] inline Json fingerprints_of(const Sweep& plan, const WorkloadFactory& factory) {
+  const auto varied = std::ranges::find(plan.axes, "workload", &Axis::key);
+  Json fingerprints = Json::object();
+  for (const std::string& name :
+       varied == plan.axes.end() ? std::vector{plan.base.workload.name} : varied->values) {
+    if (const std::string text = factory.fingerprint ? factory.fingerprint(name) : ""; !text.empty()) {
+      fingerprints[name] = text;
+    }
+  }
+  return fingerprints;
+}
+
+/// Points are dealt out from the heaviest down, so that shards take about equally long.
+[[nodiscard]] inline std::vector<std::size_t> points_of(const Sweep& plan, Shard shard) {
+  checked_shard(shard.index, shard.count);
+  std::vector<std::pair<double, std::size_t>> ranked(count_points(plan));
+  for (std::size_t point = 0; point < ranked.size(); ++point) {
+    ranked[point] = {-weight_of(experiment_at(plan, point)), point};
+  }
+  std::ranges::sort(ranked);
+  std::vector<std::size_t> mine;
+  for (std::size_t rank = shard.index; rank < ranked.size(); rank += shard.count) {
+    mine.push_back(ranked[rank].second);
+  }
+  std::ranges::sort(mine);
+  return mine;
+}
+
+}  // namespace detail
+
+/// Answers every point. One that fails is recorded, and the rest go on. The result is the same for any
+/// number of threads, shards and interruptions.
+template <MmuPolicy Policy = DefaultPolicy>
+[[nodiscard]] SweepResult sweep(Sweep plan, const SweepOptions& options = {}) {
+  plan.base.config = config_in_force<Policy>(plan.base.config);
+  detail::check_sweep(plan, options.workloads);
+  detail::checked_count("threads", options.threads);
+  const std::vector<std::size_t> mine = detail::points_of(plan, options.shard);
+  const detail::SweepIdentity identity{plan, detail::fingerprints_of(plan, options.workloads)};
+  std::optional<detail::SweepFolder> folder;
+  if (options.folder) {
+    folder = detail::SweepFolder::claim(*options.folder, identity);
+  }
+
+  SweepResult result{.sweep = plan, .points = std::vector<PointResult>(mine.size())};
+  detail::IdealRuns ideals;
+  std::vector<detail::Job> jobs;
+  for (std::size_t at = 0; at < mine.size(); ++at) {
+    PointResult& slot = result.points[at];
+    if (std::optional<PointResult> kept = folder ? folder->load(mine[at], result.notes) : std::nullopt;
+        kept && (kept->ok() || !options.retry_failed)) {
+      slot = std::move(*kept);
+      ++result.reused;
+      continue;
+    }
+    slot = {.point = mine[at], .experiment = experiment_at(plan, mine[at])};
+    jobs.push_back({detail::weight_of(slot.experiment), [&](const std::function<void(double)>& tell) {
+                      slot = detail::answer<Policy>(slot.point, slot.experiment, options.workloads, ideals,
+                                                    tell);
+                      if (folder) {
+                        folder->store(slot);
+                      }
+                    }});
+  }
+  detail::run_jobs(std::move(jobs), options.threads, options.on_progress);
+  result.ideal_runs = ideals.count();
+  if (folder && options.shard.count == 1) {
+    folder->store_tables(result);
+  }
+  return result;
+}
+
+}  // namespace ratsim

@@ -1,0 +1,145 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <array>
+#include <filesystem>
+#include <istream>
+#include <string>
+#include <string_view>
+
+#include "ratsim/io/config_json.hpp"
+#include "ratsim/study/sweep_result.hpp"
+
+// Sweeps and their results as JSON.
+namespace ratsim {
+
+inline constexpr int sweep_schema_version = 1;
+
+namespace detail {
+
+[[nodiscard]] inline Json experiment_json(const Experiment& experiment) {
+  const WorkloadSpec& workload = experiment.workload;
+  Json json = {{"workload", workload.name}};
+  if (workload.gpus) {
+    json["gpus"] = *workload.gpus;
+  }
+  if (workload.size) {
+    json["size"] = to_string(*workload.size);
+  }
+  json["options"] = workload.options;
+  json["iterations"] = experiment.iterations;
+  json["method"] = to_string(experiment.method);
+  json["config"] = to_json(experiment.config);
+  return json;
+}
+
+[[nodiscard]] inline const Json& object_at(const Json& json, const std::string& key) {
+  if (!json.at(key).is_object()) {
+    throw ConfigError(key, "must be a JSON object");
+  }
+  return json.at(key);
+}
+
+[[nodiscard]] inline Experiment read_experiment(const Json& json) {
+  Experiment experiment;
+  if (json.contains("preset")) {
+    experiment.config = preset(text_of(json["preset"]));
+  }
+  if (json.contains("config")) {
+    experiment.config = apply_json(object_at(json, "config"), experiment.config);
+  }
+  for (const std::string_view key : experiment_keys) {
+    if (const auto found = json.find(std::string(key)); found != json.end()) {
+      set(experiment, key, text_of(*found));
+    }
+  }
+  if (json.contains("options")) {
+    for (const auto& option : object_at(json, "options").items()) {
+      experiment.workload.options[option.key()] = text_of(option.value());
+    }
+  }
+  return experiment;
+}
+
+[[nodiscard]] inline Axis read_axis(const std::string& key, const Json& values) {
+  if (!values.is_array()) {
+    return vary(key + "=" + text_of(values));
+  }
+  Axis axis{.key = key, .values = {}};
+  try {
+    for (const Json& value : values) {
+      append_values(text_of(value), axis);
+    }
+  } catch (const InputError& error) {
+    throw ConfigError(key, error.what());
+  }
+  return axis;
+}
+
+[[nodiscard]] inline Sweep sweep_from_json(const Json& json) {
+  constexpr std::array<std::string_view, 11> keys = {"schema_version", "workload",   "gpus",        "size",
+                                                     "options",        "iterations", "method",      "preset",
+                                                     "config",         "vary",       "fingerprints"};
+  if (!json.is_object()) {
+    throw InputError(R"(a sweep is a JSON object, such as {"vary": {"size": "1MiB..16MiB"}})");
+  }
+  check_schema_version(json, sweep_schema_version);
+  for (const auto& member : json.items()) {
+    if (std::ranges::find(keys, member.key()) == keys.end()) {
+      throw ConfigError(quote(member.key()), fmt::format("unknown key of a sweep; the nearest is {}",
+                                                         nearest(member.key(), keys)));
+    }
+  }
+  Sweep sweep{.base = read_experiment(json)};
+  if (json.contains("vary")) {
+    for (const auto& axis : object_at(json, "vary").items()) {
+      sweep.axes.push_back(read_axis(axis.key(), axis.value()));
+    }
+  }
+  return sweep;
+}
+
+}  // namespace detail
+
+[[nodiscard]] inline Json to_json(const Sweep& sweep) {
+  Json json = {{"schema_version", sweep_schema_version}, {"vary", Json::object()}};
+  for (const Axis& axis : sweep.axes) {
+    json["vary"][axis.key] = axis.values;
+  }
+  json.update(detail::experiment_json(sweep.base));
+  return json;
+}
+
+[[nodiscard]] inline Json to_json(const PointResult& point) {
+  Json json = {{"point", point.point}, {"status", point.ok() ? "ok" : "failed"}};
+  if (point.ok()) {
+    json["result"] = point.result;
+  } else {
+    json["error"] = point.error;
+  }
+  json.update(detail::experiment_json(point.experiment));
+  return json;
+}
+
+[[nodiscard]] inline Json to_json(const SweepResult& result) {
+  Json json = {{"schema_version", sweep_schema_version}, {"sweep", to_json(result.sweep)}};
+  Json& points = json["points"] = Json::array();
+  for (const PointResult& point : result.points) {
+    points.push_back(to_json(point));
+  }
+  return json;
+}
+
+/// `name` stands for the stream in messages.
+[[nodiscard]] inline Sweep read_sweep(std::istream& stream, const std::string& name) {
+  const std::string text = detail::read_text(stream, name);
+  return detail::blaming(name, [&] { return detail::sweep_from_json(detail::parse_json(text)); });
+}
+
+[[nodiscard]] inline Sweep read_sweep(const std::filesystem::path& path) {
+  std::ifstream stream = detail::open_input(path);
+  return read_sweep(stream, path.string());
+}
+
+}  // namespace ratsim

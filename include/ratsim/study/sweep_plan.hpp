@@ -1,0 +1,168 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ratsim/core/detail/checks.hpp"
+#include "ratsim/sim/settings.hpp"
+#include "ratsim/study/axis.hpp"
+#include "ratsim/study/workload_spec.hpp"
+
+namespace ratsim {
+
+enum class Method : std::uint8_t { simulate, estimate };
+
+[[nodiscard]] constexpr std::string_view to_string(Method method) {
+  return method == Method::simulate ? "simulate" : "estimate";
+}
+
+/// One question for `run` or `estimate`.
+struct Experiment {
+  WorkloadSpec workload{};
+  Config config{};
+  std::uint32_t iterations = 1;
+  Method method = Method::simulate;
+
+  friend bool operator==(const Experiment&, const Experiment&) = default;
+};
+
+/// Every combination of the axes' values, each applied to `base`. The last axis changes fastest.
+struct Sweep {
+  Experiment base{};
+  std::vector<Axis> axes{};
+
+  friend bool operator==(const Sweep&, const Sweep&) = default;
+};
+
+namespace detail {
+
+inline constexpr std::array<std::string_view, 5> experiment_keys = {"workload", "gpus", "size", "iterations",
+                                                                    "method"};
+
+[[nodiscard]] inline bool is_setting_key(std::string_view key) {
+  return key.find('.') != std::string_view::npos;
+}
+
+[[nodiscard]] inline Method parse_method(std::string_view text) {
+  if (text != "simulate" && text != "estimate") {
+    throw InputError(fmt::format("{} is neither simulate nor estimate", quote(text)));
+  }
+  return text == "simulate" ? Method::simulate : Method::estimate;
+}
+
+}  // namespace detail
+
+/// Sets anything that an `Axis` can name.
+inline void set(Experiment& experiment, std::string_view key, std::string_view text) {
+  if (detail::is_setting_key(key)) {
+    set(experiment.config, key, text);
+    return;
+  }
+  try {
+    if (key == "workload") {
+      experiment.workload.name = text;
+    } else if (key == "gpus") {
+      experiment.workload.gpus = detail::checked_gpus(detail::parse_as<GpuId>(text));
+    } else if (key == "size") {
+      experiment.workload.size = parse_byte_count(text);
+    } else if (key == "iterations") {
+      experiment.iterations = detail::parse_as<std::uint32_t>(text);
+    } else if (key == "method") {
+      experiment.method = detail::parse_method(text);
+    } else {
+      experiment.workload.options[std::string(key)] = text;
+    }
+  } catch (const InputError& error) {
+    throw ConfigError(key, error.what());
+  }
+}
+
+[[nodiscard]] inline std::size_t count_points(const Sweep& sweep) {
+  std::size_t count = 1;
+  for (const Axis& axis : sweep.axes) {
+    if (axis.values.empty()) {
+      throw ConfigError(axis.key, "is varied over no values");
+    }
+    count *= axis.values.size();
+    if (count > max_sweep_points) {
+      throw InputError(fmt::format("the sweep has more than {} points", max_sweep_points));
+    }
+  }
+  return count;
+}
+
+/// Each axis's value at a point, which is numbered from 0.
+[[nodiscard]] inline std::vector<std::string> values_at(const Sweep& sweep, std::size_t point) {
+  std::vector<std::string> values(sweep.axes.size());
+  for (std::size_t axis = values.size(); axis-- > 0;) {
+    const std::vector<std::string>& choices = sweep.axes[axis].values;
+    values[axis] = choices[point % choices.size()];
+    point /= choices.size();
+  }
+  return values;
+}
+
+[[nodiscard]] inline Experiment experiment_at(const Sweep& sweep, std::size_t point) {
+  Experiment experiment = sweep.base;
+  const std::vector<std::string> values = values_at(sweep, point);
+  for (std::size_t axis = 0; axis < values.size(); ++axis) {
+    set(experiment, sweep.axes[axis].key, values[axis]);
+  }
+  return experiment;
+}
+
+namespace detail {
+
+/// Such as `gpus=8 size=1MiB`.
+[[nodiscard]] inline std::string describe_point(const Sweep& sweep, std::size_t point) {
+  std::vector<std::string> values = values_at(sweep, point);
+  for (std::size_t axis = 0; axis < values.size(); ++axis) {
+    values[axis] = sweep.axes[axis].key + "=" + values[axis];
+  }
+  return join(values, " ");
+}
+
+inline void check_sweep_key(const std::string& key, const WorkloadFactory& factory) {
+  std::vector<std::string_view> known(experiment_keys.begin(), experiment_keys.end());
+  known.insert(known.end(), factory.options.begin(), factory.options.end());
+  for (const SettingInfo& info : all_settings()) {
+    known.push_back(info.key);
+  }
+  if (std::ranges::find(known, key) == known.end()) {
+    throw ConfigError(quote(key), fmt::format("unknown key; the nearest is {}", nearest(key, known)));
+  }
+}
+
+/// Refuses what is wrong at every point that has it. Values that only clash make failed points instead.
+inline void check_sweep(const Sweep& sweep, const WorkloadFactory& factory) {
+  static_cast<void>(count_points(sweep));
+  for (const auto& [option, value] : sweep.base.workload.options) {
+    check_sweep_key(option, factory);
+  }
+  std::set<std::string> keys;
+  Experiment scratch;
+  for (const Axis& axis : sweep.axes) {
+    check_sweep_key(axis.key, factory);
+    if (!keys.insert(axis.key).second) {
+      throw ConfigError(axis.key, "is varied twice");
+    }
+    std::set<std::string> values;
+    for (const std::string& value : axis.values) {
+      set(scratch, axis.key, value);
+      if (!values.insert(value).second) {
+        throw ConfigError(axis.key, fmt::format("has the value {} twice", quote(value)));
+      }
+    }
+  }
+}
+
+}  // namespace detail
+}  // namespace ratsim

@@ -1,0 +1,175 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ratsim/study/report.hpp"
+#include "ratsim/study/sweep_table.hpp"
+
+namespace ratsim {
+namespace detail {
+
+/// An axis of a sweep as the horizontal axis of a chart.
+struct Abscissa {
+  ChartAxis axis;
+  std::map<std::string, double> places{};
+
+  explicit Abscissa(const Axis& varied) : axis{.label = varied.key} {
+    const auto plain = [](std::string_view text) {
+      return text.size() < 16 && std::ranges::all_of(text, is_digit);
+    };
+    const bool numeric = varied.key == "size" || std::ranges::all_of(varied.values, plain);
+    std::vector<double> numbers;
+    for (const std::string& value : varied.values) {
+      numbers.push_back(static_cast<double>(numeric ? parse_byte_count(value).count() : numbers.size()));
+      places[value] = numbers.back();
+    }
+    if (!numeric) {
+      axis.categories = varied.values;
+    } else if (const double least = std::ranges::min(numbers); least > 0 && varied.key == "size") {
+      axis.scale = Scale::bytes;
+    } else if (least > 0 && std::ranges::max(numbers) >= 4 * least) {
+      axis.scale = Scale::log;
+    }
+  }
+};
+
+/// Size goes along the bottom if it varies, or else the longest axis. The next that has few enough values
+/// tells the lines apart, and each combination of the others has charts of its own.
+class SweepCharts {
+ public:
+  explicit SweepCharts(const SweepResult& result) : result_(&result) {
+    const std::vector<Axis>& axes = result.sweep.axes;
+    const auto rank = [&](std::size_t axis) {
+      return std::pair(axes[axis].key == "size" && axes[axis].values.size() > 1, axes[axis].values.size());
+    };
+    for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+      along_ = rank(axis) > rank(along_) ? axis : along_;
+    }
+    for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+      if (axis != along_ && axes[axis].values.size() <= most_lines &&
+          (!lines_ || rank(axis) > rank(*lines_))) {
+        lines_ = axis;
+      }
+    }
+  }
+
+  /// One for each combination, in the sweep's order.
+  [[nodiscard]] std::vector<LineChart> of(std::string_view field, std::string_view name,
+                                          const ChartAxis& y) const {
+    const std::vector<Axis>& axes = result_->sweep.axes;
+    const Abscissa x(axes[along_]);
+    std::vector<LineChart> charts;
+    std::map<std::string, std::size_t> by_title;
+    for (const PointResult& point : result_->points) {
+      const std::vector<std::string> values = values_at(result_->sweep, point.point);
+      std::string title = fmt::format("{} against {}", name, axes[along_].key);
+      for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+        title += axis == along_ || axis == lines_ ? "" : fmt::format(", {}={}", axes[axis].key, values[axis]);
+      }
+      const auto [found, added] = by_title.emplace(title, charts.size());
+      if (added) {
+        charts.push_back({title, x.axis, y, blank_series()});
+      }
+      if (point.ok()) {
+        std::vector<ChartPoint>& points = charts[found->second].series[line_of(values)].points;
+        const ChartPoint next{x.places.at(values[along_]), point[field],
+                              point.experiment.method == Method::estimate};
+        points.insert(std::ranges::upper_bound(points, next.x, {}, &ChartPoint::x), next);
+      }
+    }
+    return charts;
+  }
+
+ private:
+  static constexpr std::size_t most_lines = 8;
+
+  [[nodiscard]] std::vector<Series> blank_series() const {
+    if (!lines_) {
+      return {
+          {result_->sweep.axes[along_].key == "workload" ? "all points" : result_->sweep.base.workload.name}};
+    }
+    const Axis& axis = result_->sweep.axes[*lines_];
+    std::vector<Series> series;
+    series.reserve(axis.values.size());
+    for (const std::string& value : axis.values) {
+      series.push_back({fmt::format("{}={}", axis.key, value)});
+    }
+    return series;
+  }
+
+  [[nodiscard]] std::size_t line_of(const std::vector<std::string>& values) const {
+    if (!lines_) {
+      return 0;
+    }
+    const std::vector<std::string>& choices = result_->sweep.axes[*lines_].values;
+    return static_cast<std::size_t>(std::ranges::find(choices, values[*lines_]) - choices.begin());
+  }
+
+  const SweepResult* result_;
+  std::size_t along_ = 0;
+  std::optional<std::size_t> lines_;
+};
+
+inline void add_sweep_charts(Report& page, const SweepResult& result) {
+  constexpr std::size_t most_charts = 12;
+  const SweepCharts charts(result);
+  const auto add = [&](std::string_view field, std::string_view name, const ChartAxis& y) {
+    page.add_heading(name);
+    const std::vector<LineChart> all = charts.of(field, name, y);
+    for (std::size_t chart = 0; chart < std::min(all.size(), most_charts); ++chart) {
+      page.add(all[chart]);
+    }
+    if (all.size() > most_charts) {
+      page.add_text(fmt::format("{} more combinations are only in the table.", all.size() - most_charts));
+    }
+  };
+  add("slowdown", "Slowdown", {"Time with translation / time without"});
+  add("added_ns", "Added time", {"Added by translation (ns)", Scale::linear_from_zero});
+  add("translation_share", "Translation share", {"Fraction of the round trip", Scale::linear_from_zero});
+}
+
+}  // namespace detail
+
+[[nodiscard]] inline Report report(const SweepResult& result) {
+  constexpr std::size_t most_rows = 500;
+  const Experiment& base = result.sweep.base;
+  std::vector<std::string> keys;
+  keys.reserve(result.sweep.axes.size());
+  for (const Axis& axis : result.sweep.axes) {
+    keys.push_back(axis.key);
+  }
+  Report page(keys.empty() ? "Sweep of one point" : "Sweep over " + detail::join(keys));
+  std::string fixed;
+  for (const auto& [key, value] : detail::experiment_cells({.experiment = base})) {
+    const bool bookkeeping = key == "point" || key == "status" || key == "size_bytes";
+    if (!bookkeeping && !value.empty() && std::ranges::find(keys, key) == keys.end()) {
+      fixed += fmt::format(" {}={}", key, value);
+    }
+  }
+  page.add_text(fmt::format("{} of {} points, of which {} failed. All have{}.", result.points.size(),
+                            count_points(result.sweep), result.failures(), fixed));
+  if (!keys.empty()) {
+    detail::add_sweep_charts(page, result);
+  }
+  page.add_heading("Points");
+  TextTable table = detail::brief_table(result);
+  if (table.rows.size() > most_rows) {
+    table.rows.resize(most_rows);
+    page.add_text(fmt::format("The first {} are shown.", most_rows));
+  }
+  page.add(table);
+  page.add_download("Download every point with all its figures and settings (CSV)", "results",
+                    to_table(result.points));
+  page.add_settings(base.config, keys);
+  return page;
+}
+
+}  // namespace ratsim

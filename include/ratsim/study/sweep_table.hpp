@@ -1,0 +1,108 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <cstddef>
+#include <map>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "ratsim/io/summary.hpp"
+#include "ratsim/study/sweep_result.hpp"
+#include "ratsim/study/text_table.hpp"
+
+// A sweep's results as tables.
+namespace ratsim {
+namespace detail {
+
+using Cells = std::vector<std::pair<std::string, std::string>>;
+
+[[nodiscard]] inline Cells result_cells(const PointResult& point) {
+  Cells cells;
+  for (const auto& field : point.result.items()) {
+    if (field.value().is_object()) {
+      for (const auto& inner : field.value().items()) {
+        cells.emplace_back(field.key() + "." + inner.key(), text_of(inner.value()));
+      }
+    } else if (!field.value().is_array() && field.key() != "gpus") {
+      cells.emplace_back(field.key(), text_of(field.value()));
+    }
+  }
+  return cells;
+}
+
+[[nodiscard]] inline Cells experiment_cells(const PointResult& point) {
+  const Experiment& experiment = point.experiment;
+  const WorkloadSpec& workload = experiment.workload;
+  const std::string asked_gpus = workload.gpus ? std::to_string(*workload.gpus) : "";
+  Cells cells = {{"point", std::to_string(point.point)},
+                 {"status", point.ok() ? "ok" : "failed"},
+                 {"error", point.error},
+                 {"method", std::string(to_string(experiment.method))},
+                 {"workload", workload.name},
+                 {"gpus", point.result.contains("gpus") ? text_of(point.result["gpus"]) : asked_gpus},
+                 {"size", workload.size ? to_string(*workload.size) : ""},
+                 {"size_bytes", workload.size ? std::to_string(workload.size->count()) : ""},
+                 {"iterations", std::to_string(experiment.iterations)}};
+  cells.insert(cells.end(), workload.options.begin(), workload.options.end());
+  return cells;
+}
+
+[[nodiscard]] inline Cells setting_cells(const PointResult& point) {
+  Cells cells;
+  for_each_setting(point.experiment.config, [&](const SettingInfo& info, const auto& value) {
+    cells.emplace_back(info.key, setting_text(info.key, value));
+  });
+  return cells;
+}
+
+/// The varied values and the headline figures, for people.
+[[nodiscard]] inline TextTable brief_table(const SweepResult& result) {
+  TextTable table;
+  for (const Axis& axis : result.sweep.axes) {
+    table.columns.push_back(axis.key);
+  }
+  table.columns.insert(table.columns.end(), {"slowdown", "time", "added", "share"});
+  for (const PointResult& point : result.points) {
+    std::vector<std::string>& row = table.rows.emplace_back(values_at(result.sweep, point.point));
+    if (point.ok()) {
+      row.insert(row.end(),
+                 {fmt::format("{:.3f}x", point["slowdown"]), in_ns(point["time_ns"]),
+                  in_ns(point["added_ns"]), fmt::format("{:.1f}%", 100 * point["translation_share"])});
+    } else {
+      row.push_back("failed: " + point.error);
+    }
+  }
+  return table;
+}
+
+}  // namespace detail
+
+/// One row for each point: what was asked, every figure of its result, and every setting.
+[[nodiscard]] inline TextTable to_table(const std::vector<PointResult>& points) {
+  TextTable table{.rows = std::vector<std::vector<std::string>>(points.size())};
+  std::map<std::string, std::size_t> positions;
+  for (const auto cells_of : {detail::experiment_cells, detail::result_cells, detail::setting_cells}) {
+    for (std::size_t row = 0; row < points.size(); ++row) {
+      for (auto& [column, text] : cells_of(points[row])) {
+        const auto [position, added] = positions.emplace(column, positions.size());
+        if (added) {
+          table.columns.push_back(column);
+        }
+        table.rows[row].resize(positions.size());
+        table.rows[row][position->second] = std::move(text);
+      }
+    }
+  }
+  return table;
+}
+
+[[nodiscard]] inline std::string to_csv(const SweepResult& result) { return to_csv(to_table(result.points)); }
+
+[[nodiscard]] inline std::string summary(const SweepResult& result) {
+  return to_text(detail::brief_table(result));
+}
+
+}  // namespace ratsim
