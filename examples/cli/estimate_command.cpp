@@ -10,7 +10,8 @@ namespace cli {
 
 void estimate_command(const Arguments& arguments) {
   const ratsim::Config config = load_settings(arguments.settings);
-  Outputs({}).finish(printed(ratsim::estimate(merge_workload(arguments.workload), config), arguments.out));
+  Outputs({}).finish(
+      printed(ratsim::estimate_by_name(merge_workload(arguments.workload), config), arguments.out));
 }
 
 }  // namespace cli

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "ratsim/analytic/estimate.hpp"
+#include "ratsim/sim/settings.hpp"
 #include "support/catch.hpp"
 #include "support/random_settings.hpp"
 #include "support/simulate.hpp"
@@ -54,15 +55,17 @@ class Errors {
 
 /// From `low` to 2^`doublings` times that, evenly on a logarithmic scale.
 support::Int spread(Dice& dice, double low, support::Int doublings) {
-  return std::max(1LL, std::llround(low * std::exp2(static_cast<double>(dice.between(0, 64 * doublings)) / 64)));
+  return std::max(1LL,
+                  std::llround(low * std::exp2(static_cast<double>(dice.between(0, 64 * doublings)) / 64)));
 }
 
 Trial random_trial(Dice& dice) {
   Trial trial{{u32(spread(dice, 8, 4)), Bytes(spread(dice, 65536, 10))},
               {dice.one_in(2) ? "mmu.page_size=64KiB" : "mmu.page_size=2MiB"}};
   const auto scaled = [&](double usual) { return spread(dice, usual / 4, 4); };
-  for (const char* key : {"l1.latency", "l2.latency", "pwc.latency", "walker.read_latency", "fabric.link_latency",
-                          "fabric.switch_latency", "gpu.fabric_latency", "gpu.memory_latency", "node.latency"}) {
+  for (const char* key :
+       {"l1.latency", "l2.latency", "pwc.latency", "walker.read_latency", "fabric.link_latency",
+        "fabric.switch_latency", "gpu.fabric_latency", "gpu.memory_latency", "node.latency"}) {
     trial.changes.push_back(fmt::format("{}={}ns", key, scaled(std::stod(get(Config{}, key)))));
   }
   for (const char* key :
@@ -102,7 +105,7 @@ struct Limit {
 };
 
 std::vector<std::string> starve_tlbs(Dice& dice) {
-  const std::string pressure = dice.pick<std::string>({"l1.mshrs=8", "fabric.credits=300", "fabric.tags=1024"});
+  const auto pressure = dice.pick<std::string>({"l1.mshrs=8", "fabric.credits=300", "fabric.tags=1024"});
   return {fmt::format("l1.entries={}", dice.pick({2, 4, 8, 16})),
           fmt::format("l2.entries={}", dice.pick({8, 16, 32, 512})), pressure};
 }
@@ -134,11 +137,14 @@ TEST_CASE("Where one resource limits, the added time is within 25% in the median
       ++found;
       const Estimate guess = estimate(trial.shape, settings(trial.changes));
       added.add(guess.added(), truth.added(), trial);
-      const auto is_named = [&](Resource resource) { return resource == guess.bottleneck || resource == guess.added_by; };
+      const auto is_named = [&](Resource resource) {
+        return resource == guess.bottleneck || resource == guess.added_by;
+      };
       named += std::ranges::any_of(limit.resources, is_named) ? 1 : 0;
     }
   }
-  added.print(fmt::format("Limited by {} (named in {} of 10), added time", to_string(limit.resources[0]), named));
+  added.print(
+      fmt::format("Limited by {} (named in {} of 10), added time", to_string(limit.resources[0]), named));
   CHECK(added.median() <= 0.25);
   CHECK(named >= 8);
 }

@@ -38,7 +38,9 @@ TEST_CASE("The estimate names the resource that is starved, and follows the simu
       {Resource::walkers, {8, 4_MiB}, {"mmu.page_size=64KiB", "walker.count=1"}},
       {Resource::l2_mshrs, {8, 4_MiB}, {"mmu.page_size=64KiB", "l2.mshrs=1", "l2.latency=1ns"}},
       {Resource::l1_mshrs, {8, 4_MiB}, {"mmu.page_size=64KiB", "l1.mshrs=1"}},
-      {Resource::l2_ports, {8, 4_MiB}, {"mmu.page_size=4KiB", "mmu.clock=250MHz", "l1.mshrs=1024", "l2.entries=4096"}},
+      {Resource::l2_ports,
+       {8, 4_MiB},
+       {"mmu.page_size=4KiB", "mmu.clock=250MHz", "l1.mshrs=1024", "l2.entries=4096"}},
       {Resource::l1_capacity, paged, {"l1.entries=4", "l1.mshrs=4"}},
       {Resource::l2_capacity, paged, {"l1.entries=4", "l1.mshrs=4", "l2.entries=4"}},
   }));
@@ -75,8 +77,10 @@ TEST_CASE("An estimate is sane for any pod, size and routing") {
 }
 
 TEST_CASE("What cannot be estimated is refused by name") {
-  CHECK_REFUSED("gpu.start_skew: the estimate does not cover", estimate(AllToAll{}, settings({"gpu.start_skew=1us"})));
-  CHECK_REFUSED("mmu.strict: the estimate does not cover", estimate(AllToAll{}, settings({"mmu.strict=true"})));
+  CHECK_REFUSED("gpu.start_skew: the estimate does not cover",
+                estimate(AllToAll{}, settings({"gpu.start_skew=1us"})));
+  CHECK_REFUSED("mmu.strict: the estimate does not cover",
+                estimate(AllToAll{}, settings({"mmu.strict=true"})));
   CHECK_REFUSED("l2.policy: the estimate does not cover", estimate(AllToAll{}, settings({"l2.policy=fifo"})));
   CHECK_REFUSED("l2.ways: 3 ways do not divide", estimate(AllToAll{}, settings({"l2.ways=3"})));
   CHECK_REFUSED("a pod has from 2 to 1024", estimate(AllToAll{1, 1_MiB}));

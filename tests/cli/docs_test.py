@@ -29,6 +29,13 @@ class Docs(ProgramTest):
         for block in blocks:
             self.assertTrue(any(squeezed(block) in example for example in examples), block)
 
+    def test_the_commands_and_the_sweep_file_of_the_manual_run(self):
+        text = "".join((ROOT / "docs" / name).read_text() for name in ["sweeps.md", "pictures.md", "estimate.md"])
+        commands = [line.split()[1:] for block in re.findall(r"```sh\n(.*?)```", text, re.DOTALL) for line in block.splitlines()]
+        self.assertTrue(commands)
+        for command in [*commands, ["sweep", self.write("plan.json", re.search(r"```json\n(.*?)```", text, re.DOTALL)[1])]]:
+            self.assertIn("slowdown", self.ratsim(*command).stdout.lower())
+
     def test_the_readme_shows_the_demo_as_it_prints(self):
         self.assertIn(self.ratsim("run", "alltoall", "--gpus", 16, "--size", "1MiB").stdout, (ROOT / "README.md").read_text())
 
@@ -39,7 +46,8 @@ class Docs(ProgramTest):
 
     def test_every_output_field_is_described(self):
         text = "".join(page.read_text() for page in PAGES)
-        fields = {*leaves(self.result("run", "alltoall", "--gpus", 8, "--requests", "r.csv")), *leaves(self.result("replay", "-", stdin="0")), *self.rows("r.csv")[0]}
+        fields = {*leaves(self.result("run", "alltoall", "--gpus", 8, "--requests", "r.csv")), *leaves(self.result("estimate", "alltoall")), *leaves(self.result("sweep", "--estimate", "--vary", "gpus=8")["points"][0]),
+                  *leaves(self.result("replay", "-", stdin="0")), *self.rows("r.csv")[0]}
         self.assertEqual([field for field in fields if f"`{field}`" not in text], [])
 
     def test_links_lead_somewhere(self):

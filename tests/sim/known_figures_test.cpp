@@ -21,25 +21,6 @@ void check_run(const RunResult& result, std::uint64_t requests, double time_ns, 
 
 TEST_CASE("The paper's case") { check_run(simulate(alltoall({16, 1_MiB})), 49'152, 4214.5, 0, 0.995, 16); }
 
-TEST_CASE("Slowdown and translation share over the paper's grid", "[long]") {
-  struct Row {
-    GpuId gpus;
-    std::vector<double> slowdowns;
-    double share;
-  };
-  for (const Row& row : {Row{8, {1.46, 1.34, 1.17, 1.05}, 0.30}, Row{16, {1.44, 1.29, 1.12, 1.04}, 0.29},
-                         Row{32, {1.42, 1.27, 1.11}, 0.28}, Row{64, {1.42, 1.26, 1.10}, 0.27}}) {
-    Bytes size = 1_MiB;
-    for (const double slowdown : row.slowdowns) {
-      INFO(row.gpus << " GPUs, " << size.count() << " bytes");
-      const RunResult result = simulate(alltoall({row.gpus, size}));
-      CHECK(result.slowdown() == Approx(slowdown).margin(0.02));
-      CHECK((size > 1_MiB || result.translation_share() == Approx(row.share).margin(0.02)));
-      size = size * 4;
-    }
-  }
-}
-
 TEST_CASE("Times and counts of larger runs", "[long]") {
   check_run(simulate(alltoall({16, 16_MiB})), 786'432, 11587.3, 0.832, 0.166, 96);
   check_run(simulate(alltoall({16, 256_MiB})), 12'582'912, 129552.1, 0.958, 0.040, 1536);

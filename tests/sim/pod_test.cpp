@@ -63,7 +63,7 @@ TEST_CASE("The parts of a round trip are where the rules put them") {
 TEST_CASE("Traffic inside a node is not translated") {
   const RunResult result = simulate(alltoall({.gpus = 4}));
   CHECK(result.stats.mmu.requests() == 0);
-  CHECK(result.stats.node_requests == 4 * 3 * 1024);
+  CHECK(result.stats.node_requests == 4ULL * 3 * 1024);
   CHECK(result.added() == 0_ps);
 }
 

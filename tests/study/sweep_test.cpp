@@ -60,8 +60,8 @@ TEST_CASE("A sweep that is wrong throughout is refused before it runs") {
 
 TEST_CASE("Each point is the run that it stands for, and equal ideal runs are made once") {
   // The page size moves a paged buffer, and the clock moves edges, but the L1 changes nothing ideal.
-  const Sweep plan = small_sweep({"layout=contiguous,paged", "mmu.page_size=64KiB,2MiB", "mmu.clock=1GHz,300MHz",
-                                  "l1.latency=10ns,90ns", "iterations=2"});
+  const Sweep plan = small_sweep({"layout=contiguous,paged", "mmu.page_size=64KiB,2MiB",
+                                  "mmu.clock=1GHz,300MHz", "l1.latency=10ns,90ns", "iterations=2"});
   const SweepResult result = sweep(plan, {.threads = 3});
   REQUIRE(result.points.size() == 16);
   CHECK(result.ideal_runs == 6);
@@ -131,7 +131,8 @@ TEST_CASE("A damaged or misplaced point is run again, with a note") {
 TEST_CASE("A folder that another sweep made, or none, is refused and left as it is") {
   const support::Scratch folder;
   const Sweep plan = small_sweep({"gpus=5,6", "size=1KiB"});
-  SweepOptions options{.folder = folder.path(), .workloads = {.fingerprint = [](const std::string&) { return "a"; }}};
+  SweepOptions options{.folder = folder.path(),
+                       .workloads = {.fingerprint = [](const std::string&) { return "a"; }}};
   const std::string table = to_csv(sweep(plan, options));
   Sweep other = plan;
   other.base.config.l2.ports = 2;
@@ -147,7 +148,8 @@ TEST_CASE("A folder that another sweep made, or none, is refused and left as it 
 
 TEST_CASE("Progress ends at the whole, and throwing from it abandons the sweep") {
   Progress last;
-  static_cast<void>(sweep(small_sweep({"gpus=5,6,7"}), {.on_progress = [&](const Progress& now) { last = now; }}));
+  static_cast<void>(
+      sweep(small_sweep({"gpus=5,6,7"}), {.on_progress = [&](const Progress& now) { last = now; }}));
   CHECK((last.done == 3 && last.total == 3));
   CHECK(last.fraction == Approx(1));
   const auto give_up = [](const Progress& /*progress*/) { throw Error("enough"); };
@@ -159,11 +161,14 @@ TEST_CASE("A sweep file says what the flags can") {
     std::istringstream stream(text);
     return read_sweep(stream, "s.json");
   };
-  const Sweep plan = read(R"({"gpus": 8, "options": {"layout": "paged"}, "config": {"l1": {"entries": 8}}, // note
+  const Sweep plan =
+      read(R"({"gpus": 8, "options": {"layout": "paged"}, "config": {"l1": {"entries": 8}}, // note
                               "vary": {"size": "1MiB..2MiB", "l2.entries": [16, "32..64"], "pwc.entries": [[2, 2, 2]]}})");
-  CHECK(plan.axes == std::vector<Axis>{{"size", {"1MiB", "2MiB"}}, {"l2.entries", {"16", "32", "64"}},
+  CHECK(plan.axes == std::vector<Axis>{{"size", {"1MiB", "2MiB"}},
+                                       {"l2.entries", {"16", "32", "64"}},
                                        {"pwc.entries", {"[2,2,2]"}}});
-  CHECK(plan.base == Experiment{{"alltoall", 8, std::nullopt, {{"layout", "paged"}}}, support::settings({"l1.entries=8"})});
+  CHECK(plan.base == Experiment{{"alltoall", 8, std::nullopt, {{"layout", "paged"}}},
+                                support::settings({"l1.entries=8"})});
   CHECK(read(to_json(plan).dump()) == plan);
   CHECK_REFUSED("s.json: 'varry': unknown key of a sweep; the nearest is vary", read(R"({"varry": {}})"));
   CHECK_REFUSED("s.json: vary: must be a JSON object", read(R"({"vary": ["size"]})"));
@@ -173,10 +178,12 @@ TEST_CASE("A sweep file says what the flags can") {
 
 TEST_CASE("A shard is given, or taken from the launcher") {
   const auto shard = [](const char* text, const std::map<std::string, std::string>& variables) {
-    return parse_shard(text, [&](const char* name) { return variables.contains(name) ? variables.at(name).c_str() : nullptr; });
+    return parse_shard(text, [&](const char* name) {
+      return variables.contains(name) ? variables.at(name).c_str() : nullptr;
+    });
   };
-  std::map<std::string, std::string> array = {{"SLURM_ARRAY_TASK_ID", "5"},   {"SLURM_ARRAY_TASK_MIN", "1"},
-                                              {"SLURM_ARRAY_TASK_MAX", "7"},  {"SLURM_ARRAY_TASK_STEP", "2"},
+  std::map<std::string, std::string> array = {{"SLURM_ARRAY_TASK_ID", "5"},    {"SLURM_ARRAY_TASK_MIN", "1"},
+                                              {"SLURM_ARRAY_TASK_MAX", "7"},   {"SLURM_ARRAY_TASK_STEP", "2"},
                                               {"SLURM_ARRAY_TASK_COUNT", "4"}, {"SLURM_PROCID", "1"}};
   CHECK(shard("2/8", array) == Shard{2, 8});
   CHECK(shard("slurm", array) == Shard{2, 4});

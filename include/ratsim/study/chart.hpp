@@ -65,6 +65,8 @@ struct BarChart {
   std::vector<std::string> parts{};
   std::vector<BarRow> rows{};
   bool stacked = true;
+  /// Skips some colours, so that a part has the same one as in another chart.
+  std::size_t first_colour = 0;
 };
 
 [[nodiscard]] inline TextTable to_table(const LineChart& chart) {

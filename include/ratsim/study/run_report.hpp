@@ -45,7 +45,13 @@ struct Breakdown {
           "outcomes"};
 }
 [[nodiscard]] inline Breakdown merges_by(const std::string& rows, std::string_view of = "") {
-  return {{fmt::format("What merged requests waited for{}", of), rows, "Share of l1_merge requests (%)"},
+  return {{fmt::format("What merged requests waited for{}", of),
+           rows,
+           "Share of l1_merge requests (%)",
+           {},
+           {},
+           true,
+           static_cast<std::size_t>(Outcome::l2_hit)},
           "merged_into"};
 }
 
@@ -95,7 +101,8 @@ inline void add_translation(Report& report, const MmuStats& stats, const Json& r
     bars.add(bars.field == "merged_into" ? "merged" : "all", result);
     report.add(bars.chart);
   }
-  BarChart percentiles{"Percentiles of the translation latency", "Percentile", "Latency (ns)", {"latency"}};
+  BarChart percentiles{
+      "Percentiles of the translation latency", "Percentile", "Latency (ns)", {"latency"}, {}, false};
   for (const auto& [name, percent] : reported_percentiles) {
     percentiles.rows.push_back(
         {std::string(name), {static_cast<double>(stats.latency.percentile(percent).count()) * cycle}});

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <numeric>
 #include <string>
@@ -140,6 +141,13 @@ class LinePainter {
   Frame frame_{};
 };
 
+[[nodiscard]] inline std::string short_number(double value) {
+  if (std::abs(value) >= 100) {
+    return grouped(fmt::format("{:.0f}", value));
+  }
+  return fmt::format("{:.3g}", std::round(value * 1000) / 1000 + 0.0);
+}
+
 /// Where each part of a row begins and ends.
 [[nodiscard]] inline std::vector<std::pair<double, double>> extents(const BarChart& chart,
                                                                     const BarRow& row) {
@@ -166,7 +174,7 @@ class LinePainter {
   Canvas canvas(chart.title);
   for (std::size_t part = 0; part < chart.parts.size(); ++part) {
     const Spot key = canvas.add_to_legend(chart.parts[part]);
-    canvas.box({key.x - 6, key.y - 6}, {18, 12}, colour_of(part), chart.parts[part]);
+    canvas.box({key.x - 6, key.y - 6}, {18, 12}, colour_of(chart.first_colour + part), chart.parts[part]);
   }
   std::vector<double> ends;
   std::size_t label_length = 0;
@@ -177,13 +185,14 @@ class LinePainter {
     }
   }
   const Ruler ruler({.scale = Scale::linear_from_zero}, ends);
-  const double thickness = chart.stacked ? 18 : 8;
+  const double thickness = chart.stacked ? 18 : 12;
   const double bars = chart.stacked ? 1 : static_cast<double>(chart.parts.size());
   const double rows = std::max(1.0, static_cast<double>(chart.rows.size()));
   const double pitch = std::max(thickness * bars + 8, 70 / rows);
   const Frame frame{.left = 40 + Canvas::letter * static_cast<double>(label_length),
                     .top = canvas.below_legend(),
-                    .bottom = canvas.below_legend() + pitch * rows};
+                    .bottom = canvas.below_legend() + pitch * rows,
+                    .right = Canvas::width - (chart.stacked ? 36 : 64)};
   draw_x_axis(canvas, frame, ruler, chart.value_label);
   canvas.upright_text({18, frame.y(0.5)}, chart.row_label);
   double middle = frame.top + pitch / 2;
@@ -192,9 +201,13 @@ class LinePainter {
     double top = middle - thickness * bars / 2;
     for (std::size_t part = 0; const auto& [begin, end] : extents(chart, row)) {
       const double left = frame.x(ruler.place(std::min(begin, end)));
-      canvas.box({left, top}, {frame.x(ruler.place(std::max(begin, end))) - left, thickness}, colour_of(part),
+      const double right = frame.x(ruler.place(std::max(begin, end)));
+      canvas.box({left, top}, {right - left, thickness}, colour_of(chart.first_colour + part),
                  fmt::format("{}, {}: {:.4g}", row.label, chart.parts[part], row.values[part]));
-      top += chart.stacked ? 0 : thickness;
+      if (!chart.stacked) {
+        canvas.text({right + 4, top + 9}, short_number(row.values[part]), R"(font-size="10")");
+        top += thickness;
+      }
       ++part;
     }
     middle += pitch;

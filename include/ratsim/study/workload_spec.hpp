@@ -56,8 +56,8 @@ namespace detail {
   return alltoall(detail::alltoall_shape(spec, config));
 }
 
-/// The closed-form estimate of a workload by name.
-[[nodiscard]] inline Estimate estimate(const WorkloadSpec& spec, const Config& config) {
+/// Refuses a workload that has no closed form.
+[[nodiscard]] inline Estimate estimate_by_name(const WorkloadSpec& spec, const Config& config) {
   if (spec.name != "alltoall") {
     throw InputError(fmt::format("{} cannot be estimated, only alltoall can; simulate it instead",
                                  detail::quote(spec.name)));

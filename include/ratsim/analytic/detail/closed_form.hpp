@@ -76,10 +76,11 @@ class ClosedForm {
   [[nodiscard]] Nanos mean_latency() const {
     const Misses& m = misses_;
     const Nanos gap = std::max({load_.sent * load_.hold, issue_}) / load_.received;
-    const double cold = std::min({load_.received, tags_.size, credits_.size, (m.cold - m.l1) / gap + 1});
+    const Nanos first_wait = m.cold - m.l1 + m.queue_for(load_.live);
+    const double cold = std::min({load_.received, tags_.size, credits_.size, first_wait / gap + 1});
     const Nanos drain = std::min(cold / load_.station_live, 1.0 * config_.l1.mshr_targets) * m.cycle / 2;
     const double cold_share = cold / load_.received;
-    const Nanos flowing_mean = m.l1 + cold_share * (m.cold - m.l1 - (cold - 1) * gap / 2 + drain) +
+    const Nanos flowing_mean = m.l1 + cold_share * (first_wait - (cold - 1) * gap / 2 + drain) +
                                (1 - cold_share) * (m.mean_crossing + m.mean_refill);
     if (queued().time <= flowing().time) {
       return flowing_mean;
@@ -119,6 +120,7 @@ class ClosedForm {
     const Resource port = stream > first_ + m.cold ? Resource::links : Resource::latency;
     const Resource last_miss = m.refill > m.l1 ? m.lost_by : Resource::l1_hits;
     return longest({{first_ + m.cold + stream, port, Resource::cold_walk},
+                    first_walks(stream),
                     {first_ + m.l1 + m.refill + (load_.sent - 1) * load_.hold, port, last_miss},
                     {trip_ + m.l1 + m.refill + issue_, Resource::issue_port, last_miss},
                     windowed(tags_, load_.sent, first_, Resource::tags),
@@ -131,8 +133,7 @@ class ClosedForm {
     }
     const Misses& m = misses_;
     const double periods = std::ceil(window.size / load_.period());
-    const Nanos start_queue =
-        std::max(0.0, std::min(load_.pages, load_.live * periods) / m.walkers - 1) * m.walk / 2;
+    const Nanos start_queue = m.queue_for(std::min(load_.pages, load_.live * periods));
     const Window hits = window.slower_by(m.l1);
     const Window refills = hits.slower_by(m.mean_refill);
     Nanos span = refills.slower_by(m.mean_crossing).rounds(requests, load_.hold);
@@ -167,7 +168,7 @@ class ClosedForm {
     const Nanos stream = (load_.received - 1) * load_.hold;
     return longest(
         {after_cold((batches - 1) * m.walk + (batches > 1 ? last_batch : 0) * stream, m.walker_limit),
-         first_walks(stream), after_cold(mshr_turns * (m.l1 + m.l2 + m.walk), Resource::l1_mshrs),
+         after_cold(mshr_turns * (m.l1 + m.l2 + m.walk), Resource::l1_mshrs),
          after_cold(load_.pages * load_.stations_per_page * m.lookup - m.cold + m.l1 + m.l2 + m.walk,
                     Resource::l2_ports),
          after_cold((load_.received - taken_while_cold) * m.cycle, Resource::mmu_clock), all_missing()});

@@ -51,6 +51,9 @@ struct Misses {
   Nanos mean_refill{};
   Resource lost_by = Resource::l1_capacity;
 
+  /// The mean wait for a walker when this many walks are asked for at once.
+  [[nodiscard]] Nanos queue_for(double walks) const { return std::max(0.0, walks / walkers - 1) * walk / 2; }
+
   [[nodiscard]] static double overflow(double live, double entries) {
     return std::max(0.0, 1 - entries / live);
   }
@@ -87,9 +90,8 @@ struct Misses {
   void time_crossings(const Load& load, Nanos pace) {
     crossing = l2 + walk;
     if (load.in_step) {
-      const Nanos for_walkers = (load.live / walkers - 1) * walk;
       const Nanos for_l2 = load.live * load.stations_per_page * lookup - load.streams * load.hold;
-      crossing += std::max({Nanos{}, for_walkers, for_l2}) / 2;
+      crossing += std::max(queue_for(load.live), for_l2 / 2);
     }
     // Requests that follow the first to a page wait for what is left of its miss.
     const Nanos in_page = load.period() * pace;

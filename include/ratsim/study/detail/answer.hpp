@@ -51,7 +51,7 @@ template <MmuPolicy Policy>
   if (!std::same_as<Policy, DefaultPolicy>) {
     throw InputError("an estimate cannot know a policy type of your own; simulate it instead");
   }
-  return ratsim::estimate(experiment.workload, experiment.config);
+  return estimate_by_name(experiment.workload, experiment.config);
 }
 
 /// A failure is an answer too.

@@ -146,6 +146,7 @@ inline void outcomes(Lab& lab, StudyResult& study) {
   add_by_size(lab, study.report, 16, outcomes_by("Size", ", 16 GPUs"));
   add_by_size(lab, study.report, 16, merges_by("Size", ", 16 GPUs"));
   add_by_size(lab, study.report, 64, outcomes_by("Size", ", 64 GPUs"));
+  add_by_size(lab, study.report, 64, merges_by("Size", ", 64 GPUs"));
   compare(study, {{"Requests that hit in an L1 or its MSHRs, 16 GPUs", "over 90%", least_served_by_l1(lab)},
                   {"Requests that wait for a walk, 16 GPUs, 1 MiB", "L2 misses and hits under them dominate",
                    if_simulated(lab.alltoall(16, 1_MiB),

@@ -65,8 +65,8 @@ inline void l2_conditions(Lab& lab, StudyResult& study) {
                  false};
   std::vector<std::string> like_the_paper;
   for (const std::string_view l1 : {"", "l1.entries=16"}) {
-    for (const std::string_view other :
-         {"", "fabric.credits=256", "fabric.tags=1024", "fabric.routing=hash", "fabric.routing=pair"}) {
+    for (const std::string_view other : {"", "fabric.credits=256", "fabric.tags=1024", "l1.mshrs=8",
+                                         "fabric.routing=hash", "fabric.routing=pair"}) {
       const std::string both = fmt::format("{} {}", l1, other);
       const std::vector<std::string_view> words = split(both, " ");
       const std::vector<std::string> changes(words.begin(), words.end());

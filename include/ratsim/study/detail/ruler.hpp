@@ -34,7 +34,7 @@ class Ruler {
     } else if (logarithmic_) {
       fit_log(std::set(values.begin(), values.end()), axis.scale == Scale::bytes);
     } else {
-      fit_linear(std::ranges::min(values), std::ranges::max(values));
+      fit_linear(std::ranges::min(values), std::ranges::max(values), std::ranges::all_of(values, whole));
     }
   }
 
@@ -49,6 +49,8 @@ class Ruler {
  private:
   static constexpr std::size_t most_ticks = 14;
 
+  [[nodiscard]] static bool whole(double value) { return value == std::floor(value) && value < 1e18; }
+
   void fit_categories(const std::vector<std::string>& names) {
     low_ = -0.5;
     high_ = static_cast<double>(names.size()) - 0.5;
@@ -57,14 +59,14 @@ class Ruler {
     }
   }
 
-  void fit_linear(double least, double most) {
+  void fit_linear(double least, double most, bool counts) {
     // Values that differ only by rounding are drawn as one.
     if (most - least <= 1e-9 * std::abs(most)) {
       const double margin = most == 0 ? 1 : std::abs(most) / 10;
       least -= most == 0 ? 0 : margin;
       most += margin;
     }
-    const double rough = (most - least) / 7;
+    const double rough = std::max((most - least) / 7, counts && most - least >= 1 ? 1.0 : 0.0);
     const double power = std::pow(10.0, std::floor(std::log10(rough)));
     double step = 10 * power;
     for (const double multiple : {5.0, 2.0, 1.0}) {
@@ -82,7 +84,6 @@ class Ruler {
   }
 
   void fit_log(std::set<double> values, bool bytes) {
-    const auto whole = [](double value) { return value == std::floor(value) && value < 1e18; };
     if (values.size() > most_ticks || !std::ranges::all_of(values, whole)) {
       values = powers_around(*values.begin(), *values.rbegin(), bytes ? 2 : 10);
     }
