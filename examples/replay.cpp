@@ -1,5 +1,7 @@
 // Streams a trace file through Link MMUs, and prints each request that needed a walk.
-#include <ratsim/ratsim.hpp>
+#include <ratsim/io/summary.hpp>
+#include <ratsim/io/trace_reader.hpp>
+#include <ratsim/sim/replay.hpp>
 
 int main(int argc, char** argv) try {
   using namespace ratsim;

@@ -15,7 +15,7 @@ namespace ratsim {
 
 struct StudyOptions {
   /// What the study's own variations start from.
-  Config config{};
+  Config config = Config();
   /// Larger collectives are estimated, and marked so. Empty to simulate all.
   std::optional<Bytes> simulate_up_to = 256_MiB;
   std::uint32_t threads = detail::all_cores();

@@ -27,7 +27,8 @@ enum class Method : std::uint8_t { simulate, estimate };
 /// One question for `run` or `estimate`.
 struct Experiment {
   WorkloadSpec workload{};
-  Config config{};
+  // With braces, GCC 12 sees uninitialised strings in a designated initialiser.
+  Config config = Config();
   std::uint32_t iterations = 1;
   Method method = Method::simulate;
 
