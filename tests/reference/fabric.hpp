@@ -54,7 +54,7 @@ class Fabric {
     if (step.kind != "load") {
       route.emplace_back(hop::Deliver{});
     }
-    if (step.kind == "store") {
+    if (step.kind == "store" || step.kind == "translate") {
       route.emplace_back(hop::Cross{settings_.fabric_latency + latency_between_ports(piece) +
                                     latency_after_ports(piece) + settings_.fabric_latency});
     } else {
@@ -91,8 +91,9 @@ class Fabric {
   void add_request(Route& route, const Step& step, const Piece& piece) {
     Lane& from = at(at(gpus_, step.source), piece.lane);
     Lane& to = at(at(gpus_, step.destination), piece.lane);
-    const Int bytes = step.kind == "load" ? std::max(settings_.header_size, least_load_bytes)
-                                          : piece.bytes + settings_.header_size;
+    const bool no_payload = step.kind == "load" || step.kind == "translate";
+    const Int bytes =
+        no_payload ? std::max(settings_.header_size, least_load_bytes) : piece.bytes + settings_.header_size;
     const Int hold = time_to_send(bytes, rate(piece));
     const bool needs_credit = !inside_node(piece) && settings_.credits != 0;
 
@@ -109,7 +110,8 @@ class Fabric {
     if (needs_credit) {
       route.emplace_back(hop::ReturnCredit{&to.towards});
     }
-    route.emplace_back(hop::Cross{settings_.fabric_latency + settings_.memory_latency});
+    const Int memory = step.kind == "translate" ? 0 : settings_.memory_latency;
+    route.emplace_back(hop::Cross{settings_.fabric_latency + memory});
   }
 
   void add_reply(Route& route, const Step& step, const Piece& piece) {

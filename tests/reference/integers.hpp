@@ -33,6 +33,13 @@ inline Int time_to_send(Int bytes, Int bits_per_second) { return picoseconds(byt
 
 inline std::uint64_t as_unsigned(Int value) { return static_cast<std::uint64_t>(value); }
 
+// The remainder from 0 up, also of a negative value.
+inline Int modulo(Int value, Int divisor) { return (value % divisor + divisor) % divisor; }
+
+inline Int power_of_two(Int shift) { return Int{1} << shift; }
+
+inline Int align_down(Int value, Int size) { return value - value % size; }
+
 // The output of SplitMix64 whose state was `state` before the call.
 inline std::uint64_t mix(std::uint64_t state) {
   std::uint64_t z = state + 0x9e3779b97f4a7c15U;

@@ -12,6 +12,22 @@
 
 namespace reference {
 
+// Consecutive NPAs of one tenant, and the SPA of the first.
+struct Range {
+  Int tenant = 0;
+  Int npa = 0;
+  Int spa = 0;
+  Int bytes = 0;
+};
+
+struct Grant {
+  Int tenant = 0;
+  Int npa = 0;
+  Int bytes = 0;
+  std::string rights{};         // any of 'r', 'w' and 'a'; empty or "-" for none
+  std::optional<Int> source{};  // empty for all
+};
+
 // The defaults are the `paper` preset. Zero ways means fully associative.
 struct MmuSettings {
   Int stations = 16;
@@ -37,6 +53,32 @@ struct MmuSettings {
   std::string pwc_policy = "lru";
   bool strict = false;
   std::map<std::pair<Int, Int>, Int> mapped{};  // (tenant, page number) to a frame's SPA, below 2^44
+  std::vector<Range> ranges{};
+  std::string l1_index = "modulo";
+  std::string l2_index = "modulo";
+  std::string pwc_index = "modulo";
+  Int seed = 1;
+  std::string walker_order = "fifo";
+  std::string prefetch_policy = "none";
+  std::string prefetch_level = "l2";
+  Int prefetch_ahead = 1;
+  Int prefetch_queue = 1024;
+  Int prefetch_rows = 256;
+  Int line_entries = 1;
+  Int speculation_entries = 0;
+  Int speculation_region_shift = 30;
+  Int speculation_window = 0;
+  Int speculation_penalty = 0;
+  std::vector<Int> large_page_shifts{};
+  Int coalesce = 1;
+  Int range_entries = 0;
+  bool check = false;
+  Int check_latency = 0;
+  std::vector<Grant> grants{};
+  bool private_entries = false;
+  Int way_partitions = 1;
+  Int walker_partitions = 1;
+  Int shootdown_latency = 0;
 };
 
 struct Request {
@@ -45,6 +87,8 @@ struct Request {
   Int station = 0;
   Int npa = 0;
   Int tenant = 0;
+  Int source = 0;
+  std::string op = "store";  // or "load", "atomic", "translate"
 };
 
 struct Done {
@@ -55,12 +99,42 @@ struct Done {
   Int done = 0;
   std::optional<Int> spa{};    // with the offset in the page; empty for a fault
   std::array<Int, 7> parts{};  // input_queue, l1, l2_queue, l2, walker_queue, walk, drain
+  bool denied = false;
 };
+
+struct PrefetchCounts {
+  Int issued = 0;
+  Int late = 0;
+  Int timely = 0;
+  Int polluting = 0;
+  Int unused = 0;
+  Int redundant = 0;
+  Int dropped = 0;
+
+  bool operator==(const PrefetchCounts&) const = default;
+};
+
+inline PrefetchCounts& operator+=(PrefetchCounts& sum, const PrefetchCounts& more) {
+  sum.issued += more.issued;
+  sum.late += more.late;
+  sum.timely += more.timely;
+  sum.polluting += more.polluting;
+  sum.unused += more.unused;
+  sum.redundant += more.redundant;
+  sum.dropped += more.dropped;
+  return sum;
+}
 
 struct MmuResult {
   std::vector<Done> done{};  // sorted by id
   Int walks = 0;
   Int reads = 0;
+  PrefetchCounts prefetches{};
+  Int guesses = 0;
+  Int wrong_guesses = 0;
+  Int merged_walks = 0;  // riders
+  Int range_hits = 0;
+  std::vector<Int> shootdowns{};  // the cycle in which each is complete; -1 if a station has yet to accept it
 };
 
 }  // namespace reference

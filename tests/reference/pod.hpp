@@ -11,6 +11,7 @@
 #include "calendar.hpp"
 #include "fabric.hpp"
 #include "integers.hpp"
+#include "launch_commands.hpp"
 #include "mmu.hpp"
 #include "pod_types.hpp"
 #include "port.hpp"
@@ -23,6 +24,7 @@ class Pod {
  public:
   Pod(const PodSettings& settings, const std::vector<Launch>& launches)
       : settings_(settings),
+        launches_(launches),
         fabric_(settings),
         graph_(settings, launches, calendar_, [this](Int index) { start(index); }) {
     for (Int gpu = 0; gpu < settings.gpus; ++gpu) {
@@ -31,13 +33,16 @@ class Pod {
   }
 
   PodResult run() {
+    calendar_.run_due();
     while (!graph_.finished()) {
-      run_instant();
+      finish_instant();
       calendar_.advance(next_edge());
+      calendar_.run_due();
     }
     result_.steps = graph_.times();
-    for (const Gpu& gpu : gpus_) {
-      result_.walks += gpu.mmu.walks();
+    for (Gpu& gpu : gpus_) {
+      gpu.mmu.begin_cycle();  // the counts are read after step 4 of the next edge, which may be now
+      add_counts(gpu.mmu);
     }
     return result_;
   }
@@ -63,11 +68,11 @@ class Pod {
 
   // Every port holds a packet for at least 1 ps. So even with zero latencies, no phase makes work for an
   // earlier one, and each choice below sees all of this instant's candidates.
-  void run_instant() {
-    calendar_.run_due();
+  void finish_instant() {
     if (calendar_.now() == next_edge()) {
-      for (Gpu& gpu : gpus_) {
-        run_cycle(gpu);
+      const std::vector<Int> begun = graph_.take_begun();
+      for (Int gpu = 0; gpu < settings_.gpus; ++gpu) {
+        run_cycle(gpu, begun);
       }
       ++next_cycle_;
     }
@@ -91,7 +96,8 @@ class Pod {
     const bool local = step.source == step.destination;
     if (step.kind == "delay") {
       calendar_.after(step.duration, finish);
-    } else if (step.kind != "store" && step.kind != "load" && step.kind != "atomic") {
+    } else if (step.kind != "store" && step.kind != "load" && step.kind != "atomic" &&
+               step.kind != "translate") {
       throw std::invalid_argument("unknown kind of step: " + step.kind);
     } else if (step.bytes == 0 || (local && settings_.copy_bps == 0)) {
       finish();
@@ -127,7 +133,8 @@ class Pod {
     }
   }
 
-  void run_cycle(Gpu& gpu) {
+  void run_cycle(Int number, const std::vector<Int>& begun_launches) {
+    Gpu& gpu = at(gpus_, number);
     for (const Request& request : std::exchange(gpu.before_edge, {})) {
       if (settings_.free_translation) {
         move_on(request.id);
@@ -135,11 +142,26 @@ class Pod {
         gpu.mmu.submit(request);
       }
     }
-    for (const Done& done : gpu.mmu.step()) {
+    for (const Done& done : gpu.mmu.begin_cycle()) {
       const Step& step = step_of(done.request.id);
       result_.translated.push_back({step.source, step.destination, done});
       move_on(done.request.id);
     }
+    for (const Int launch : begun_launches) {
+      give_launch_commands(settings_, at(launches_, launch), number, gpu.mmu);
+    }
+    gpu.mmu.end_cycle();
+  }
+
+  void add_counts(const Mmu& mmu) {
+    const MmuResult counts = mmu.counts();
+    result_.walks += mmu.ended_walks().walks;
+    result_.reads += mmu.ended_walks().reads;
+    result_.prefetches += counts.prefetches;
+    result_.guesses += counts.guesses;
+    result_.wrong_guesses += counts.wrong_guesses;
+    result_.merged_walks += counts.merged_walks;
+    result_.range_hits += counts.range_hits;
   }
 
   void move_on(Int id) {
@@ -160,7 +182,8 @@ class Pod {
   void take(Int id, hop::Translate /*unused*/) {
     const Piece& piece = flights_.at(id).piece;
     const Step& step = step_of(id);
-    at(gpus_, step.destination).before_edge.push_back({id, next_cycle_, piece.lane, piece.npa, step.tenant});
+    at(gpus_, step.destination)
+        .before_edge.push_back({id, next_cycle_, piece.lane, piece.npa, step.tenant, step.source, step.kind});
   }
 
   void take(Int id, const hop::ReturnCredit& credit) {
@@ -191,6 +214,7 @@ class Pod {
   [[nodiscard]] const Step& step_of(Int id) const { return graph_.step(flights_.at(id).piece.step); }
 
   PodSettings settings_;
+  std::vector<Launch> launches_;
   Calendar calendar_;
   Fabric fabric_;
   StepGraph graph_;

@@ -35,6 +35,8 @@ struct PodSettings {
   Int issue_bps = 0;  // 0 is unlimited
   Int copy_bps = 0;   // 0 is unlimited
   bool free_translation = false;
+  std::string guide = "none";  // or "layout", "profile"
+  bool shootdown_at_launch = false;
 };
 
 struct Wait {
@@ -44,7 +46,7 @@ struct Wait {
 };
 
 struct Step {
-  std::string kind = "store";  // or "load", "atomic", "delay"
+  std::string kind = "store";  // or "load", "atomic", "translate", "delay"
   Int source = 0;              // the GPU that runs the step, so a load's requester
   Int destination = 0;
   Int npa = 0;
@@ -75,7 +77,13 @@ struct PodResult {
   std::vector<StepTimes> steps{};        // of all launches, in order of submission
   std::vector<Translated> translated{};  // empty with free translation
   Int round_trips = 0;                   // summed over the requests between nodes
-  Int walks = 0;
+  Int walks = 0;                         // this and `reads` leave out the walks that have not ended
+  Int reads = 0;
+  PrefetchCounts prefetches{};
+  Int guesses = 0;
+  Int wrong_guesses = 0;
+  Int merged_walks = 0;
+  Int range_hits = 0;
 };
 
 }  // namespace reference

@@ -41,6 +41,9 @@ class StepGraph {
     return all;
   }
 
+  // The launches, numbered from 0, that have begun since the last call.
+  std::vector<Int> take_begun() { return std::exchange(begun_, {}); }
+
   void deliver(Int index) {
     Node& node = at(nodes_, index);
     node.times.delivered = calendar_.now();
@@ -76,6 +79,7 @@ class StepGraph {
 
   // A launch that waits for every step before its first.
   struct Follower {
+    Int launch;
     Int first_step;
     std::vector<Condition> after_launch;
   };
@@ -103,17 +107,22 @@ class StepGraph {
       nodes_.push_back({added, 1 + length(added.waits)});
     }
     if (launch.at) {
-      calendar_.after(*launch.at, [this, after_launch] { notify(after_launch); });
+      calendar_.after(*launch.at, [this, k, after_launch] { begin(k, after_launch); });
     } else {
-      followers_.push_back({first_step, after_launch});
+      followers_.push_back({k, first_step, after_launch});
     }
   }
 
   void launch_followers() {
     while (!followers_.empty() && followers_.front().first_step <= first_incomplete_) {
-      notify(followers_.front().after_launch);
+      begin(followers_.front().launch, followers_.front().after_launch);
       followers_.erase(followers_.begin());
     }
+  }
+
+  void begin(Int launch, const std::vector<Condition>& after_launch) {
+    begun_.push_back(launch);
+    notify(after_launch);
   }
 
   void notify(const std::vector<Condition>& conditions) {
@@ -130,6 +139,7 @@ class StepGraph {
   std::function<void(Int)> start_;
   std::vector<Node> nodes_;
   std::vector<Follower> followers_;
+  std::vector<Int> begun_;
   Int first_incomplete_ = 0;
 };
 
