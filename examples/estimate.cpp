@@ -6,6 +6,6 @@ int main() {
   Config config;
   config.mmu.page_size = 64_KiB;
   config.walker.count = 4;
-  const Estimate guess = estimate({.gpus = 16, .size = 4_GiB}, config);
+  const Estimate guess = estimate(AllToAll{.gpus = 16, .size = 4_GiB}, config);
   fmt::print("{:.2f}x, limited by {}\n", guess.slowdown(), to_string(guess.bottleneck));
 }

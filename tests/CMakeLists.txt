@@ -63,6 +63,7 @@ add_example_test(transfer_graph "complete at 6296.56 ns")
 add_example_test(custom_policy "lru 0, mru 32")
 # 1,020 ns of latency, 256 requests at each station and one more port.
 add_example_test(fabric "arrives at 1677.92 ns")
-# 49,152 pages at 320 ns each over four walkers take 3,932 us, against 2,016 us for the links.
-add_example_test(estimate "1.95x, limited by walkers")
+# The 12 live regions share one 2-way set of a walk cache, so a walk takes 320 + 270 * 10 / 12 ns. Four walkers
+# then need 6,697 us for 49,152 pages, against 2,016 us for the links.
+add_example_test(estimate "3.32x, limited by walkers")
 add_example_test(sweep "8 GPUs: 1.46x.*8 GPUs: 1.34x.*16 GPUs: 1.44x.*16 GPUs: 1.29x")

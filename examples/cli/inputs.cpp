@@ -1,10 +1,6 @@
 #include "inputs.hpp"
 
-#include <sched.h>
-
-#include <algorithm>
 #include <iostream>
-#include <thread>
 
 #include "ratsim/io/config_json.hpp"
 #include "ratsim/sim/validate.hpp"
@@ -20,15 +16,6 @@ std::uint32_t parse_count(std::string_view flag, std::string_view text) {
 std::uint32_t count_or(std::string_view flag, const std::optional<std::string>& text,
                        std::uint32_t otherwise) {
   return text ? ratsim::detail::checked_count(flag, parse_count(flag, *text)) : otherwise;
-}
-
-std::uint32_t usable_cores() {
-#ifdef __linux__
-  if (cpu_set_t cores; sched_getaffinity(0, sizeof cores, &cores) == 0) {
-    return static_cast<std::uint32_t>(CPU_COUNT(&cores));
-  }
-#endif
-  return std::max(1U, std::thread::hardware_concurrency());
 }
 
 ratsim::Config merge_settings(const SettingsArguments& arguments, ratsim::Config config) {

@@ -16,8 +16,6 @@ namespace cli {
 /// One or more.
 [[nodiscard]] std::uint32_t count_or(std::string_view flag, const std::optional<std::string>& text,
                                      std::uint32_t otherwise);
-/// The cores that this process may use, which a launcher may have narrowed.
-[[nodiscard]] std::uint32_t usable_cores();
 
 /// Not checked, since a sweep may yet change what clashes.
 [[nodiscard]] ratsim::Config merge_settings(const SettingsArguments& arguments, ratsim::Config config);

@@ -55,8 +55,8 @@ class ProgressLine {
     return "starting";
   }
   const double left = seconds * (1 - done) / done;
-  return left < 120 ? fmt::format("{:.0f}%, about {:.0f} s left", 100 * done, left)
-                    : fmt::format("{:.0f}%, about {:.0f} min left", 100 * done, left / 60);
+  return left < 120 ? fmt::format("{:.0f}% simulated, about {:.0f} s left", 100 * done, left)
+                    : fmt::format("{:.0f}% simulated, about {:.0f} min left", 100 * done, left / 60);
 }
 
 [[nodiscard]] inline std::function<void(const ratsim::Progress&)> points_done_on(ProgressLine& line) {

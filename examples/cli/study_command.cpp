@@ -11,9 +11,10 @@ namespace cli {
 void study_command(const Arguments& arguments) {
   const StudyArguments& study = arguments.study;
   ProgressLine progress;
-  ratsim::StudyOptions options{.config = load_settings(arguments.settings),
-                               .threads = count_or("--threads", arguments.threads, usable_cores()),
-                               .on_progress = points_done_on(progress)};
+  ratsim::StudyOptions options{
+      .config = load_settings(arguments.settings),
+      .threads = count_or("--threads", arguments.threads, ratsim::StudyOptions{}.threads),
+      .on_progress = points_done_on(progress)};
   if (study.full) {
     options.simulate_up_to.reset();
   } else if (study.simulate_up_to) {
@@ -27,6 +28,7 @@ void study_command(const Arguments& arguments) {
 
   const ratsim::StudyResult result = ratsim::paper_study(options);
   progress.clear();
+  print_notes(result.notes);
   *report << result.report.html();
   if (csv != nullptr) {
     *csv << ratsim::to_csv(ratsim::to_table(result.points));

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <optional>
+#include <set>
 #include <sstream>
 #include <string>
 #include <vector>
@@ -52,14 +54,49 @@ void fail_if_any_did(const ratsim::SweepResult& result) {
   }
 }
 
+/// The keys to which flags give one value.
+std::set<std::string> fixed_keys(const WorkloadArguments& workload, const Arguments& arguments) {
+  std::set<std::string> keys;
+  for (const auto& [key, given] : {std::pair{"workload", workload.name.has_value()},
+                                   {"gpus", workload.gpus.has_value()},
+                                   {"size", workload.size.has_value()},
+                                   {"layout", workload.layout.has_value()},
+                                   {"placement", workload.placement.has_value()},
+                                   {"in_place", workload.in_place},
+                                   {"iterations", arguments.iterations.has_value()},
+                                   {"method", arguments.sweep.estimate}}) {
+    if (given) {
+      keys.insert(key);
+    }
+  }
+  for (const std::string_view assignment : arguments.settings.assignments) {
+    keys.emplace(ratsim::detail::trim(assignment.substr(0, assignment.find('='))));
+  }
+  return keys;
+}
+
+/// Empty if the argument is a workload.
+std::optional<ratsim::Sweep> sweep_file(const std::string& name, Workloads& workloads) {
+  const std::string_view content = ratsim::detail::trim(workloads.content(name));
+  if (!name.ends_with(".json") && !content.starts_with('{')) {
+    return std::nullopt;
+  }
+  std::istringstream text(workloads.content(name));
+  const ratsim::Sweep plan = ratsim::read_sweep(text, name);
+  ratsim::detail::blaming(name, [&] { ratsim::detail::check_sweep(plan, workloads.factory()); });
+  return plan;
+}
+
 /// The flags win over a sweep file.
 ratsim::Sweep plan_of(const Arguments& arguments, Workloads& workloads) {
   ratsim::Sweep plan;
   WorkloadArguments workload = arguments.workload;
-  if (workload.name && ratsim::detail::trim(workloads.content(*workload.name)).starts_with('{')) {
-    std::istringstream text(workloads.content(*workload.name));
-    plan = ratsim::read_sweep(text, *workload.name);
-    ratsim::detail::blaming(*workload.name, [&] { ratsim::detail::check_sweep(plan, workloads.factory()); });
+  if (const auto file = workload.name ? sweep_file(*workload.name, workloads) : std::nullopt) {
+    if (arguments.settings.preset) {
+      throw ratsim::InputError(
+          "--preset would replace all the settings of the sweep file; name it there instead");
+    }
+    plan = *file;
     workload.name.reset();
   }
   ratsim::Experiment& base = plan.base;
@@ -67,12 +104,15 @@ ratsim::Sweep plan_of(const Arguments& arguments, Workloads& workloads) {
   base.config = merge_settings(arguments.settings, base.config);
   base.iterations = count_or("--iterations", arguments.iterations, base.iterations);
   base.method = arguments.sweep.estimate ? ratsim::Method::estimate : base.method;
-  const auto from_file = static_cast<std::ptrdiff_t>(plan.axes.size());
-  for (const std::string& text : arguments.sweep.axes) {
+  const std::set<std::string> fixed = fixed_keys(workload, arguments);
+  std::erase_if(plan.axes, [&](const ratsim::Axis& axis) { return fixed.contains(axis.key); });
+  for (std::set<std::string> varied; const std::string& text : arguments.sweep.axes) {
     const ratsim::Axis axis = ratsim::detail::blaming("--vary", [&] { return ratsim::vary(text); });
-    const auto end = plan.axes.begin() + from_file;
-    if (const auto same = std::ranges::find(plan.axes.begin(), end, axis.key, &ratsim::Axis::key);
-        same != end) {
+    if (fixed.contains(axis.key) || !varied.insert(axis.key).second) {
+      throw ratsim::ConfigError(axis.key, "is varied, and also given by another argument");
+    }
+    if (const auto same = std::ranges::find(plan.axes, axis.key, &ratsim::Axis::key);
+        same != plan.axes.end()) {
       *same = axis;
     } else {
       plan.axes.push_back(axis);
@@ -91,16 +131,27 @@ std::vector<std::string> inputs_of(const Arguments& arguments, const ratsim::Swe
       varied != plan.axes.end()) {
     inputs.insert(inputs.end(), varied->values.begin(), varied->values.end());
   }
-  if (arguments.out.folder) {
-    inputs.push_back(*arguments.out.folder + "/sweep.json");
-  }
   return inputs;
 }
 
-/// So that `--report` may name a file in a folder that is still to be made.
-void prepare(const std::optional<std::string>& folder) {
-  if (std::error_code reported_later; folder) {
-    std::filesystem::create_directories(*folder, reported_later);
+/// Keeps other outputs off a folder's own files. One may lie beside them, even if the folder is still to be
+/// made.
+void guard(const std::string& folder, const OutputArguments& out) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  const fs::path root = fs::weakly_canonical(fs::current_path() / folder / "x", ignored).parent_path();
+  for (const std::optional<std::string>& name : {out.csv, out.report}) {
+    if (!name || name->empty()) {
+      continue;
+    }
+    const fs::path path = fs::weakly_canonical(fs::absolute(*name), ignored);
+    if (path.parent_path() == root / "points" || path == root / "sweep.json" ||
+        path == root / "results.json" || (path == root / "results.csv" && name == out.report)) {
+      throw ratsim::InputError(fmt::format("{}: belongs to the folder {}", *name, folder));
+    }
+    if (path.parent_path() == root && folder == out.folder) {
+      fs::create_directories(root, ignored);
+    }
   }
 }
 
@@ -110,17 +161,23 @@ void sweep_command(const Arguments& arguments) {
   Workloads workloads;
   const ratsim::Sweep plan = plan_of(arguments, workloads);
   ProgressLine progress;
-  ratsim::SweepOptions options{.folder = arguments.out.folder,
-                               .retry_failed = arguments.sweep.retry_failed,
-                               .threads = count_or("--threads", arguments.threads, usable_cores()),
-                               .workloads = workloads.factory(),
-                               .on_progress = points_done_on(progress)};
+  ratsim::SweepOptions options{
+      .folder = arguments.out.folder,
+      .retry_failed = arguments.sweep.retry_failed,
+      .threads = count_or("--threads", arguments.threads, ratsim::SweepOptions{}.threads),
+      .workloads = workloads.factory(),
+      .on_progress = points_done_on(progress)};
   if (arguments.sweep.shard) {
     options.shard =
         ratsim::detail::blaming("--shard", [&] { return ratsim::parse_shard(*arguments.sweep.shard); });
   }
-  ratsim::detail::check_sweep(plan, options.workloads);
-  prepare(arguments.out.folder);
+  if (options.shard.count > 1 && (arguments.out.csv || arguments.out.report)) {
+    throw ratsim::InputError(
+        "a shard has only some of the points; give --csv and --report to 'ratsim merge'");
+  }
+  if (arguments.out.folder) {
+    guard(*arguments.out.folder, arguments.out);
+  }
   SweepOutputs outputs(arguments.out, inputs_of(arguments, plan));
   ratsim::SweepResult result = ratsim::sweep(plan, options);
   progress.clear();
@@ -139,12 +196,11 @@ void merge_command(const Arguments& arguments) {
   const std::vector<std::string>& folders = arguments.merge.folders;
   const std::optional<std::string> target =
       !arguments.out.folder && folders.size() == 1 ? folders.front() : arguments.out.folder;
-  std::vector<std::string> inputs = {target.value_or(folders.front()) + "/sweep.json"};
   for (const std::string& folder : folders) {
-    inputs.push_back(folder + "/sweep.json");
+    guard(folder, arguments.out);
   }
-  prepare(arguments.out.folder);
-  SweepOutputs outputs(arguments.out, inputs);
+  guard(target.value_or(folders.front()), arguments.out);
+  SweepOutputs outputs(arguments.out, {});
   const ratsim::SweepResult result =
       ratsim::merge({folders.begin(), folders.end()}, {.folder = target, .partial = arguments.merge.partial});
   outputs.finish(result);

@@ -32,18 +32,10 @@ void allow_only(std::initializer_list<std::string_view> options, const WorkloadS
   }
 }
 
-/// Whether the option is `second` rather than `first`; empty if it is not given.
-std::optional<bool> choice(const WorkloadSpec& spec, const std::string& option, std::string_view first,
-                           std::string_view second) {
+/// Whether the option has this value; empty if it is not given.
+std::optional<bool> option_is(const WorkloadSpec& spec, const std::string& option, std::string_view value) {
   const auto found = spec.options.find(option);
-  if (found == spec.options.end()) {
-    return std::nullopt;
-  }
-  if (found->second != first && found->second != second) {
-    throw InputError(fmt::format("{}: {} is neither {} nor {}", option, ratsim::detail::quote(found->second),
-                                 first, second));
-  }
-  return found->second == second;
+  return found == spec.options.end() ? std::nullopt : std::optional(found->second == value);
 }
 
 ratsim::Imported import_schedule(std::istream& text, const std::string& name, const WorkloadSpec& spec,
@@ -55,10 +47,10 @@ ratsim::Imported import_schedule(std::istream& text, const std::string& name, co
     throw InputError(fmt::format("{}: the schedule is for {} GPUs, but --gpus is {}", name,
                                  program.gpus.size(), *spec.gpus));
   }
-  const bool staged = choice(spec, "placement", "logical", "staged").value_or(false);
+  const bool staged = option_is(spec, "placement", "staged").value_or(false);
   const msccl::Options options{.size = spec.size.value_or(ratsim::AllToAll{}.size),
                                .placement = staged ? msccl::Placement::staged : msccl::Placement::logical,
-                               .in_place = choice(spec, "in_place", "false", "true")};
+                               .in_place = option_is(spec, "in_place", "true")};
   return blaming(name, [&] { return msccl::to_workload(program, options, config); });
 }
 
@@ -87,7 +79,8 @@ std::string read_workload_file(const std::string& name) {
     return ratsim::detail::read_text(std::cin, "standard input");
   }
   if (std::error_code error; !std::filesystem::exists(name, error) && !error) {
-    throw InputError(fmt::format("{}: is neither a file nor the name of a workload (alltoall)", name));
+    throw InputError(fmt::format("{}: is neither a file nor the name of a workload (alltoall)",
+                                 name.empty() ? "''" : name));
   }
   return ratsim::detail::read_text(name);
 }
@@ -136,9 +129,12 @@ const std::string& Workloads::content(const std::string& name) {
 }
 
 ratsim::WorkloadFactory Workloads::factory() {
+  auto options = ratsim::WorkloadFactory{}.options;
+  options["placement"] = {"logical", "staged"};
+  options["in_place"] = {"false", "true"};
   return {
       .make = [this](const WorkloadSpec& spec, const ratsim::Config& config) { return make(spec, config); },
-      .options = {"layout", "placement", "in_place"},
+      .options = options,
       .fingerprint =
           [this](const std::string& name) {
             return is_generator(name) ? "" : ratsim::detail::Digest(content(name)).text();

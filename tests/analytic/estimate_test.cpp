@@ -35,6 +35,7 @@ TEST_CASE("The estimate names the resource that is starved, and follows the simu
       {Resource::issue_port, {8, 2_MiB}, {"gpu.issue_bandwidth=100GB/s"}},
       {Resource::copy_engine, {8, 2_MiB}, {"gpu.copy_bandwidth=10GB/s"}},
       {Resource::mmu_clock, {8, 8_MiB}, {"mmu.clock=50MHz"}},
+      {Resource::mmu_clock, {8, 1_MiB}, {"mmu.clock=100MHz"}},
       {Resource::walkers, {8, 4_MiB}, {"mmu.page_size=64KiB", "walker.count=1"}},
       {Resource::l2_mshrs, {8, 4_MiB}, {"mmu.page_size=64KiB", "l2.mshrs=1", "l2.latency=1ns"}},
       {Resource::l1_mshrs, {8, 4_MiB}, {"mmu.page_size=64KiB", "l1.mshrs=1"}},

@@ -76,7 +76,7 @@ class Reports(ProgramTest):
         charts = self.open("sweep", "--vary", f"workload={names}", "--vary", "l1.latency=0ns,50ns,100ns", status=1)
         self.assertIn(MARKUP, self.text)
         self.assertIn("failed: l1.latency: must be at least one cycle", self.text)
-        self.assertEqual([row[:3] for row in charts["Added time against l1.latency"][3:]], [["workload==1+1", "50ns", "2560"], ["workload==1+1", "100ns", "2660"]])
+        self.assertEqual([row[:3] for row in charts["Added time against l1.latency"][3:]], [["workload==1+1", "50", "2560"], ["workload==1+1", "100", "2660"]])
 
     def test_a_sweep_over_sizes(self):
         charts = self.open("sweep", "--estimate", "--vary", "gpus=8..1024", "--vary", "size=1KiB..64GiB", "--vary", "layout=contiguous,paged")

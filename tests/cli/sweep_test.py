@@ -74,6 +74,11 @@ class Sweep(ProgramTest):
         self.write(name, "src,dst,npa,bytes\n0,4,0,512\n")
         self.assertIn("differs in the content of a workload", self.ratsim("sweep", "d/sweep.json", "--out", "d", status=2).stderr)
 
+    def test_flags_win_over_the_axes_of_a_file(self):
+        plan = self.write("plan.json", '// nested like the settings\n{"vary": {"method": ["simulate"], "l1": {"entries": [2, 4], "mshrs": [8, 16]}}}')
+        rows = self.table("sweep", plan, "--estimate", "--set", "l1.entries=8", "--out", "d", "--report", "d/page.html")
+        self.assertEqual([(row["method"], row["l1.entries"], row["l1.mshrs"]) for row in rows], [("estimate", "8", "8"), ("estimate", "8", "16")])
+
     def test_a_folder_of_version_1_still_opens(self):
         shutil.copytree(STORED / "sweep-1", self.folder, dirs_exist_ok=True)
         done = self.ratsim("sweep", "results/sweep.json", "--out", "results", status=1)
@@ -92,6 +97,13 @@ class Sweep(ProgramTest):
             (["sweep", "--vary", "gpus=8", "--shard", "slurm", "--out", "d"], "--shard: neither SLURM_ARRAY_TASK_ID"),
             (["sweep", "--vary", "gpus=8", "--out", "."], "is not the folder of a sweep"),
             (["sweep", "--vary", f"workload={table}", "--csv", table], "is also an input"),
+            (["sweep", "--gpus", 8, "--vary", "gpus=16"], "gpus: is varied, and also given"),
+            (["sweep", "--vary", "layout=paged,pagd"], "layout: 'pagd' is not one of contiguous, paged"),
+            (["sweep", "--vary", "size=1MiB,1024KiB"], "has the value '1024KiB' twice"),
+            (["sweep", "--vary", "gpus=8,9", "--set", "l2.entries=3", "--out", "d"], "l2.ways: 2 ways do not divide"),
+            (["sweep", "--vary", "gpus=8,9", "--shard", "0/2", "--out", "d", "--csv", "t.csv"], "a shard has only some of the points"),
+            (["sweep", "--vary", "gpus=8", "--out", "d", "--report", "d/results.csv"], "d/results.csv: belongs to the folder d"),
+            (["merge", "d/", "--csv", "./d/points/000000.json"], "belongs to the folder"),
             (["merge", "gone"], "gone: is not the folder of a sweep"),
             (["estimate", table], "'w.csv' cannot be estimated"),
             (["study", "moon"], "moon"),

@@ -105,6 +105,8 @@ TEST_CASE("Shards cover every point once, and a resumed sweep repeats none") {
   CHECK_REFUSED("3 of 10 points are missing:\n  point 0: size=4KiB l1.latency=10ns\n  point 5:", merge(both));
   CHECK(merge(both, {.partial = true}).points.size() == 7);
 
+  CHECK(merge({both[0]}, {.folder = both[1], .partial = true}).points.size() == 7);
+
   static_cast<void>(run_shard("b", {2, 3}));
   CHECK(to_json(merge(both, {.folder = scratch.path() / "c"})) == to_json(whole));
   CHECK(support::contents(scratch.path() / "c" / "results.csv") == to_csv(whole));

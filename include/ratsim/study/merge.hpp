@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <filesystem>
 #include <optional>
@@ -14,7 +15,7 @@
 namespace ratsim {
 
 struct MergeOptions {
-  /// Also gathers the points and the tables here. It may be one of the folders that are merged.
+  /// Also gathers the points and the tables here. The points that it already has count too.
   std::optional<std::filesystem::path> folder{};
   /// Gives what there is, and names the missing points in a note instead of an error.
   bool partial = false;
@@ -52,17 +53,21 @@ namespace detail {
 }  // namespace detail
 
 /// Gathers the points that shards of one sweep left in one folder or several.
-[[nodiscard]] inline SweepResult merge(const std::vector<std::filesystem::path>& paths,
+[[nodiscard]] inline SweepResult merge(std::vector<std::filesystem::path> paths,
                                        const MergeOptions& options = {}) {
   if (paths.empty()) {
     throw InputError("there is no folder to merge");
   }
-  std::vector<detail::SweepFolder> folders;
-  for (const std::filesystem::path& path : paths) {
-    folders.emplace_back(path);
-    folders.back().require(folders.front().identity());
+  if (std::error_code ignored; options.folder && std::ranges::find(paths, *options.folder) == paths.end() &&
+                               std::filesystem::exists(*options.folder / "sweep.json", ignored)) {
+    paths.push_back(*options.folder);
   }
+  const std::vector<detail::SweepFolder> folders(paths.begin(), paths.end());
   SweepResult result{.sweep = folders.front().identity().sweep};
+  for (const detail::SweepFolder& folder : folders) {
+    folder.require(folders.front().identity());
+    folder.note_version(result.notes);
+  }
   std::vector<std::size_t> missing;
   for (std::size_t point = 0; point < count_points(result.sweep); ++point) {
     if (std::optional<PointResult> found = detail::best_of(folders, point, result.notes)) {
@@ -82,9 +87,7 @@ namespace detail {
     const detail::SweepFolder target =
         detail::SweepFolder::claim(*options.folder, folders.front().identity());
     for (const PointResult& point : result.points) {
-      // A result that the target already has is never replaced, least of all by a failure.
-      if (const std::optional<PointResult> kept = target.load(point.point, result.notes);
-          !kept || !kept->ok()) {
+      if (std::vector<std::string> noted_above; target.load(point.point, noted_above) != point) {
         target.store(point);
       }
     }

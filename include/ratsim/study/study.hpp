@@ -29,6 +29,8 @@ struct StudyResult {
   TextTable findings{};
   /// Every run behind them.
   std::vector<PointResult> points{};
+  /// Why points are missing.
+  std::vector<std::string> notes{};
 };
 
 [[nodiscard]] inline Json to_json(const StudyResult& result) {

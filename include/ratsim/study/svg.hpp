@@ -65,7 +65,13 @@ class LinePainter {
         x_(chart.x, values(chart, &ChartPoint::x)),
         y_(chart.y, values(chart, &ChartPoint::y)) {
     draw_legend(chart);
-    frame_ = {.left = 88, .top = canvas_.below_legend(), .bottom = canvas_.below_legend() + 280};
+    std::size_t longest = 7;
+    for (const Ruler::Tick& tick : y_.ticks()) {
+      longest = std::max(longest, tick.label.size());
+    }
+    frame_ = {.left = 40 + Canvas::letter * static_cast<double>(longest),
+              .top = canvas_.below_legend(),
+              .bottom = canvas_.below_legend() + 280};
     draw_y_axis(canvas_, frame_, y_, chart.y.label);
     draw_x_axis(canvas_, frame_, x_, chart.x.label);
     for (std::size_t index = 0; index < chart.series.size(); ++index) {

@@ -44,6 +44,20 @@ namespace detail {
   return fingerprints;
 }
 
+/// Throws the first point's error if no point has usable settings.
+template <MmuPolicy Policy>
+void check_any_usable(const Sweep& plan) {
+  for (std::size_t point = count_points(plan) - 1; point > 0; --point) {
+    try {
+      validate<Policy>(experiment_at(plan, point).config);
+      return;
+    } catch (const ConfigError&) {
+      continue;
+    }
+  }
+  validate<Policy>(experiment_at(plan, 0).config);
+}
+
 /// Points are dealt out from the heaviest down, so that shards take about equally long.
 [[nodiscard]] inline std::vector<std::size_t> points_of(const Sweep& plan, Shard shard) {
   checked_shard(shard.index, shard.count);
@@ -68,6 +82,7 @@ template <MmuPolicy Policy = DefaultPolicy>
 [[nodiscard]] SweepResult sweep(Sweep plan, const SweepOptions& options = {}) {
   plan.base.config = config_in_force<Policy>(plan.base.config);
   detail::check_sweep(plan, options.workloads);
+  detail::check_any_usable<Policy>(plan);
   detail::checked_count("threads", options.threads);
   const std::vector<std::size_t> mine = detail::points_of(plan, options.shard);
   const detail::SweepIdentity identity{plan, detail::fingerprints_of(plan, options.workloads)};
@@ -77,6 +92,9 @@ template <MmuPolicy Policy = DefaultPolicy>
   }
 
   SweepResult result{.sweep = plan, .points = std::vector<PointResult>(mine.size())};
+  if (folder) {
+    folder->note_version(result.notes);
+  }
   detail::IdealRuns ideals;
   std::vector<detail::Job> jobs;
   for (std::size_t at = 0; at < mine.size(); ++at) {

@@ -78,9 +78,9 @@ namespace detail {
 }
 
 [[nodiscard]] inline Sweep sweep_from_json(const Json& json) {
-  constexpr std::array<std::string_view, 11> keys = {"schema_version", "workload",   "gpus",        "size",
-                                                     "options",        "iterations", "method",      "preset",
-                                                     "config",         "vary",       "fingerprints"};
+  constexpr std::array<std::string_view, 12> keys = {
+      "schema_version", "workload", "gpus",   "size", "options",      "iterations",
+      "method",         "preset",   "config", "vary", "fingerprints", "ratsim_version"};
   if (!json.is_object()) {
     throw InputError(R"(a sweep is a JSON object, such as {"vary": {"size": "1MiB..16MiB"}})");
   }
@@ -94,7 +94,13 @@ namespace detail {
   Sweep sweep{.base = read_experiment(json)};
   if (json.contains("vary")) {
     for (const auto& axis : object_at(json, "vary").items()) {
-      sweep.axes.push_back(read_axis(axis.key(), axis.value()));
+      if (axis.value().is_object() && !axis.value().empty()) {
+        for (const auto& inner : axis.value().items()) {
+          sweep.axes.push_back(read_axis(axis.key() + "." + inner.key(), inner.value()));
+        }
+      } else {
+        sweep.axes.push_back(read_axis(axis.key(), axis.value()));
+      }
     }
   }
   return sweep;

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <set>
 #include <string>
 #include <string_view>
@@ -131,34 +132,57 @@ namespace detail {
   return join(values, " ");
 }
 
-inline void check_sweep_key(const std::string& key, const WorkloadFactory& factory) {
-  std::vector<std::string_view> known(experiment_keys.begin(), experiment_keys.end());
-  known.insert(known.end(), factory.options.begin(), factory.options.end());
-  for (const SettingInfo& info : all_settings()) {
-    known.push_back(info.key);
+inline void check_option(const std::string& option, const std::string& value,
+                         const WorkloadFactory& factory) {
+  const auto found = factory.options.find(option);
+  if (found == factory.options.end()) {
+    std::vector<std::string_view> known(experiment_keys.begin(), experiment_keys.end());
+    if (std::ranges::find(known, option) != known.end() || is_setting_key(option)) {
+      throw ConfigError(quote(option), "does not belong among the workload's options");
+    }
+    for (const auto& [name, values] : factory.options) {
+      known.push_back(name);
+    }
+    std::ranges::transform(all_settings(), std::back_inserter(known), &SettingInfo::key);
+    throw ConfigError(quote(option), fmt::format("unknown key; the nearest is {}", nearest(option, known)));
   }
-  if (std::ranges::find(known, key) == known.end()) {
-    throw ConfigError(quote(key), fmt::format("unknown key; the nearest is {}", nearest(key, known)));
+  if (const std::vector<std::string>& values = found->second;
+      !values.empty() && std::ranges::find(values, value) == values.end()) {
+    throw ConfigError(option, fmt::format("{} is not one of {}", quote(value), join(values)));
   }
+}
+
+inline void check_experiment(const Experiment& experiment, const WorkloadFactory& factory) {
+  checked_count("iterations", experiment.iterations);
+  for (const auto& [option, value] : experiment.workload.options) {
+    check_option(option, value, factory);
+  }
+}
+
+/// The same text for the same value, however it was spelt.
+[[nodiscard]] inline std::string usual_spelling(const Experiment& experiment, const std::string& key,
+                                                const std::string& value) {
+  if (key == "size") {
+    return to_string(*experiment.workload.size);
+  }
+  return is_setting_key(key) ? get(experiment.config, key) : value;
 }
 
 /// Refuses what is wrong at every point that has it. Values that only clash make failed points instead.
 inline void check_sweep(const Sweep& sweep, const WorkloadFactory& factory) {
   static_cast<void>(count_points(sweep));
-  for (const auto& [option, value] : sweep.base.workload.options) {
-    check_sweep_key(option, factory);
-  }
+  check_experiment(sweep.base, factory);
   std::set<std::string> keys;
   Experiment scratch;
   for (const Axis& axis : sweep.axes) {
-    check_sweep_key(axis.key, factory);
     if (!keys.insert(axis.key).second) {
       throw ConfigError(axis.key, "is varied twice");
     }
     std::set<std::string> values;
     for (const std::string& value : axis.values) {
       set(scratch, axis.key, value);
-      if (!values.insert(value).second) {
+      check_experiment(scratch, factory);
+      if (!values.insert(usual_spelling(scratch, axis.key, value)).second) {
         throw ConfigError(axis.key, fmt::format("has the value {} twice", quote(value)));
       }
     }

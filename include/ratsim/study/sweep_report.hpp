@@ -16,27 +16,57 @@
 namespace ratsim {
 namespace detail {
 
-/// An axis of a sweep as the horizontal axis of a chart.
+/// An axis of a sweep as the horizontal axis of a chart: to scale if its values are quantities of one kind.
 struct Abscissa {
   ChartAxis axis;
   std::map<std::string, double> places{};
 
   explicit Abscissa(const Axis& varied) : axis{.label = varied.key} {
-    const auto plain = [](std::string_view text) {
-      return text.size() < 16 && std::ranges::all_of(text, is_digit);
-    };
-    const bool numeric = varied.key == "size" || std::ranges::all_of(varied.values, plain);
-    std::vector<double> numbers;
-    for (const std::string& value : varied.values) {
-      numbers.push_back(static_cast<double>(numeric ? parse_byte_count(value).count() : numbers.size()));
-      places[value] = numbers.back();
+    if (const std::vector<RangeValue> values = quantities(varied); !values.empty()) {
+      place_to_scale(varied, values);
+      return;
     }
-    if (!numeric) {
-      axis.categories = varied.values;
-    } else if (const double least = std::ranges::min(numbers); least > 0 && varied.key == "size") {
+    axis.categories = varied.values;
+    for (const std::string& value : varied.values) {
+      places.emplace(value, static_cast<double>(places.size()));
+    }
+  }
+
+ private:
+  [[nodiscard]] static std::vector<RangeValue> quantities(const Axis& varied) {
+    std::vector<RangeValue> values;
+    try {
+      for (const std::string& text : varied.values) {
+        values.push_back(range_value(varied.key, text));
+      }
+    } catch (const InputError&) {
+      return {};
+    }
+    const auto differs = [&](const RangeValue& value) { return value.print != values.front().print; };
+    return varied.key == "workload" || std::ranges::any_of(values, differs) ? std::vector<RangeValue>()
+                                                                            : values;
+  }
+
+  void place_to_scale(const Axis& varied, const std::vector<RangeValue>& values) {
+    const auto is = [&](std::string (*print)(std::uint64_t)) { return values.front().print == print; };
+    const std::uint64_t least = std::ranges::min(values, {}, &RangeValue::count).count;
+    const std::uint64_t most = std::ranges::max(values, {}, &RangeValue::count).count;
+    Unit unit{"", 1};
+    for (const auto& [print, shown] : {std::pair{&print_as<Picoseconds>, Unit{" (ns)", 1000}},
+                                       std::pair{&print_as<Cycles>, Unit{" (cycles)", 1}},
+                                       std::pair{&print_as<Hertz>, Unit{" (MHz)", 1'000'000}},
+                                       std::pair{&print_as<BitsPerSecond>, Unit{" (Gb/s)", 1'000'000'000}},
+                                       std::pair{&print_as<Bytes>, Unit{least == 0 ? " (bytes)" : "", 1}}}) {
+      unit = is(print) ? shown : unit;
+    }
+    axis.label += unit.name;
+    if (least > 0 && is(print_as<Bytes>)) {
       axis.scale = Scale::bytes;
-    } else if (least > 0 && std::ranges::max(numbers) >= 4 * least) {
+    } else if (least > 0 && most / 8 >= least) {
       axis.scale = Scale::log;
+    }
+    for (std::size_t at = 0; at < values.size(); ++at) {
+      places[varied.values[at]] = ratio(values[at].count, unit.scale);
     }
   }
 };

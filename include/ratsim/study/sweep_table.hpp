@@ -4,7 +4,7 @@
 
 #include <cstddef>
 #include <map>
-#include <set>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -37,14 +37,16 @@ using Cells = std::vector<std::pair<std::string, std::string>>;
   const Experiment& experiment = point.experiment;
   const WorkloadSpec& workload = experiment.workload;
   const std::string asked_gpus = workload.gpus ? std::to_string(*workload.gpus) : "";
+  const std::optional<Bytes> size =
+      !workload.size && workload.name == "alltoall" ? AllToAll{}.size : workload.size;
   Cells cells = {{"point", std::to_string(point.point)},
                  {"status", point.ok() ? "ok" : "failed"},
                  {"error", point.error},
                  {"method", std::string(to_string(experiment.method))},
                  {"workload", workload.name},
                  {"gpus", point.result.contains("gpus") ? text_of(point.result["gpus"]) : asked_gpus},
-                 {"size", workload.size ? to_string(*workload.size) : ""},
-                 {"size_bytes", workload.size ? std::to_string(workload.size->count()) : ""},
+                 {"size", size ? to_string(*size) : ""},
+                 {"size_bytes", size ? std::to_string(size->count()) : ""},
                  {"iterations", std::to_string(experiment.iterations)}};
   cells.insert(cells.end(), workload.options.begin(), workload.options.end());
   return cells;

@@ -29,6 +29,10 @@ struct WorkloadSpec {
 
 namespace detail {
 
+[[nodiscard]] inline std::map<std::string, std::vector<std::string>> generator_options() {
+  return {{"layout", {"contiguous", "paged"}}};
+}
+
 [[nodiscard]] inline AllToAll alltoall_shape(const WorkloadSpec& spec, const Config& config) {
   AllToAll shape;
   shape.gpus = spec.gpus.value_or(shape.gpus);
@@ -68,8 +72,9 @@ namespace detail {
 /// Turns names into workloads. A sweep may call `make` from several threads at once.
 struct WorkloadFactory {
   std::function<Workload(const WorkloadSpec&, const Config&)> make = generate;
-  /// The options that `make` knows, so that a misspelt one is refused before anything runs.
-  std::vector<std::string> options = std::vector<std::string>({"layout"});
+  /// The options that `make` knows, each with its values if they can be listed, so that a misspelt one is
+  /// refused before anything runs.
+  std::map<std::string, std::vector<std::string>> options = detail::generator_options();
   /// Text that changes when a name comes to mean something else, such as a digest of a file. A folder is
   /// resumed only if it is the same. It is asked once for each name, and may throw to refuse that name.
   std::function<std::string(const std::string&)> fingerprint{};

@@ -163,15 +163,18 @@ class ClosedForm {
     const double batches = std::ceil(load_.pages / m.walkers);
     const double last_batch = (load_.pages - (batches - 1) * m.walkers) / load_.pages;
     const double mshr_turns = std::ceil(load_.station_pages / config_.l1.mshrs) - 1;
-    const double taken_while_cold =
-        std::min((m.cold - m.l1) / m.cycle, load_.station_live * config_.l1.mshr_targets);
+    const double taken_while_cold = std::min((m.cold - m.l1) / std::max(m.cycle, load_.hold),
+                                             load_.station_live * config_.l1.mshr_targets);
+    // Those drain from their MSHRs, one a cycle each, while the station takes the rest.
+    const double in_series = std::max(load_.received - taken_while_cold,
+                                      std::min(load_.received, taken_while_cold) / load_.station_live - 1);
     const Nanos stream = (load_.received - 1) * load_.hold;
     return longest(
         {after_cold((batches - 1) * m.walk + (batches > 1 ? last_batch : 0) * stream, m.walker_limit),
          after_cold(mshr_turns * (m.l1 + m.l2 + m.walk), Resource::l1_mshrs),
          after_cold(load_.pages * load_.stations_per_page * m.lookup - m.cold + m.l1 + m.l2 + m.walk,
                     Resource::l2_ports),
-         after_cold((load_.received - taken_while_cold) * m.cycle, Resource::mmu_clock), all_missing()});
+         after_cold(in_series * m.cycle, Resource::mmu_clock), all_missing()});
   }
 
   /// After k batches of walks, only that share of the sources can keep the port busy. The time that it

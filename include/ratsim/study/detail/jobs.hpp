@@ -1,5 +1,9 @@
 #pragma once
 
+#ifdef __linux__
+#include <sched.h>
+#endif
+
 #include <algorithm>
 #include <atomic>
 #include <chrono>
@@ -27,7 +31,15 @@ struct Job {
   std::function<void(const std::function<void(double)>&)> run;
 };
 
-[[nodiscard]] inline std::uint32_t all_cores() { return std::max(1U, std::thread::hardware_concurrency()); }
+/// The cores that this process may use, which a launcher may have narrowed.
+[[nodiscard]] inline std::uint32_t all_cores() {
+#ifdef __linux__
+  if (cpu_set_t cores; sched_getaffinity(0, sizeof cores, &cores) == 0) {
+    return static_cast<std::uint32_t>(CPU_COUNT(&cores));
+  }
+#endif
+  return std::max(1U, std::thread::hardware_concurrency());
+}
 
 /// Runs the heaviest jobs first, so that the threads end together. `on_progress` is called from this thread.
 /// If it or a job throws, the others stop.

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <functional>
 #include <list>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -62,7 +63,7 @@ class Lab {
     run_all<Policy>();
     StudyResult result = write(*this);
     result.points = points_;
-    add_appendix(result.report);
+    add_appendix(result);
     return result;
   }
 
@@ -95,12 +96,13 @@ class Lab {
     run_jobs(std::move(jobs), options_.threads, options_.on_progress);
   }
 
-  void add_appendix(Report& report) const {
+  void add_appendix(StudyResult& result) const {
+    Report& report = result.report;
     report.add_heading("All runs");
     std::set<std::string> errors;
     for (const PointResult& point : points_) {
       if (!point.ok() && errors.insert(point.error).second) {
-        report.add_text("Points are missing from the charts: " + point.error);
+        report.add_text(result.notes.emplace_back("Points are missing from the charts: " + point.error));
       }
     }
     report.add_download(

@@ -15,6 +15,7 @@
 #include "ratsim/io/output_file.hpp"
 #include "ratsim/study/sweep_json.hpp"
 #include "ratsim/study/sweep_table.hpp"
+#include "ratsim/version.hpp"
 
 namespace ratsim::detail {
 
@@ -69,6 +70,7 @@ class SweepFolder {
       identity_ = {.sweep = sweep_from_json(json),
                    .fingerprints = json.value("fingerprints", Json::object())};
       static_cast<void>(count_points(identity_.sweep));
+      made_by_ = text_of(json.value("ratsim_version", Json("unknown")));
     });
   }
 
@@ -81,7 +83,9 @@ class SweepFolder {
     };
     if (std::ranges::none_of(fs::directory_iterator(path), visible)) {
       OutputFile file(path / "sweep.json");
-      file.stream() << dump(identity.json());
+      Json json = identity.json();
+      json["ratsim_version"] = version;
+      file.stream() << dump(json);
       file.commit_unless_present();
     }
     SweepFolder folder(path);
@@ -91,6 +95,14 @@ class SweepFolder {
   }
 
   [[nodiscard]] const SweepIdentity& identity() const { return identity_; }
+
+  /// A later version may have corrected a result.
+  void note_version(std::vector<std::string>& notes) const {
+    if (made_by_ != version) {
+      notes.push_back(fmt::format("{}: was begun by ratsim {}, and this is {}", path_.string(),
+                                  quote(made_by_), version));
+    }
+  }
 
   void require(const SweepIdentity& identity) const {
     if (const std::string difference = first_difference(identity_, identity); !difference.empty()) {
@@ -163,6 +175,7 @@ class SweepFolder {
 
   std::filesystem::path path_;
   SweepIdentity identity_;
+  std::string made_by_;
 };
 
 }  // namespace ratsim::detail
