@@ -7,9 +7,11 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "ratsim/analytic/detail/closed_form.hpp"
 #include "ratsim/analytic/estimate_result.hpp"
+#include "ratsim/sim/settings.hpp"
 #include "ratsim/sim/validate.hpp"
 #include "ratsim/workload/alltoall.hpp"
 
@@ -24,6 +26,16 @@ inline void check_estimable(const Config& config) {
   if (Clock(config.mmu.clock).time(config.gpu.start_skew) > 0_ps) {
     refuse("gpu.start_skew", "GPUs that start at different times");
   }
+  std::vector<std::string> usual;
+  const Config paper;
+  for_each_setting(paper, [&](const SettingInfo& info, const auto& value) {
+    usual.push_back(setting_text(info.key, value));
+  });
+  for_each_setting(config, [&, at = usual.begin()](const SettingInfo& info, const auto& value) mutable {
+    if (setting_text(info.key, value) != *at++ && info.extension) {
+      refuse(info.key, "mechanisms beyond the paper's");
+    }
+  });
   if (config.mmu.strict) {
     refuse("mmu.strict", "faults");
   }

@@ -37,18 +37,19 @@ using PageNumber = Quantity<struct PageUnit, std::uint64_t>;
 /// The width of UALink's address field.
 inline constexpr unsigned max_npa_bits = 57;
 
-/// The kind of a remote access.
-enum class Op : std::uint8_t { store, load, atomic };
+/// The kind of a remote access. `translate` only warms the Link MMU.
+enum class Op : std::uint8_t { store, load, atomic, translate };
 
-/// Where one page lies.
+/// Where one page lies, or a run of pages that are contiguous in both spaces.
 struct Translation {
-  Spa frame{};
+  Npa npa{};
+  Spa spa{};
+  Bytes bytes{};
   Bytes page_size{};
 
-  /// The SPA of an address inside this page.
-  [[nodiscard]] constexpr Spa apply(Npa npa) const {
-    return frame + Bytes(npa.value() & (page_size.count() - 1));
-  }
+  [[nodiscard]] constexpr bool covers(Npa address) const { return address - npa < bytes; }
+  /// The SPA of an address that it covers.
+  [[nodiscard]] constexpr Spa apply(Npa address) const { return spa + (address - npa); }
   friend constexpr bool operator==(const Translation&, const Translation&) = default;
 };
 

@@ -7,6 +7,7 @@
 
 #include "ratsim/core/address.hpp"
 #include "ratsim/core/clock.hpp"
+#include "ratsim/core/grant.hpp"
 #include "ratsim/core/units.hpp"
 
 namespace ratsim {
@@ -19,6 +20,8 @@ inline constexpr std::nullopt_t unlimited = std::nullopt;
 inline constexpr GpuId max_gpus = 1024;
 
 enum class Routing : std::uint8_t { stripe, hash, pair };
+enum class TlbName : std::uint8_t { l1, l2 };
+enum class GuideSource : std::uint8_t { none, layout, profile };
 
 /// Every setting, under the member path that is also its key (`config.l2.entries` is `l2.entries`).
 /// The defaults are the `paper` preset; docs/settings.md has each one's meaning and source.
@@ -29,6 +32,9 @@ struct Config {
     std::vector<std::uint32_t> level_shifts = std::vector<std::uint32_t>({48, 39, 30, 21, 12});
     bool strict = false;
     std::vector<Mapping> map{};
+    std::vector<Bytes> large_pages{};
+    std::uint32_t coalesce = 1;
+    std::uint32_t seed = 1;
     friend bool operator==(const Mmu&, const Mmu&) = default;
   } mmu{};
 
@@ -39,6 +45,7 @@ struct Config {
     std::uint32_t mshrs = 256;
     std::uint32_t mshr_targets = 256;
     std::string policy = "lru";
+    std::string index = "modulo";
     friend bool operator==(const L1&, const L1&) = default;
   } l1{};
 
@@ -49,6 +56,7 @@ struct Config {
     std::uint32_t mshrs = 4096;
     std::uint32_t ports = 1;
     std::string policy = "lru";
+    std::string index = "modulo";
     friend bool operator==(const L2&, const L2&) = default;
   } l2{};
 
@@ -57,12 +65,15 @@ struct Config {
     std::optional<std::uint32_t> ways = 2;
     Duration latency = 50_ns;
     std::string policy = "lru";
+    std::string index = "modulo";
     friend bool operator==(const Pwc&, const Pwc&) = default;
   } pwc{};
 
   struct Walker {
     std::uint32_t count = 100;
     Duration read_latency = 270_ns;
+    std::string order = "fifo";
+    std::uint32_t line_entries = 1;
     friend bool operator==(const Walker&, const Walker&) = default;
   } walker{};
 
@@ -101,6 +112,51 @@ struct Config {
     BitsPerSecond bandwidth = 1600_GBps;
     friend bool operator==(const Node&, const Node&) = default;
   } node{};
+
+  struct Pretranslate {
+    std::optional<Duration> lead{};
+    std::optional<std::uint32_t> pages = unlimited;
+    friend bool operator==(const Pretranslate&, const Pretranslate&) = default;
+  } pretranslate{};
+
+  struct Prefetch {
+    std::string policy = "none";
+    GuideSource guide = GuideSource::none;
+    TlbName level = TlbName::l2;
+    std::uint32_t ahead = 1;
+    std::uint32_t queue = 1024;
+    std::uint32_t rows = 256;
+    friend bool operator==(const Prefetch&, const Prefetch&) = default;
+  } prefetch{};
+
+  struct Speculation {
+    std::uint32_t entries = 0;
+    Bytes region = 1_GiB;
+    Duration window = 270_ns;
+    Duration penalty = 270_ns;
+    friend bool operator==(const Speculation&, const Speculation&) = default;
+  } speculation{};
+
+  struct Range {
+    std::uint32_t entries = 0;
+    friend bool operator==(const Range&, const Range&) = default;
+  } range{};
+
+  struct Isolation {
+    bool check = false;
+    Duration check_latency = 10_ns;
+    std::vector<Grant> grants{};
+    bool private_entries = false;
+    std::uint32_t way_partitions = 1;
+    std::uint32_t walker_partitions = 1;
+    friend bool operator==(const Isolation&, const Isolation&) = default;
+  } isolation{};
+
+  struct Shootdown {
+    Duration latency = 100_ns;
+    bool at_launch = false;
+    friend bool operator==(const Shootdown&, const Shootdown&) = default;
+  } shootdown{};
 
   friend bool operator==(const Config&, const Config&) = default;
 };

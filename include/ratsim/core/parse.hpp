@@ -27,7 +27,7 @@ inline constexpr std::array<Unit, 4> frequency_units = {
     {{"Hz", 1}, {"kHz", 1'000}, {"MHz", 1'000'000}, {"GHz", 1'000'000'000}}};
 inline constexpr std::array<Unit, 5> rate_units = {
     {{"b/s", 1}, {"kb/s", 1'000}, {"Mb/s", 1'000'000}, {"Gb/s", 1'000'000'000}, {"Tb/s", 1'000'000'000'000}}};
-inline constexpr std::array<std::string_view, 3> op_names = {"store", "load", "atomic"};
+inline constexpr std::array<std::string_view, 4> op_names = {"store", "load", "atomic", "translate"};
 
 }  // namespace detail
 
@@ -100,8 +100,8 @@ inline constexpr std::array<std::string_view, 3> op_names = {"store", "load", "a
   if (name == "load" || name == "read" || name == "r") {
     return Op::load;
   }
-  if (name == "atomic") {
-    return Op::atomic;
+  if (name == "atomic" || name == "translate") {
+    return name == "atomic" ? Op::atomic : Op::translate;
   }
   throw InputError(fmt::format("{} is not one of {}", detail::quote(text), detail::join(detail::op_names)));
 }

@@ -26,7 +26,17 @@ inline void add_details(Json& json, const MmuStats& stats) {
     json["merged_into"][std::string(to_string(outcome))] = stats.merged_into[outcome];
   }
   json["faults"] = stats.faults;
+  json["denied"] = stats.denied;
   json["table_reads"] = stats.table_reads;
+  const PrefetchStats& prefetches = stats.prefetches;
+  json["prefetches"] = {{"issued", prefetches.issued},       {"timely", prefetches.timely},
+                        {"late", prefetches.late},           {"unused", prefetches.unused()},
+                        {"polluting", prefetches.polluting}, {"redundant", prefetches.redundant},
+                        {"dropped", prefetches.dropped}};
+  json["guesses"] = stats.guesses;
+  json["wrong_guesses"] = stats.wrong_guesses;
+  json["merged_walks"] = stats.merged_walks;
+  json["range_hits"] = stats.range_hits;
   json["latency_cycles"]["mean"] = stats.mean_latency();
   for (const auto& [name, percent] : reported_percentiles) {
     json["latency_cycles"][std::string(name)] = stats.latency.percentile(percent).count();
@@ -56,6 +66,7 @@ inline void add_comparison(Json& json, const Comparison& result) {
   Json json = {{"schema_version", result_schema_version}, {"gpus", result.gpus}};
   detail::add_comparison(json, result);
   detail::add_details(json, result.stats.mmu);
+  json["pretranslations"] = result.stats.pretranslations;
   json["node_requests"] = result.stats.node_requests;
   json["flag_bytes"] = result.stats.flag_bytes.count();
   for (const auto& [name, part] : detail::round_trip_parts) {

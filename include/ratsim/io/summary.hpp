@@ -35,15 +35,31 @@ namespace detail {
   return fmt::format("  {:<13}{:>15}{:>8.1f}%\n", name, amount, 100 * share);
 }
 
+[[nodiscard]] inline std::string mechanism_rows(const MmuStats& stats) {
+  const PrefetchStats& prefetches = stats.prefetches;
+  std::string text;
+  const auto add = [&text](std::uint64_t count, const std::string& words) {
+    text += count > 0 ? fmt::format("  {} {}\n", grouped(count), words) : "";
+  };
+  add(stats.faults - stats.denied, "of them faulted: their pages are not mapped.");
+  add(stats.denied, "of them were denied: no grant allows them.");
+  add(prefetches.issued,
+      fmt::format("prefetches: {} timely, {} late, {} unused, {} polluting", grouped(prefetches.timely),
+                  grouped(prefetches.late), grouped(std::to_string(prefetches.unused())),
+                  grouped(prefetches.polluting)));
+  add(stats.guesses, fmt::format("guesses, {} of them wrong", grouped(stats.wrong_guesses)));
+  add(stats.merged_walks, "misses rode on another page's walk");
+  add(stats.range_hits, "lookups hit in the range TLB");
+  return text;
+}
+
 [[nodiscard]] inline std::string translation_summary(const MmuStats& stats, const Clock& clock) {
   std::string text = fmt::format("\nOutcomes of {} translated requests ({} walks)\n",
                                  grouped(stats.requests()), grouped(stats.walks));
   for (const Outcome outcome : all_outcomes) {
     text += share_row(to_string(outcome), grouped(stats.outcomes[outcome]), stats.outcomes.share(outcome));
   }
-  if (stats.faults > 0) {
-    text += fmt::format("  {} of them faulted: their pages are not mapped.\n", grouped(stats.faults));
-  }
+  text += mechanism_rows(stats);
   text += fmt::format("\nTranslation latency: mean {}\n ",
                       in_ns(stats.mean_latency() * clock.nanoseconds_per_cycle()));
   for (const auto& [name, percent] : reported_percentiles) {
@@ -86,6 +102,10 @@ namespace detail {
             (count > 2 ? detail::iteration_row(result, count - 1) : "");
   }
   text += fmt::format("{} bytes moved between {} GPUs\n", detail::grouped(stats.bytes.count()), result.gpus);
+  if (stats.pretranslations > 0) {
+    text += fmt::format("{} translate-only requests went ahead, and are counted below\n",
+                        detail::grouped(stats.pretranslations));
+  }
   if (stats.remote_requests == 0) {
     return text + detail::nothing_translated(result.gpus, result.config);
   }

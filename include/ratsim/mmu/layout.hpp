@@ -42,9 +42,8 @@ class TableLayout {
                       to_string(1_B * (std::uint64_t{1} << shifts_.back())), to_string(reach() / 2),
                       to_string(config.mmu.page_size)));
     }
-    while (shifts_[leaf_level_] > page_shift_) {
-      ++leaf_level_;
-    }
+    leaf_level_ = leaf_level_of(page_size());
+    add_large_pages(config);
   }
 
   [[nodiscard]] Bytes page_size() const { return Bytes(std::uint64_t{1} << page_shift_); }
@@ -54,6 +53,22 @@ class TableLayout {
   /// The root is level 0, so a cold walk makes one more read than this.
   [[nodiscard]] std::uint32_t leaf_level() const { return leaf_level_; }
 
+  /// The same for a page that is no smaller than `page_size()`.
+  [[nodiscard]] std::uint32_t leaf_level_of(Bytes page) const {
+    std::uint32_t level = 0;
+    while (region_size(level) > page) {
+      ++level;
+    }
+    return level;
+  }
+  /// What one entry of a level covers.
+  [[nodiscard]] Bytes region_size(std::uint32_t level) const {
+    return Bytes(std::uint64_t{1} << shifts_[level]);
+  }
+  /// Of every page size, rising.
+  [[nodiscard]] const std::vector<unsigned>& page_shifts() const { return page_shifts_; }
+
+  [[nodiscard]] Npa start_of_page(Npa npa) const { return Npa(npa.value() >> page_shift_ << page_shift_); }
   [[nodiscard]] PageKey page_of(Npa npa, TenantId tenant = 0) const {
     return PageKey(PageNumber(npa.value() >> page_shift_), tenant);
   }
@@ -72,6 +87,24 @@ class TableLayout {
   }
 
  private:
+  void add_large_pages(const Config& config) {
+    page_shifts_.push_back(page_shift_);
+    for (const Bytes size : config.mmu.large_pages) {
+      const auto shift = static_cast<unsigned>(std::countr_zero(size.count()));
+      if (!std::has_single_bit(size.count()) || shift <= page_shifts_.back() || shift >= npa_bits_) {
+        throw ConfigError(
+            "mmu.large_pages",
+            fmt::format("must be rising powers of two above mmu.page_size and below {}, but has {}",
+                        to_string(reach()), to_string(size)));
+      }
+      page_shifts_.push_back(shift);
+    }
+    if (!std::has_single_bit(config.mmu.coalesce) || config.mmu.coalesce > reach() / page_size()) {
+      throw ConfigError("mmu.coalesce", fmt::format("must be a power of two within the table's reach, not {}",
+                                                    config.mmu.coalesce));
+    }
+  }
+
   [[noreturn]] void refuse(Npa npa, Bytes bytes) const {
     throw InputError(
         fmt::format("NPA {}{} is beyond the {} bits that the page table covers (mmu.level_shifts)",
@@ -82,6 +115,7 @@ class TableLayout {
   unsigned page_shift_;
   unsigned npa_bits_ = 0;
   std::uint32_t leaf_level_ = 0;
+  std::vector<unsigned> page_shifts_;
 };
 
 }  // namespace ratsim

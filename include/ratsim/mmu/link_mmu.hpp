@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
+#include <ranges>
 #include <span>
 #include <tuple>
 #include <vector>
@@ -15,6 +17,7 @@
 #include "ratsim/core/error.hpp"
 #include "ratsim/mmu/detail/shared_levels.hpp"
 #include "ratsim/mmu/detail/station.hpp"
+#include "ratsim/mmu/permissions.hpp"
 #include "ratsim/mmu/policy.hpp"
 #include "ratsim/mmu/request.hpp"
 #include "ratsim/mmu/stats.hpp"
@@ -34,25 +37,91 @@ template <MmuPolicy Policy = DefaultPolicy>
 class LinkMMU {
  public:
   explicit LinkMMU(const Config& config = {}, const HostOptions& options = {})
-      : shared_(detail::checked_table_total(config, 1)),
+      : shared_(detail::checked_table_total(config_in_force<Policy>(config), 1)),
         stations_(detail::checked_stations(config), detail::Station<Policy>(config)),
         last_fed_(stations_.size()),
         busy_(stations_.size()),
         queue_limit_(options.input_queue ? detail::checked_count("input_queue", *options.input_queue)
-                                         : SIZE_MAX) {}
+                                         : SIZE_MAX),
+        checks_(config.isolation.check),
+        guided_(config.prefetch.guide != GuideSource::none),
+        followers_(config.prefetch.policy == detail::LeaderFollower::name) {
+    for (const Grant& given : config.isolation.grants) {
+      try {
+        permissions_.add(given);
+      } catch (const InputError& error) {
+        throw ConfigError("isolation.grants", error.what());
+      }
+    }
+  }
 
   void map(const Mapping& mapping) { shared_.page_table().map(mapping); }
   [[nodiscard]] const PageTable<typename Policy::Frames>& page_table() const { return shared_.page_table(); }
 
+  // These act in cycle `now()`, behind the requests that have arrived; see docs/mechanisms.md. The first
+  // three return the shootdown's number, from 1. It is complete once `shootdowns_completed()` has reached
+  // that.
+
+  std::uint64_t unmap(Npa npa, Bytes bytes, TenantId tenant = 0) {
+    check_nothing_ahead();
+    shared_.page_table().unmap(npa, bytes, tenant);
+    return shoot_down({.tenant = tenant, .npa = npa, .bytes = bytes});
+  }
+
+  std::uint64_t remap(const Mapping& mapping) {
+    check_nothing_ahead();
+    shared_.page_table().remap(mapping);
+    return shoot_down({.tenant = mapping.tenant, .npa = mapping.npa, .bytes = mapping.bytes});
+  }
+
+  std::uint64_t shoot_down(const Scope& scope = {}) {
+    check_nothing_ahead();
+    if (scope.bytes == 0_B) {
+      throw InputError("a shootdown needs at least one byte");
+    }
+    shared_.invalidate(scope);
+    for (StationId number = 0; number < stations_.size(); ++number) {
+      stations_[number].shoot_down(scope, now_);
+      wake(number);
+    }
+    return ++shootdowns_;
+  }
+
+  [[nodiscard]] std::uint64_t shootdowns_completed() const {
+    return std::ranges::min(stations_ |
+                            std::views::transform(&detail::Station<Policy>::shootdowns_completed));
+  }
+
+  void grant(const Grant& given) {
+    if (!checks_) {
+      throw ConfigError("isolation.check", "is false, so a grant would change nothing");
+    }
+    permissions_.add(given);
+  }
+
+  /// Tells a station which pages to expect.
+  void guide(StationId station, const std::vector<PageStream>& streams) {
+    check_guided(station);
+    stations_[station].guide(streams, now_, stats_);
+    wake(station);
+  }
+
+  /// With `prefetch.guide` at `profile`, what the station has first touched since the last call.
+  [[nodiscard]] std::vector<PageStream> take_profile(StationId station) {
+    check_guided(station);
+    return stations_[station].take_profile();
+  }
+
   /// Offers a request that arrives at `now()` or later. Returns false, and changes nothing, if the
   /// station's input queue is full.
   [[nodiscard]] bool submit(const Request& request) {
-    check_station(request);
+    check_station(request.station);
     check(request, std::max(now_, last_fed_[request.station]));
     if (stations_[request.station].queued() >= queue_limit_) {
       return false;
     }
     stations_[request.station].enqueue(request);
+    last_submitted_ = std::max(last_submitted_, request.arrival);
     wake(request.station);
     return true;
   }
@@ -65,7 +134,7 @@ class LinkMMU {
     return sorted_completions();
   }
 
-  /// Advances until the last request is done.
+  /// Advances until nothing is in flight.
   std::span<const Completion> drain() {
     completions_.clear();
     drain(collector());
@@ -104,6 +173,7 @@ class LinkMMU {
 
   template <CompletionSink Sink>
   void advance(Cycles cycle, Sink&& sink) {
+    run_ahead_to_ = last_submitted_;
     advance_to<true>(cycle, sink);
   }
 
@@ -114,7 +184,11 @@ class LinkMMU {
       last = std::max(last, completion.done);
       sink(completion);
     });
-    now_ = last;
+    // Prefetches and shootdowns may have gone on for longer.
+    now_ = std::max(last, shared_.last_event());
+    for (const detail::Station<Policy>& station : stations_) {
+      now_ = std::max(now_, station.free_from());
+    }
   }
 
  private:
@@ -122,10 +196,25 @@ class LinkMMU {
 
   [[nodiscard]] const TableLayout& layout() const { return page_table().layout(); }
 
-  void check_station(const Request& request) const {
-    if (request.station >= stations_.size()) [[unlikely]] {
+  void check_station(StationId station) const {
+    if (station >= stations_.size()) [[unlikely]] {
       throw InputError(
-          fmt::format("station {} does not exist; pod.stations is {}", request.station, stations_.size()));
+          fmt::format("station {} does not exist; pod.stations is {}", station, stations_.size()));
+    }
+  }
+
+  void check_guided(StationId station) const {
+    check_station(station);
+    if (!guided_) {
+      throw ConfigError("prefetch.guide", "is none, so the stations take no guide");
+    }
+  }
+
+  void check_nothing_ahead() const {
+    if (stations_.front().may_run_ahead() && std::max(std::ranges::max(last_fed_), run_ahead_to_) > now_) {
+      throw InputError(
+          "the batch calls may have completed requests that arrive later; advance to the last of them before "
+          "a shootdown");
     }
   }
 
@@ -144,7 +233,7 @@ class LinkMMU {
 
   /// The leading requests that share a station.
   [[nodiscard]] std::span<const Request> checked_run(std::span<const Request> requests) {
-    check_station(requests.front());
+    check_station(requests.front().station);
     const StationId station = requests.front().station;
     Cycles earliest = std::max({now_, last_fed_[station], stations_[station].last_queued()});
     std::size_t count = 0;
@@ -187,34 +276,70 @@ class LinkMMU {
   /// Runs every step of the cycles before `last`, and all but the acceptances of `last` itself.
   template <bool RunAhead, CompletionSink Sink>
   void run(Cycles last, Sink&& sink) {
-    const auto answer = [this](StationId station, const detail::Answer& reply) {
-      stations_[station].receive(reply);
-    };
-    const auto miss = [this](const detail::Miss& missed) { shared_.queue(missed); };
     // A miss reaches the L2 only after the L1's latency, so for that long the two sides can run apart.
     const Cycles window = stations_.front().latency();
     for (Cycles start = first_activity(); start < last; start = first_activity()) {
       const Cycles end = std::min(start + window, last);
-      shared_.run_through(end - 1_cycles, stats_, answer);
+      run_shared(end - 1_cycles);
       busy_.for_each([&](StationId number) {
-        stations_[number].run(end, layout(), miss);
+        stations_[number].run(end, layout(), stats_, [&](detail::Miss miss) {
+          miss.station = number;
+          shared_.queue(miss);
+        });
         if constexpr (RunAhead) {
           stations_[number].run_ahead_queued(layout(), stats_, sink);
         }
       });
     }
-    shared_.run_through(last, stats_, answer);
+    run_shared(last);
     next_event_ = shared_.next_event();
     busy_.for_each([&](StationId number) {
       detail::Station<Policy>& station = stations_[number];
-      station.take_answers(last);
-      station.deliver(last, stats_, sink);
+      station.take_answers(last, stats_);
+      if (checks_) {
+        deliver_checked(station, last, std::ref(sink));
+      } else {
+        station.deliver(last, stats_, sink);
+      }
       next_event_ = std::min(
           {next_event_, station.next_accept() + 1_cycles, station.next_answer(), station.next_done()});
       if (station.idle()) {
         busy_.erase(number);
       }
     });
+  }
+
+  [[gnu::noinline]] void run_shared(Cycles last) {
+    shared_.run_through(last, stats_, answers_);
+    for (detail::Answer& answer : answers_) {
+      const StationId asker = answer.miss.station;
+      stations_[asker].receive(answer);
+      if (followers_ && answer.outcome == Outcome::walk && answer.translation &&
+          answer.miss.cause == detail::Cause::demand) {
+        answer.lookup_order |= detail::Answer::overheard;
+        for (StationId follower = 0; follower < stations_.size(); ++follower) {
+          if (follower != asker) {
+            stations_[follower].receive(answer);
+            busy_.insert(follower);
+          }
+        }
+      }
+    }
+    answers_.clear();
+  }
+
+  [[gnu::noinline]] void deliver_checked(detail::Station<Policy>& station, Cycles last,
+                                         const std::function<void(const Completion&)>& sink) {
+    const auto check = [&](Completion completion) {
+      if (!permissions_.allow(completion.request)) {
+        ++stats_.denied;
+        stats_.faults += completion.faulted() ? 0U : 1U;
+        completion.denied = true;
+        completion.spa.reset();
+      }
+      sink(completion);
+    };
+    station.deliver(last, stats_, check);
   }
 
   [[nodiscard]] Cycles first_activity() const {
@@ -230,10 +355,18 @@ class LinkMMU {
   std::vector<Cycles> last_fed_;
   detail::IndexSet busy_;
   std::size_t queue_limit_;
+  bool checks_;
+  bool guided_;
+  bool followers_;
+  Permissions permissions_;
+  std::uint64_t shootdowns_ = 0;
+  Cycles last_submitted_{};
+  Cycles run_ahead_to_{};
   Cycles now_{};
   Cycles next_event_ = detail::never<Cycles>;
   MmuStats stats_;
   std::vector<Completion> completions_;
+  std::vector<detail::Answer> answers_;
 };
 
 namespace detail {
@@ -248,10 +381,22 @@ struct BatchAccess {
     }
   }
 
+  /// Prefetches and shootdowns do not count.
+  template <MmuPolicy Policy>
+  [[nodiscard]] static bool has_requests(const LinkMMU<Policy>& mmu) {
+    return std::ranges::any_of(mmu.stations_, &Station<Policy>::has_requests);
+  }
+
+  /// Goes back to `cycle`, if the MMU is past it. Nothing may have happened since.
+  template <MmuPolicy Policy>
+  static void rewind(LinkMMU<Policy>& mmu, Cycles cycle) {
+    mmu.now_ = std::min(mmu.now_, cycle);
+  }
+
   /// Lends `body` the station's `HitStream`, if nothing is in flight there.
   template <MmuPolicy Policy, std::invocable<HitStream<Policy>&> Body>
   static void stream_hits(LinkMMU<Policy>& mmu, StationId station, Body&& body) {
-    if (mmu.stations_[station].idle()) {
+    if (mmu.stations_[station].plain() && mmu.stations_[station].idle()) {
       mmu.stations_[station].stream_hits(mmu.layout(), mmu.stats_, body);
     }
   }

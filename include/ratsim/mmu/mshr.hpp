@@ -35,10 +35,13 @@ class Mshr {
   class Waiters {
    public:
     [[nodiscard]] bool empty() const { return first_ == detail::no_slot; }
+    /// As they were released.
+    [[nodiscard]] std::uint32_t size() const { return size_; }
 
    private:
     friend Mshr;
     std::uint32_t first_ = detail::no_slot;
+    std::uint32_t size_ = 0;
   };
 
   explicit Mshr(const MshrSpec& spec)
@@ -76,6 +79,7 @@ class Mshr {
     Waiters waiters;
     if (const std::uint32_t open = index_.find(page); open != detail::no_slot) {
       waiters.first_ = registers_[open].first;
+      waiters.size_ = registers_[open].count;
       registers_.remove(open);
       index_.erase(page);
     }

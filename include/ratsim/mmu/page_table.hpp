@@ -17,7 +17,6 @@
 #include "ratsim/core/parse.hpp"
 #include "ratsim/mmu/frame_allocator.hpp"
 #include "ratsim/mmu/layout.hpp"
-#include "ratsim/table/detail/key_index.hpp"
 
 namespace ratsim {
 
@@ -26,7 +25,10 @@ template <FrameAllocator Frames = SequentialFrames>
 class PageTable {
  public:
   explicit PageTable(const Config& config)
-      : layout_(config), strict_(config.mmu.strict), frames_(layout_.page_size()) {
+      : layout_(config),
+        strict_(config.mmu.strict),
+        group_(layout_.page_size() * config.mmu.coalesce),
+        frames_(layout_.page_size()) {
     for (const Mapping& mapping : config.mmu.map) {
       try {
         map(mapping);
@@ -40,6 +42,75 @@ class PageTable {
 
   /// Maps whole pages that are not mapped yet. Several NPA ranges may share SPAs.
   void map(const Mapping& mapping) {
+    check(mapping);
+    if (overlaps_range(mapping) || overlaps_touched(mapping)) {
+      refuse(mapping, "some of its pages are already mapped");
+    }
+    reserve(mapping);
+    ranges_.emplace(std::pair(mapping.tenant, mapping.npa), mapping);
+  }
+
+  /// The same, in place of whatever is mapped there.
+  void remap(const Mapping& mapping) {
+    check(mapping);
+    reserve(mapping);
+    unmap(mapping.npa, mapping.bytes, mapping.tenant);
+    ranges_.emplace(std::pair(mapping.tenant, mapping.npa), mapping);
+  }
+
+  /// Whole pages, which need not be mapped.
+  void unmap(Npa npa, Bytes bytes, TenantId tenant = 0) {
+    if (bytes == 0_B || (npa.value() | bytes.count()) % layout_.page_size().count() != 0) {
+      throw InputError(fmt::format("cannot unmap {} at NPA {}: both must be whole {} pages", to_string(bytes),
+                                   to_string(npa), to_string(layout_.page_size())));
+    }
+    layout_.check(npa, bytes);
+    split_at(npa, tenant);
+    split_at(npa + bytes, tenant);
+    ranges_.erase(ranges_.lower_bound({tenant, npa}), ranges_.lower_bound({tenant, npa + bytes}));
+    touched_.erase(touched_.lower_bound({tenant, npa}), touched_.lower_bound({tenant, npa + bytes}));
+  }
+
+  /// Null if the address is in none. The pointer lasts until the table changes.
+  [[nodiscard]] const Mapping* range_of(Npa npa, TenantId tenant = 0) const {
+    const Mapping* range = last_range_up_to(npa, tenant);
+    return range != nullptr && npa - range->npa < range->bytes ? range : nullptr;
+  }
+
+  /// A look that maps nothing.
+  [[nodiscard]] std::optional<Translation> peek(Npa npa, TenantId tenant = 0) const {
+    layout_.check(npa);
+    if (const Mapping* range = range_of(npa, tenant)) {
+      return entry_in(*range, npa);
+    }
+    const auto found = touched_.find({tenant, layout_.start_of_page(npa)});
+    return found == touched_.end() ? std::nullopt
+                                   : std::optional(one_page(found->first.second, found->second));
+  }
+
+  /// What a walk finds. An unmapped page is mapped now, unless the table is strict.
+  [[nodiscard]] std::optional<Translation> translate(Npa npa, TenantId tenant = 0) {
+    if (const std::optional<Translation> known = peek(npa, tenant); known || strict_) {
+      return known;
+    }
+    const Spa frame = frames_.allocate(layout_.page_of(npa, tenant));
+    touched_.emplace(std::pair(tenant, layout_.start_of_page(npa)), frame);
+    return one_page(layout_.start_of_page(npa), frame);
+  }
+
+  /// The level at which a walk for this address ends.
+  [[nodiscard]] std::uint32_t leaf_level_of(Npa npa, TenantId tenant = 0) const {
+    const Mapping* range = layout_.page_shifts().size() > 1 ? range_of(npa, tenant) : nullptr;
+    return range == nullptr ? layout_.leaf_level() : layout_.leaf_level_of(entry_in(*range, npa).page_size);
+  }
+
+ private:
+  [[noreturn]] static void refuse(const Mapping& mapping, std::string_view cause) {
+    throw InputError(fmt::format("cannot map {} at NPA {} to SPA {}: {}", to_string(mapping.bytes),
+                                 to_string(mapping.npa), to_string(mapping.spa), cause));
+  }
+
+  void check(const Mapping& mapping) const {
     const Bytes page = layout_.page_size();
     if (mapping.bytes == 0_B ||
         (mapping.npa.value() | mapping.spa.value() | mapping.bytes.count()) % page.count() != 0) {
@@ -49,45 +120,45 @@ class PageTable {
     if (!detail::fits(mapping.spa.value(), mapping.bytes, 63)) {
       refuse(mapping, "an SPA has at most 63 bits");
     }
-    if (overlaps_range(mapping) || overlaps_touched(mapping)) {
-      refuse(mapping, "some of its pages are already mapped");
-    }
+  }
+
+  void reserve(const Mapping& mapping) {
     if (!frames_.reserve(mapping.spa, mapping.bytes)) {
       refuse(mapping, "its SPAs lie among the frames given out on first touch");
     }
-    ranges_.emplace(std::pair(mapping.tenant, mapping.npa), mapping);
   }
 
-  /// A look that maps nothing.
-  [[nodiscard]] std::optional<Translation> peek(Npa npa, TenantId tenant = 0) const {
-    layout_.check(npa);
-    const Bytes page = layout_.page_size();
-    if (const std::uint32_t slot = touched_index_.find(layout_.page_of(npa, tenant));
-        slot != detail::no_slot) {
-      return Translation{.frame = touched_[slot].second, .page_size = page};
-    }
-    if (const Mapping* range = last_range_up_to(npa, tenant);
-        range != nullptr && npa - range->npa < range->bytes) {
-      return Translation{.frame = range->spa + page * ((npa - range->npa) / page), .page_size = page};
-    }
-    return std::nullopt;
+  [[nodiscard]] Translation one_page(Npa start, Spa frame) const {
+    return {.npa = start, .spa = frame, .bytes = layout_.page_size(), .page_size = layout_.page_size()};
   }
 
-  /// What a walk finds. An unmapped page is mapped now, unless the table is strict.
-  [[nodiscard]] std::optional<Translation> translate(Npa npa, TenantId tenant = 0) {
-    if (const std::optional<Translation> known = peek(npa, tenant); known || strict_) {
-      return known;
+  /// The largest page that fits there, or else the coalesced run of small ones.
+  [[nodiscard]] Translation entry_in(const Mapping& range, Npa npa) const {
+    const auto within = [&](Bytes block, Bytes page_size) {
+      const Npa aligned = Npa{} + block * ((npa - Npa{}) / block);
+      const Npa start = std::max(aligned, range.npa);
+      return Translation{.npa = start,
+                         .spa = range.spa + (start - range.npa),
+                         .bytes = std::min(aligned + block, range.npa + range.bytes) - start,
+                         .page_size = page_size};
+    };
+    const std::vector<unsigned>& shifts = layout_.page_shifts();
+    for (std::size_t size = shifts.size() - 1; size > 0; --size) {
+      const Bytes page(std::uint64_t{1} << shifts[size]);
+      if (const Translation large = within(page, page);
+          large.bytes == page && large.spa.value() % page.count() == 0) {
+        return large;
+      }
     }
-    const PageKey page = layout_.page_of(npa, tenant);
-    touched_index_.insert(page, static_cast<std::uint32_t>(touched_.size()));
-    touched_.emplace_back(page, frames_.allocate(page));
-    return Translation{.frame = touched_.back().second, .page_size = layout_.page_size()};
+    return within(group_, layout_.page_size());
   }
 
- private:
-  [[noreturn]] static void refuse(const Mapping& mapping, std::string_view cause) {
-    throw InputError(fmt::format("cannot map {} at NPA {} to SPA {}: {}", to_string(mapping.bytes),
-                                 to_string(mapping.npa), to_string(mapping.spa), cause));
+  void split_at(Npa npa, TenantId tenant) {
+    if (const Mapping* range = range_of(npa, tenant); range != nullptr && range->npa != npa) {
+      const Bytes below = npa - range->npa;
+      ranges_.emplace(std::pair(tenant, npa), Mapping{npa, range->spa + below, range->bytes - below, tenant});
+      ranges_.at({tenant, range->npa}).bytes = below;
+    }
   }
 
   [[nodiscard]] const Mapping* last_range_up_to(Npa npa, TenantId tenant) const {
@@ -102,20 +173,16 @@ class PageTable {
   }
 
   [[nodiscard]] bool overlaps_touched(const Mapping& mapping) const {
-    const PageNumber first = layout_.page_of(mapping.npa).page();
-    const PageNumber end = first + PageNumber(mapping.bytes / layout_.page_size());
-    return std::ranges::any_of(touched_, [&](const auto& touched) {
-      return touched.first.tenant() == mapping.tenant && first <= touched.first.page() &&
-             touched.first.page() < end;
-    });
+    return touched_.lower_bound({mapping.tenant, mapping.npa}) !=
+           touched_.lower_bound({mapping.tenant, mapping.npa + mapping.bytes});
   }
 
   TableLayout layout_;
   bool strict_;
+  Bytes group_;
   Frames frames_;
   std::map<std::pair<TenantId, Npa>, Mapping> ranges_;
-  detail::KeyIndex touched_index_;
-  std::vector<std::pair<PageKey, Spa>> touched_;
+  std::map<std::pair<TenantId, Npa>, Spa> touched_;
 };
 
 }  // namespace ratsim

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ratsim/mmu/frame_allocator.hpp"
+#include "ratsim/policy/prefetch.hpp"
 #include "ratsim/policy/walk_order.hpp"
 #include "ratsim/table/named_replacement.hpp"
 #include "ratsim/table/replacement.hpp"
@@ -13,21 +14,23 @@ struct DefaultPolicy {
   using L1Replacement = NamedReplacement;
   using L2Replacement = NamedReplacement;
   using PwcReplacement = NamedReplacement;
-  using L1Index = ModuloIndex;
-  using L2Index = ModuloIndex;
-  using PwcIndex = ModuloIndex;
-  using WalkOrder = OldestFirst;
+  using L1Index = NamedIndex;
+  using L2Index = NamedIndex;
+  using PwcIndex = NamedIndex;
+  using WalkOrder = NamedWalkOrder;
+  using Prefetcher = NamedPrefetcher;
   using Frames = SequentialFrames;
 };
 
 template <class T>
-concept MmuPolicy = std::derived_from<T, DefaultPolicy> && ReplacementPolicy<typename T::L1Replacement> &&
-                    ReplacementPolicy<typename T::L2Replacement> &&
-                    ReplacementPolicy<typename T::PwcReplacement> && SetIndexPolicy<typename T::L1Index> &&
-                    SetIndexPolicy<typename T::L2Index> && SetIndexPolicy<typename T::PwcIndex> &&
-                    WalkOrderPolicy<typename T::WalkOrder> && FrameAllocator<typename T::Frames>;
+concept MmuPolicy =
+    std::derived_from<T, DefaultPolicy> && ReplacementPolicy<typename T::L1Replacement> &&
+    ReplacementPolicy<typename T::L2Replacement> && ReplacementPolicy<typename T::PwcReplacement> &&
+    SetIndexPolicy<typename T::L1Index> && SetIndexPolicy<typename T::L2Index> &&
+    SetIndexPolicy<typename T::PwcIndex> && WalkOrderPolicy<typename T::WalkOrder> &&
+    PrefetchPolicy<typename T::Prefetcher> && FrameAllocator<typename T::Frames>;
 
-/// The settings, with each table's policy named as the one that really runs under `Policy`.
+/// The settings, with each policy named as the one that really runs under `Policy`.
 template <MmuPolicy Policy>
 [[nodiscard]] Config config_in_force(Config config) {
   config.l1.policy =
@@ -36,6 +39,13 @@ template <MmuPolicy Policy>
       detail::running_policy<typename Policy::L2Replacement>({.policy = config.l2.policy, .name = "l2"});
   config.pwc.policy =
       detail::running_policy<typename Policy::PwcReplacement>({.policy = config.pwc.policy, .name = "pwc"});
+  config.l1.index = detail::running_index<typename Policy::L1Index>({.name = "l1", .index = config.l1.index});
+  config.l2.index = detail::running_index<typename Policy::L2Index>({.name = "l2", .index = config.l2.index});
+  config.pwc.index =
+      detail::running_index<typename Policy::PwcIndex>({.name = "pwc", .index = config.pwc.index});
+  config.walker.order = detail::running_order<typename Policy::WalkOrder>(config.walker.order);
+  config.prefetch.policy = detail::running_name<typename Policy::Prefetcher, NamedPrefetcher>(
+      "prefetch.policy", config.prefetch.policy, detail::NoPrefetch::name);
   return config;
 }
 

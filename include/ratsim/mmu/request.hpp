@@ -77,6 +77,8 @@ struct Completion {
   Outcome outcome = Outcome::l1_hit;
   /// For an `l1_merge`, the outcome of the miss that it joined; otherwise the outcome itself.
   Outcome waited_for = Outcome::l1_hit;
+  /// The fault is for want of permission.
+  bool denied = false;
   Cycles done{};
   LatencyParts parts{};
 

@@ -31,6 +31,23 @@ class OutcomeCounts {
   std::array<std::uint64_t, all_outcomes.size()> counts_{};
 };
 
+/// docs/mechanisms.md defines each count.
+struct PrefetchStats {
+  std::uint64_t issued = 0;
+  std::uint64_t timely = 0;
+  std::uint64_t late = 0;
+  std::uint64_t polluting = 0;
+  /// These two were asked for, but not issued.
+  std::uint64_t redundant = 0;
+  std::uint64_t dropped = 0;
+
+  /// In a difference of snapshots it can be negative, if earlier prefetches have since been used.
+  [[nodiscard]] constexpr std::int64_t unused() const {
+    return static_cast<std::int64_t>(issued - timely - late - polluting);
+  }
+  friend constexpr bool operator==(const PrefetchStats&, const PrefetchStats&) = default;
+};
+
 /// Totals over completed requests and finished walks. Subtract a snapshot to leave out a warm-up.
 struct MmuStats {
   OutcomeCounts outcomes{};
@@ -43,6 +60,15 @@ struct MmuStats {
   /// Summed over requests.
   LatencyParts parts{};
   Histogram latency{};
+  /// The faults that were for want of permission.
+  std::uint64_t denied = 0;
+  PrefetchStats prefetches{};
+  std::uint64_t guesses = 0;
+  std::uint64_t wrong_guesses = 0;
+  /// L2 misses that rode on another page's walk.
+  std::uint64_t merged_walks = 0;
+  /// L2 lookups that the range TLB answered.
+  std::uint64_t range_hits = 0;
 
   [[nodiscard]] std::uint64_t requests() const { return outcomes.total(); }
   /// In cycles.
@@ -67,9 +93,15 @@ struct MmuStats {
       apply(outcomes[outcome], other.outcomes[outcome]);
       apply(merged_into[outcome], other.merged_into[outcome]);
     }
-    apply(faults, other.faults);
-    apply(walks, other.walks);
-    apply(table_reads, other.table_reads);
+    for (const auto count :
+         {&MmuStats::faults, &MmuStats::walks, &MmuStats::table_reads, &MmuStats::denied, &MmuStats::guesses,
+          &MmuStats::wrong_guesses, &MmuStats::merged_walks, &MmuStats::range_hits}) {
+      apply(this->*count, other.*count);
+    }
+    for (const auto count : {&PrefetchStats::issued, &PrefetchStats::timely, &PrefetchStats::late,
+                             &PrefetchStats::polluting, &PrefetchStats::redundant, &PrefetchStats::dropped}) {
+      apply(prefetches.*count, other.prefetches.*count);
+    }
     for (const auto& [name, part] : detail::latency_parts) {
       apply(parts.*part, other.parts.*part);
     }

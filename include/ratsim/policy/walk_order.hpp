@@ -1,8 +1,14 @@
 #pragma once
 
 #include <concepts>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
 
 #include "ratsim/core/address.hpp"
+#include "ratsim/core/detail/choice.hpp"
 #include "ratsim/core/detail/ring.hpp"
 #include "ratsim/core/units.hpp"
 
@@ -28,6 +34,8 @@ concept WalkOrderPolicy = std::semiregular<T> && requires(T& order, const T& vie
 
 class OldestFirst {
  public:
+  static constexpr std::string_view name = "fifo";
+
   void push(const WalkRequest& walk) { queue_.push(walk); }
   [[nodiscard]] WalkRequest pop() {
     const WalkRequest oldest = queue_.front();
@@ -40,4 +48,67 @@ class OldestFirst {
   detail::Ring<WalkRequest> queue_;
 };
 
+/// The sources take turns, so that one with many misses cannot hold up the others.
+class RoundRobinBySource {
+ public:
+  static constexpr std::string_view name = "round_robin";
+
+  void push(const WalkRequest& walk) { queues_[walk.source].push(walk); }
+  [[nodiscard]] WalkRequest pop() {
+    auto turn = last_ ? queues_.upper_bound(*last_) : queues_.end();
+    turn = turn == queues_.end() ? queues_.begin() : turn;
+    const WalkRequest walk = turn->second.pop();
+    last_ = walk.source;
+    if (turn->second.empty()) {
+      queues_.erase(turn);
+    }
+    return walk;
+  }
+  [[nodiscard]] bool empty() const { return queues_.empty(); }
+
+ private:
+  std::map<GpuId, OldestFirst> queues_;
+  std::optional<GpuId> last_;
+};
+
+/// The stock order that `walker.order` names.
+class NamedWalkOrder {
+ public:
+  NamedWalkOrder() = default;
+  explicit NamedWalkOrder(std::string_view name)
+      : chosen_(detail::choose<Stock>("walker.order", name, std::monostate())) {}
+
+  void push(const WalkRequest& walk) {
+    std::visit([&](auto& order) { order.push(walk); }, chosen_);
+  }
+  [[nodiscard]] WalkRequest pop() {
+    return std::visit([](auto& order) { return order.pop(); }, chosen_);
+  }
+  [[nodiscard]] bool empty() const {
+    return std::visit([](const auto& order) { return order.empty(); }, chosen_);
+  }
+
+ private:
+  using Stock = std::variant<OldestFirst, RoundRobinBySource>;
+  Stock chosen_;
+};
+
+namespace detail {
+
+template <WalkOrderPolicy Order>
+[[nodiscard]] std::string running_order(const std::string& asked) {
+  return running_name<Order, NamedWalkOrder>("walker.order", asked, OldestFirst::name);
+}
+
+template <WalkOrderPolicy Order>
+[[nodiscard]] Order make_order(const std::string& asked) {
+  if constexpr (std::same_as<Order, NamedWalkOrder>) {
+    return NamedWalkOrder(asked);
+  } else {
+    static_cast<void>(running_order<Order>(asked));
+    return Order();
+  }
+}
+
+}  // namespace detail
 }  // namespace ratsim

@@ -13,6 +13,7 @@
 
 #include "ratsim/core/config.hpp"
 #include "ratsim/mmu/link_mmu.hpp"
+#include "ratsim/sim/detail/layout_guide.hpp"
 #include "ratsim/sim/detail/network.hpp"
 #include "ratsim/sim/detail/steps.hpp"
 #include "ratsim/sim/observer.hpp"
@@ -36,7 +37,10 @@ class Pod {
   explicit Pod(const Config& config = {}, const PodOptions& options = {}, Observer observer = {})
       : gpus_(detail::checked_gpus(options.gpus)),
         network_(config, gpus_, options.free_translation, std::move(observer)),
-        steps_(config, gpus_) {}
+        steps_(config, gpus_),
+        config_(config),
+        prepares_(!options.free_translation &&
+                  (config.shootdown.at_launch || config.prefetch.guide != GuideSource::none)) {}
 
   [[nodiscard]] GpuId gpus() const { return gpus_; }
   [[nodiscard]] Picoseconds now() const { return now_; }
@@ -53,6 +57,12 @@ class Pod {
     network_.mmu(gpu).map(mapping);
   }
 
+  // As on a `LinkMMU`, at the first clock edge from `now()`. The pod must be idle.
+  void unmap(GpuId gpu, Npa npa, Bytes bytes, TenantId tenant = 0) { at_rest(gpu).unmap(npa, bytes, tenant); }
+  void remap(GpuId gpu, const Mapping& mapping) { at_rest(gpu).remap(mapping); }
+  void shoot_down(GpuId gpu, const Scope& scope = {}) { at_rest(gpu).shoot_down(scope); }
+  void grant(GpuId gpu, const Grant& given) { at_rest(gpu).grant(given); }
+
   /// Adds one transfer, which starts at `now()` + `transfer.earliest` with no launch latency or skew.
   void submit(std::uint64_t id, const Transfer& transfer) {
     detail::check_transfer(transfer, gpus_);
@@ -60,7 +70,8 @@ class Pod {
     steps_.submit(id, transfer, now_);
   }
 
-  /// Launches a whole graph at `now()`. Its step i has the id `first_id` + i.
+  /// Launches a whole graph at `now()`. Its step i has the id `first_id` + i. With `prefetch.guide` or
+  /// `shootdown.at_launch`, the pod must be idle.
   void launch(const Workload& workload, std::uint64_t first_id = 0) {
     if (workload.gpus() > gpus_) {
       throw InputError(fmt::format("the workload has {} GPUs, but the pod only {}", workload.gpus(), gpus_));
@@ -69,6 +80,9 @@ class Pod {
       if (const Transfer* transfer = workload.transfer(step)) {
         check_reach(*transfer);
       }
+    }
+    if (prepares_) {
+      prepare_mmus(workload);
     }
     steps_.launch(workload, first_id, now_);
   }
@@ -105,6 +119,29 @@ class Pod {
   [[nodiscard]] std::uint64_t requests_served() const { return network_.planes().requests_served(); }
 
  private:
+  [[nodiscard]] LinkMMU<Policy>& at_rest(GpuId gpu) {
+    detail::check_gpu(gpu, gpus_);
+    if (!idle()) {
+      throw InputError("a pod takes a shootdown, a grant or a guide only while it is idle");
+    }
+    return network_.mmu_at_rest(gpu, now_);
+  }
+
+  void prepare_mmus(const Workload& workload) {
+    const detail::LayoutGuide layout(workload, config_);
+    const GuideSource source = config_.prefetch.guide;
+    for (GpuId gpu = 0; gpu < gpus_; ++gpu) {
+      LinkMMU<Policy>& mmu = at_rest(gpu);
+      if (config_.shootdown.at_launch) {
+        mmu.shoot_down();
+      }
+      for (StationId station = 0; source != GuideSource::none && station < config_.pod.stations; ++station) {
+        mmu.guide(station,
+                  source == GuideSource::layout ? layout.streams(gpu, station) : mmu.take_profile(station));
+      }
+    }
+  }
+
   void check_reach(const Transfer& transfer) const {
     network_.mmu(0).page_table().layout().check(transfer.npa, transfer.bytes);
   }
@@ -148,6 +185,9 @@ class Pod {
   std::span<const StepEvent> arrive_at(Picoseconds time) {
     now_ = time;
     network_.report(std::min(now_, first_start()));
+    if (idle()) {
+      network_.settle(now_);
+    }
     return events_;
   }
 
@@ -174,6 +214,8 @@ class Pod {
   GpuId gpus_;
   detail::Network<Policy, Observer> network_;
   detail::Steps steps_;
+  Config config_;
+  bool prepares_;
   std::vector<detail::Start> starts_;  // in order of time
   std::vector<StepEvent> events_;
   Picoseconds now_{};

@@ -53,6 +53,8 @@ struct PodStats {
   std::uint64_t remote_requests = 0;
   /// Requests inside a node, which are not translated.
   std::uint64_t node_requests = 0;
+  /// The translate-only ones among the remote requests.
+  std::uint64_t pretranslations = 0;
   /// Payload between different GPUs.
   Bytes bytes{};
   /// Protocol flags that travelled with it.
@@ -69,6 +71,7 @@ struct PodStats {
     }
     later.remote_requests -= earlier.remote_requests;
     later.node_requests -= earlier.node_requests;
+    later.pretranslations -= earlier.pretranslations;
     later.bytes -= earlier.bytes;
     later.flag_bytes -= earlier.flag_bytes;
     return later;

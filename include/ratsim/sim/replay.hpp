@@ -27,7 +27,12 @@ template <MmuPolicy Policy, RequestObserver Observer>
 class Replayer {
  public:
   Replayer(const Config& config, Observer observer)
-      : result_{.config = config_in_force<Policy>(config)}, blank_(config), observer_(std::move(observer)) {}
+      : result_{.config = config_in_force<Policy>(config)}, blank_(config), observer_(std::move(observer)) {
+    if (config.shootdown.at_launch || config.prefetch.guide != GuideSource::none) {
+      throw ConfigError(config.shootdown.at_launch ? "shootdown.at_launch" : "prefetch.guide",
+                        "acts at a workload's launch, and a trace has none");
+    }
+  }
 
   void add(const Request& request) { add(Arrival{.request = request}); }
 

@@ -12,6 +12,7 @@
 #include "ratsim/core/detail/checks.hpp"
 #include "ratsim/sim/pod.hpp"
 #include "ratsim/sim/results.hpp"
+#include "ratsim/workload/pretranslate.hpp"
 
 namespace ratsim {
 
@@ -77,8 +78,22 @@ template <MmuPolicy Policy, RequestObserver Observer>
                                        const RunOptions& options, Observer observer) {
   Pod<Policy, Observer> pod(config, {.gpus = workload.gpus()}, std::move(observer));
   RunResult result;
-  result.iterations = run_iterations(pod, workload, config, options);
-  result.time = pod.now();
+  const Picoseconds lead = pretranslation_lead(config);
+  if (config.pretranslate.lead) {
+    RunOptions own_steps = options;
+    own_steps.on_step = [&](const StepEvent& event) {
+      if (options.on_step && event.id < workload.size()) {
+        options.on_step(event);
+      }
+    };
+    result.iterations = run_iterations(pod, with_pretranslation(workload, config), config, own_steps);
+  } else {
+    result.iterations = run_iterations(pod, workload, config, options);
+  }
+  for (Comparison& iteration : result.iterations) {
+    iteration.time = later(iteration.time - lead, 0_ps);
+    result.time += iteration.time;
+  }
   result.stats = pod.stats();
   result.config = config_in_force<Policy>(config);
   result.gpus = workload.gpus();

@@ -4,6 +4,7 @@
 #include "ratsim/fabric/detail/path.hpp"
 #include "ratsim/mmu/link_mmu.hpp"
 #include "ratsim/sim/detail/steps.hpp"
+#include "ratsim/workload/pretranslate.hpp"
 
 namespace ratsim {
 
@@ -14,6 +15,7 @@ void validate(const Config& config) {
   static_cast<void>(detail::Path::between_nodes(config));
   static_cast<void>(detail::Path::inside_node(config));
   static_cast<void>(detail::Steps(config, 0));
+  static_cast<void>(detail::pretranslation_lead(config));
   detail::checked_rate("gpu.issue_bandwidth", config.gpu.issue_bandwidth);
 }
 

@@ -21,12 +21,19 @@ struct TableSpec {
   std::string policy = "lru";
   /// The group of settings that errors name, such as `l2`.
   std::string name = "table";
+  /// Read by `NamedIndex`.
+  std::string index = "modulo";
+  std::uint32_t seed = 1;
 };
 
 /// What a policy is told about its table.
 struct Geometry {
   std::uint32_t sets = 1;
   std::uint32_t ways = 1;
+  /// For a policy that needs chance.
+  std::uint32_t seed = 1;
+
+  [[nodiscard]] constexpr std::uint64_t entries() const { return std::uint64_t{sets} * ways; }
 };
 
 /// Any whole number of sets is modelled as asked; nothing is rounded.
@@ -37,7 +44,7 @@ struct Geometry {
     throw ConfigError(spec.name + ".ways",
                       fmt::format("{} ways do not divide {}.entries, which is {}", ways, spec.name, entries));
   }
-  return {.sets = entries / ways, .ways = ways};
+  return {.sets = entries / ways, .ways = ways, .seed = spec.seed};
 }
 
 }  // namespace ratsim

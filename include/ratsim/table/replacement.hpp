@@ -26,15 +26,24 @@ class Slot {
   PageKey key_;
 };
 
-/// Decides which entry of a full set goes. The table calls `victim` only when a set has no empty way,
-/// and then `on_fill` for the way that it returned.
+/// Each hook is a concept of its own, so that the compiler names the one that a type lacks.
 template <class T>
-concept ReplacementPolicy = std::copyable<T> && std::constructible_from<T, Geometry> &&
-                            requires(T& policy, const Slot& slot, std::uint32_t set) {
-                              policy.on_fill(slot);
-                              policy.on_hit(slot);
-                              policy.on_invalidate(slot);
-                              { policy.victim(set) } -> std::same_as<std::uint32_t>;
-                            };
+concept IsBuiltFromGeometry = std::constructible_from<T, Geometry>;
+template <class T>
+concept HasOnFillOfSlot = requires(T& policy, const Slot& slot) { policy.on_fill(slot); };
+template <class T>
+concept HasOnHitOfSlot = requires(T& policy, const Slot& slot) { policy.on_hit(slot); };
+template <class T>
+concept HasOnInvalidateOfSlot = requires(T& policy, const Slot& slot) { policy.on_invalidate(slot); };
+template <class T>
+concept HasVictimOfSetReturningUint32 = requires(T& policy, std::uint32_t set) {
+  { policy.victim(set) } -> std::same_as<std::uint32_t>;
+};
+
+/// Decides which entry of a full set goes. The table calls `victim` only when a set has no empty way,
+/// and then `on_fill` for the way that it returned. A `name` and a `storage_bits()` are optional.
+template <class T>
+concept ReplacementPolicy = std::copyable<T> && IsBuiltFromGeometry<T> && HasOnFillOfSlot<T> &&
+                            HasOnHitOfSlot<T> && HasOnInvalidateOfSlot<T> && HasVictimOfSetReturningUint32<T>;
 
 }  // namespace ratsim

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "ratsim/core/error.hpp"
@@ -22,12 +23,12 @@ namespace ratsim {
 /// The set-associative table behind every TLB and walk cache. It has no notion of time.
 /// A pointer to a value lasts until the next fill or invalidation.
 template <std::semiregular Value, ReplacementPolicy Replacement = NamedReplacement,
-          SetIndexPolicy Index = ModuloIndex>
+          SetIndexPolicy Index = NamedIndex>
 class Table {
  public:
   explicit Table(const TableSpec& spec)
       : geometry_(geometry_of(spec)),
-        set_index_(geometry_),
+        set_index_(detail::make_index<Index>(spec)),
         replacement_(detail::make_replacement<Replacement>(spec)),
         entries_(spec.entries),
         sets_(geometry_.sets) {}
@@ -52,6 +53,12 @@ class Table {
 
   /// Returns the key that was evicted, if any. Filling a key that is present counts as a hit on it.
   std::optional<PageKey> fill(PageKey key, const Value& value = {}) {
+    const auto evicted = replace(key, value);
+    return evicted ? std::optional(evicted->first) : std::nullopt;
+  }
+
+  /// The same, returning the evicted value too.
+  std::optional<std::pair<PageKey, Value>> replace(PageKey key, const Value& value) {
     if (const std::uint32_t at = index_.find(key); at != detail::no_slot) {
       entries_[at].value = value;
       replacement_.on_hit(slot_of(at, key));
@@ -62,10 +69,10 @@ class Table {
     const std::uint32_t way =
         full ? checked("replacement", replacement_.victim(set), geometry_.ways) : take_empty_way(set);
     const std::uint32_t at = set * geometry_.ways + way;
-    std::optional<PageKey> evicted;
+    std::optional<std::pair<PageKey, Value>> evicted;
     if (full) {
-      evicted = entries_[at].key;
-      index_.erase(*evicted);
+      evicted.emplace(entries_[at].key, entries_[at].value);
+      index_.erase(evicted->first);
     }
     entries_[at] = {.key = key, .value = value, .valid = true};
     index_.insert(key, at);
@@ -87,6 +94,16 @@ class Table {
     set.full_below = std::min(set.full_below, slot.way());
     replacement_.on_invalidate(slot);
     return true;
+  }
+
+  /// Goes through the entries in order of set and way.
+  template <std::predicate<PageKey, const Value&> Test>
+  void invalidate_if(Test&& test) {
+    for (const Entry& entry : entries_) {
+      if (entry.valid && test(entry.key, entry.value)) {
+        invalidate(entry.key);
+      }
+    }
   }
 
  private:

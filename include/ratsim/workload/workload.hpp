@@ -115,7 +115,8 @@ class Workload {
   [[nodiscard]] Bytes bytes() const {
     Bytes total;
     for (StepId step = 0; step < size(); ++step) {
-      if (const Transfer* moved = transfer(step); moved != nullptr && moved->source != moved->destination) {
+      if (const Transfer* moved = transfer(step);
+          moved != nullptr && moved->source != moved->destination && moved->op != Op::translate) {
         total += moved->bytes - moved->flag_bytes;
       }
     }

@@ -14,7 +14,8 @@ class Label {
   constexpr explicit Label(std::uint64_t bits) : bits_(bits) {}
   constexpr Label(std::uint32_t flow, GpuId peer, Op op, TenantId tenant)
       : bits_(flow | (std::uint64_t{peer} << peer_shift) | (op == Op::load ? load : 0) |
-              (op == Op::atomic ? atomic : 0) | (tenant != 0 ? tenanted : 0)) {}
+              (op == Op::atomic ? atomic : 0) | (op == Op::translate ? translate : 0) |
+              (tenant != 0 ? tenanted : 0)) {}
 
   [[nodiscard]] constexpr std::uint64_t bits() const { return bits_; }
   [[nodiscard]] constexpr std::uint32_t flow() const { return static_cast<std::uint32_t>(bits_); }
@@ -24,11 +25,16 @@ class Label {
   [[nodiscard]] constexpr bool is_store() const { return (bits_ & (load | atomic | reply)) == 0; }
   /// Whether its flow has a tenant other than 0.
   [[nodiscard]] constexpr bool has_tenant() const { return (bits_ & tenanted) != 0; }
+  /// Or translate-only, which carries no payload either.
   [[nodiscard]] constexpr bool is_load() const { return (bits_ & load) != 0; }
+  [[nodiscard]] constexpr bool is_translate() const { return (bits_ & translate) == translate; }
   [[nodiscard]] constexpr bool is_reply() const { return (bits_ & reply) != 0; }
   [[nodiscard]] constexpr Op op() const {
     if (is_store()) {
       return Op::store;
+    }
+    if (is_translate()) {
+      return Op::translate;
     }
     return is_load() ? Op::load : Op::atomic;
   }
@@ -50,6 +56,7 @@ class Label {
   static constexpr std::uint64_t peer_mask = std::uint64_t{0xfff} << peer_shift;
   static constexpr std::uint64_t load = std::uint64_t{1} << (bytes_shift - 1);
   static constexpr std::uint64_t atomic = load >> 1U;
+  static constexpr std::uint64_t translate = load | atomic;
   static constexpr std::uint64_t reply = load >> 2U;
   static constexpr std::uint64_t tenanted = load >> 3U;
 

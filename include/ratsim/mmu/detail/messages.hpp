@@ -4,25 +4,30 @@
 #include <optional>
 
 #include "ratsim/core/address.hpp"
+#include "ratsim/mmu/detail/tlb_level.hpp"
 #include "ratsim/mmu/request.hpp"
-#include "ratsim/table/key.hpp"
 
 // What passes between a station and the levels that all stations share.
 namespace ratsim::detail {
 
-/// An L1 miss on its way to the L2.
+enum class Cause : std::uint8_t { demand, l1_prefetch, l2_prefetch };
+
+/// An L1 miss on its way to the L2. Its address is the start of its page.
 struct Miss {
   Cycles ready{};
-  PageKey page{};
+  Query query{};
   StationId station = 0;
-  GpuId source = 0;
+  Cause cause = Cause::demand;
 };
 
 /// The reply to a miss, with the moments that explain its latency.
 struct Answer {
+  /// In `lookup_order`, this marks a leader's answer as its followers hear of it, after their own.
+  static constexpr std::uint64_t overheard = std::uint64_t{1} << 63U;
+
   Cycles due{};
   std::uint64_t lookup_order = 0;
-  PageKey page{};
+  Miss miss{};
   std::optional<Translation> translation{};
   Outcome outcome = Outcome::l2_hit;
   Cycles lookup_start{};

@@ -4,22 +4,24 @@
 #include <concepts>
 #include <cstdint>
 #include <optional>
+#include <unordered_map>
+#include <unordered_set>
 #include <utility>
+#include <vector>
 
 #include "ratsim/core/detail/checks.hpp"
 #include "ratsim/core/detail/ring.hpp"
 #include "ratsim/mmu/detail/messages.hpp"
+#include "ratsim/mmu/detail/prefetch_ledger.hpp"
+#include "ratsim/mmu/detail/range_tlb.hpp"
+#include "ratsim/mmu/detail/speculation.hpp"
 #include "ratsim/mmu/mshr.hpp"
 #include "ratsim/mmu/page_table.hpp"
 #include "ratsim/mmu/policy.hpp"
 #include "ratsim/mmu/stats.hpp"
-#include "ratsim/mmu/tlb.hpp"
 #include "ratsim/mmu/walker.hpp"
 
 namespace ratsim::detail {
-
-template <class T>
-concept AnswerSink = std::invocable<T&, StationId, const Answer&>;
 
 /// The L2, its MSHRs, the walkers and the page table: steps 1, 3 and 4 of a cycle.
 template <MmuPolicy Policy>
@@ -27,11 +29,14 @@ class SharedLevels {
  public:
   explicit SharedLevels(const Config& config)
       : page_table_(config),
-        l2_(l2_spec(config)),
+        l2_(l2_spec(config), config),
         mshrs_({.registers = checked_count("l2.mshrs", config.l2.mshrs)}),
         walker_(config),
         latency_(checked_nonzero_cycles("l2.latency", config.l2.latency, checked_clock(config))),
-        ports_(checked_count("l2.ports", config.l2.ports)) {}
+        ports_(checked_count("l2.ports", config.l2.ports)),
+        line_entries_(checked_count("walker.line_entries", config.walker.line_entries)),
+        ranges_(config),
+        speculation_(config) {}
 
   [[nodiscard]] PageTable<typename Policy::Frames>& page_table() { return page_table_; }
   [[nodiscard]] const PageTable<typename Policy::Frames>& page_table() const { return page_table_; }
@@ -42,83 +47,200 @@ class SharedLevels {
   }
 
   [[nodiscard]] Cycles next_event() const {
-    const Cycles lookup =
-        misses_.empty() || blocked_ ? never<Cycles> : std::max(misses_.front().ready, next_cycle_);
-    return std::min(lookup, walker_.next_event().value_or(never<Cycles>));
+    return std::min({next_lookup(), walker_.next_event().value_or(never<Cycles>), speculation_.next_due()});
   }
+  /// The last cycle in which anything happened here.
+  [[nodiscard]] Cycles last_event() const { return next_cycle_ - 1_cycles; }
 
-  /// Every answer that is due by `last` has been given when this returns.
-  template <AnswerSink Sink>
-  void run_through(Cycles last, MmuStats& stats, Sink&& answer) {
+  /// Every answer that is due by `last` is in `answers` when this returns, for the caller to take.
+  void run_through(Cycles last, MmuStats& stats, std::vector<Answer>& answers) {
     for (Cycles now = next_event(); now <= last; now = next_event()) {
-      walker_.step(now, [&](const FinishedWalk& walk) { finish(walk, stats, answer); });
-      for (std::uint32_t port = 0;
-           port < ports_ && !blocked_ && !misses_.empty() && misses_.front().ready <= now; ++port) {
-        look_up(now, answer);
+      walker_.end_reads(now, [&](const FinishedWalk& walk) { finish(walk, stats, answers); });
+      while (speculation_.next_due() <= now) {
+        try_guess(speculation_.take(), stats, answers);
+      }
+      walker_.start_walks(
+          now, [this](const WalkRequest& walk) { return page_table_.leaf_level_of(walk.npa, walk.tenant); },
+          [&](const WalkRequest& walk, Cycles ends) { speculation_.on_walk_started(walk, now, ends); });
+      for (std::uint32_t port = 0; port < ports_ && next_lookup() <= now; ++port) {
+        look_up(now, stats, answers);
       }
       next_cycle_ = now + 1_cycles;
     }
   }
 
+  void invalidate(const Scope& scope) {
+    l2_.invalidate(scope, [this](PageKey key) { ledger_.on_drop(key); });
+    walker_.cache().invalidate(scope);
+    ranges_.invalidate(scope);
+    speculation_.invalidate(scope);
+  }
+
  private:
   struct Lookup {
+    Miss miss{};
     Cycles cycle{};
     std::uint64_t order = 0;
-    StationId station = 0;
+    Outcome outcome = Outcome::l2_hit;
   };
 
-  [[nodiscard]] Answer answer_to(const Lookup& lookup, PageKey page,
-                                 const std::optional<Translation>& found) const {
+  [[nodiscard]] static Query query_of(const WalkRequest& walk) {
+    return {walk.npa, walk.tenant, walk.source};
+  }
+
+  [[nodiscard]] Cycles next_lookup() const {
+    return misses_.empty() ? never<Cycles> : std::max({misses_.front().ready, next_cycle_, blocked_until_});
+  }
+
+  [[nodiscard]] Answer answer_to(const Lookup& lookup, const std::optional<Translation>& found) const {
     return {.due = lookup.cycle + latency_,
             .lookup_order = lookup.order,
-            .page = page,
+            .miss = lookup.miss,
             .translation = found,
+            .outcome = lookup.outcome,
             .lookup_start = lookup.cycle,
             .lookup_end = lookup.cycle + latency_};
   }
 
-  template <AnswerSink Sink>
-  void look_up(Cycles now, Sink& answer) {
-    const Miss miss = misses_.front();
-    const Lookup lookup{.cycle = now, .order = lookups_++, .station = miss.station};
-    if (const Translation* found = l2_.lookup(miss.page)) {
-      answer(miss.station, answer_to(lookup, miss.page, *found));
-    } else if (const MshrResult result = mshrs_.hold(miss.page, lookup); result == MshrResult::opened) {
-      walker_.request({.npa = Npa{} + page_table_.layout().page_size() * miss.page.page().count(),
-                       .tenant = miss.page.tenant(),
-                       .source = miss.source,
-                       .ready = now + latency_});
-    } else if (result != MshrResult::merged) {
-      blocked_ = true;
+  void look_up(Cycles now, MmuStats& stats, std::vector<Answer>& answers) {
+    const Lookup lookup{.miss = misses_.front(), .cycle = now, .order = lookups_++};
+    const Query& query = lookup.miss.query;
+    if (lookup.miss.cause == Cause::l2_prefetch) {
+      if (l2_.peek(query) || ranges_.usable_from(query) <= now || mshrs_.contains(l2_.mshr_key(query))) {
+        ++stats.prefetches.redundant;
+        misses_.pop();
+        return;
+      }
+    } else if (const std::optional<Translation> found = find(lookup.miss, now, stats)) {
+      answers.push_back(answer_to(lookup, found));
+      misses_.pop();
       return;
+    }
+    hold(lookup, stats);
+  }
+
+  [[nodiscard]] std::optional<Translation> find(const Miss& miss, Cycles now, MmuStats& stats) {
+    if (const std::optional<Cached> found = l2_.lookup(miss.query)) {
+      if (miss.cause == Cause::demand && !ledger_.empty()) {
+        ledger_.on_hit(found->key, stats.prefetches);
+      }
+      return found->translation;
+    }
+    if (ranges_.usable_from(miss.query) > now) {
+      return std::nullopt;
+    }
+    ++stats.range_hits;
+    ranges_.touch(miss.query);
+    const std::optional<Translation> built = page_table_.peek(miss.query.npa, miss.query.tenant);
+    ledger_.on_fill(l2_.fill(miss.query, *built));
+    return built;
+  }
+
+  void hold(Lookup lookup, MmuStats& stats) {
+    const Query& query = lookup.miss.query;
+    const PageKey key = l2_.mshr_key(query);
+    const bool rides = line_entries_ > 1 && riders_.contains(line_of(query));
+    lookup.outcome = rides || mshrs_.contains(key) ? Outcome::l2_merge : Outcome::walk;
+    const MshrResult result = mshrs_.hold(key, lookup);
+    if (result == MshrResult::no_register) {
+      blocked_until_ = ranges_.usable_from(query);
+      return;
+    }
+    if (lookup.miss.cause == Cause::l2_prefetch) {
+      ledger_.issue(key, no_slot, stats.prefetches);
+    } else if (lookup.miss.cause == Cause::demand && !ledger_.empty()) {
+      ledger_.on_miss(query, l2_, stats.prefetches);
+    }
+    if (result == MshrResult::opened && rides) {
+      ++stats.merged_walks;
+      riders_[line_of(query)].push_back(query);
+    } else if (result == MshrResult::opened) {
+      walker_.request({.npa = query.npa,
+                       .tenant = query.tenant,
+                       .source = query.source,
+                       .ready = lookup.cycle + latency_});
+      if (line_entries_ > 1) {
+        riders_.try_emplace(line_of(query));
+      }
     }
     misses_.pop();
   }
 
-  template <AnswerSink Sink>
-  void finish(const FinishedWalk& walk, MmuStats& stats, Sink& answer) {
+  [[nodiscard]] std::uint64_t line_of(const Query& query) const {
+    return PageKey(page_table_.layout().page_of(query.npa).page() / line_entries_, query.tenant).bits();
+  }
+
+  void finish(const FinishedWalk& walk, MmuStats& stats, std::vector<Answer>& answers) {
+    const Query own = query_of(walk.request);
     ++stats.walks;
     stats.table_reads += walk.reads;
-    const PageKey page = page_table_.layout().page_of(walk.request.npa, walk.request.tenant);
-    const std::optional<Translation> found = page_table_.translate(walk.request.npa, walk.request.tenant);
-    if (found) {
-      l2_.fill(page, *found);
+    if (const std::optional<Translation> found = settle(own, walk, answers)) {
+      speculation_.learn(walk.request, *found);
+      load_range(own, walk.finished, stats);
     }
-    Outcome outcome = Outcome::walk;
-    for (auto waiters = mshrs_.release(page); !waiters.empty(); mshrs_.pop(waiters)) {
-      const Lookup& lookup = mshrs_.front(waiters);
-      Answer reply = answer_to(lookup, page, found);
-      reply.due = std::max(reply.due, walk.finished);
-      reply.outcome = std::exchange(outcome, Outcome::l2_merge);
-      reply.walk_start = walk.started;
-      reply.walk_end = walk.finished;
-      answer(lookup.station, reply);
+    if (line_entries_ > 1) {
+      const auto riders = riders_.extract(line_of(own));
+      for (const Query& rider : riders.mapped()) {
+        settle(rider, walk, answers);
+      }
     }
-    blocked_ = false;
+    blocked_until_ = {};
+  }
+
+  /// The leaf read, for one page.
+  std::optional<Translation> settle(const Query& query, const FinishedWalk& walk,
+                                    std::vector<Answer>& answers) {
+    const PageKey key = l2_.mshr_key(query);
+    const std::optional<Translation> found = page_table_.translate(query.npa, query.tenant);
+    const std::optional<Filled> filled = found ? std::optional(l2_.fill(query, *found)) : std::nullopt;
+    if (!ledger_.empty()) {
+      ledger_.on_answer(key, filled);
+    }
+    const bool misled = !misled_.empty() && misled_.erase(key.bits()) > 0;
+    answer_all(key, found, walk, misled ? speculation_.penalty() : Cycles{}, answers);
+    return found;
+  }
+
+  void answer_all(PageKey key, const std::optional<Translation>& found, const FinishedWalk& walk,
+                  Cycles penalty, std::vector<Answer>& answers) {
+    for (auto waiters = mshrs_.release(key); !waiters.empty(); mshrs_.pop(waiters)) {
+      if (const Lookup& lookup = mshrs_.front(waiters); lookup.miss.cause != Cause::l2_prefetch) {
+        Answer& reply = answers.emplace_back(answer_to(lookup, found));
+        reply.due = std::max(reply.due, walk.finished) + penalty;
+        reply.walk_start = walk.started;
+        reply.walk_end = walk.finished;
+      }
+    }
+  }
+
+  void load_range(const Query& query, Cycles now, MmuStats& stats) {
+    const Mapping* range = ranges_.on() ? page_table_.range_of(query.npa, query.tenant) : nullptr;
+    if (range != nullptr && range->bytes > page_table_.layout().page_size() &&
+        ranges_.usable_from(query) == never<Cycles>) {
+      ++stats.table_reads;
+      ranges_.add(*range, now + walker_.read_latency());
+    }
+  }
+
+  void try_guess(const Guess& guess, MmuStats& stats, std::vector<Answer>& answers) {
+    const Query query = query_of(guess.walk);
+    const PageKey key = l2_.mshr_key(query);
+    const std::optional<Translation> found = page_table_.translate(query.npa, query.tenant);
+    ++stats.guesses;
+    if (!found || found->apply(query.npa) != guess.spa) {
+      ++stats.wrong_guesses;
+      misled_.insert(key.bits());
+      return;
+    }
+    const Bytes page = page_table_.layout().page_size();
+    answer_all(key, Translation{.npa = query.npa, .spa = guess.spa, .bytes = page, .page_size = page},
+               {.started = guess.walk_started, .finished = guess.due}, {}, answers);
+    // The register stays open for the walk, with a holder that needs no answer.
+    mshrs_.hold(key, {.miss = {.cause = Cause::l2_prefetch}});
   }
 
   PageTable<typename Policy::Frames> page_table_;
-  Tlb<typename Policy::L2Replacement, typename Policy::L2Index> l2_;
+  TlbLevel<typename Policy::L2Replacement, typename Policy::L2Index> l2_;
   Mshr<Lookup> mshrs_;
   Walker<PageWalkCache<typename Policy::PwcReplacement, typename Policy::PwcIndex>,
          typename Policy::WalkOrder>
@@ -126,10 +248,17 @@ class SharedLevels {
   Cycles latency_;
   std::uint32_t ports_;
   Ring<Miss> misses_;
-  // The head of the queue found no MSHR, and only a finished walk can change that.
-  bool blocked_ = false;
+  // The head of the queue found no MSHR. Only a finished walk, or its range becoming usable, can change that.
+  Cycles blocked_until_{};
   Cycles next_cycle_{};
   std::uint64_t lookups_ = 0;
+
+  std::uint32_t line_entries_;
+  std::unordered_map<std::uint64_t, std::vector<Query>> riders_;  // for each line that has a walk
+  RangeTlb ranges_;
+  Speculation speculation_;
+  std::unordered_set<std::uint64_t> misled_;  // the MSHRs whose guess was wrong
+  PrefetchLedger ledger_;
 };
 
 }  // namespace ratsim::detail

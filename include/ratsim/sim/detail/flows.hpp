@@ -87,7 +87,7 @@ class Flows {
     if (state.op != Op::load) {
       notify(state, Milestone::delivered, state.served.last);
     }
-    if (state.op == Op::store) {
+    if (state.op == Op::store || state.op == Op::translate) {
       close(flow, state.served.last + acknowledgement);
     }
   }

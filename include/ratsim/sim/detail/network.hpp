@@ -51,6 +51,7 @@ class Network {
         cold_(gpus, true),
         translating_(gpus),
         free_translation_(free_translation),
+        background_(needs_general_station<Policy>(config) || config.speculation.entries > 0),
         observer_(std::move(observer)) {}
 
   [[nodiscard]] Planes& planes() { return planes_; }
@@ -76,13 +77,29 @@ class Network {
     Picoseconds mmu_work = never<Picoseconds>;
     translating_.for_each([&](GpuId gpu) {
       run_mmu(gpu, begin, end);
-      if (const std::optional<Cycles> next = mmus_[gpu].next_event()) {
-        mmu_work = std::min(mmu_work, planes_.on_senders_scale(*next));
+      if (has_requests(gpu)) {
+        mmu_work = std::min(mmu_work, planes_.on_senders_scale(*mmus_[gpu].next_event()));
       } else {
         translating_.erase(gpu);
       }
     });
     next_work_ = planes_.next_work(end, mmu_work);
+  }
+
+  /// Brings an MMU of an idle pod to the first edge from `now`, ready for a command.
+  [[nodiscard]] LinkMMU<Policy>& mmu_at_rest(GpuId gpu, Picoseconds now) {
+    const Cycles edge = planes_.clock().edge_at_or_after(now);
+    background_ = true;
+    BatchAccess::rewind(mmus_[gpu], edge);
+    mmus_[gpu].advance(edge, sink(gpu));
+    return mmus_[gpu];
+  }
+
+  /// Lets the MMUs of an idle pod catch up, so that their counts are exact.
+  void settle(Picoseconds now) {
+    for (GpuId gpu = 0; background_ && gpu < mmus_.size(); ++gpu) {
+      static_cast<void>(mmu_at_rest(gpu, now));
+    }
   }
 
   /// Tells the observer what is certain, given that no further transfer starts before `time`.
@@ -141,7 +158,7 @@ class Network {
           translate(station, gpu, pass_hits(station, gpu, packets));
         }
       }
-      mmus_[gpu].advance(later(mmus_[gpu].now(), planes_.first_unknown_arrival(until)), sink(gpu));
+      advance_mmu(gpu, later(mmus_[gpu].now(), planes_.first_unknown_arrival(until)));
       planes_.flush_translated();
     }
     std::ranges::fill(backlogs, Backlog{});
@@ -149,6 +166,23 @@ class Network {
     if (cold_[gpu] && mmus_[gpu].idle()) {
       cold_[gpu] = false;
       BatchAccess::trim(mmus_[gpu]);
+    }
+  }
+
+  [[nodiscard]] bool has_requests(GpuId gpu) const {
+    return background_ ? BatchAccess::has_requests(mmus_[gpu]) : !mmus_[gpu].idle();
+  }
+
+  void advance_mmu(GpuId gpu, Cycles target) {
+    LinkMMU<Policy>& mmu = mmus_[gpu];
+    if (!background_) {
+      mmu.advance(target, sink(gpu));
+      return;
+    }
+    // Strides this short cannot pass the moment at which the pod falls idle.
+    const Cycles stride = later(1_cycles, planes_.clock().cycles(planes_.way_back()) - 1_cycles);
+    while (mmu.now() < target && has_requests(gpu)) {
+      mmu.advance(earlier(target, later(mmu.now() + stride, *mmu.next_event())), sink(gpu));
     }
   }
 
@@ -165,7 +199,7 @@ class Network {
         }
       }
       mmus_[gpu].feed(requests, sink(gpu));
-      if (!mmus_[gpu].idle()) {
+      if (has_requests(gpu)) {
         translating_.insert(gpu);
       }
     }
@@ -192,6 +226,9 @@ class Network {
   std::vector<bool> cold_;
   IndexSet translating_;
   bool free_translation_;
+  // An MMU may have work of its own when its requests are done. That waits, as a host may yet step in before
+  // it.
+  bool background_;
   Picoseconds next_work_ = never<Picoseconds>;
   ArrivalOrder order_;
   Observer observer_;

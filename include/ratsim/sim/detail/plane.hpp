@@ -80,9 +80,12 @@ class Plane {
 
   /// Memory and the way back, for a request that enters `gpu`'s local fabric at `time`.
   [[gnu::always_inline]] void serve(GpuId gpu, Label request, Picoseconds time, Flows& flows) {
-    const Picoseconds served = time + path_.to_memory;
+    Picoseconds served = time + path_.to_memory;
     if (request.is_store()) [[likely]] {
       senders_[request.peer()].give_back_tag(served + path_.acknowledgement);
+    } else if (request.is_translate()) {
+      served = time + path_.local;
+      acknowledge(request, served);
     } else {
       queue_reply(gpu, request, served);
     }
@@ -128,6 +131,10 @@ class Plane {
   }
 
  private:
+  [[gnu::noinline]] void acknowledge(Label request, Picoseconds served) {
+    senders_[request.peer()].give_back_tag(served + path_.acknowledgement);
+  }
+
   [[gnu::noinline]] void queue_reply(GpuId gpu, Label request, Picoseconds served) {
     senders_[gpu].queue_reply({.time = served + path_.local, .label = request.as_reply()});
     sending_.insert(gpu);

@@ -48,6 +48,10 @@ class Planes {
   }
   [[nodiscard]] const Lookahead& lookahead() const { return lookahead_; }
 
+  [[nodiscard]] const Clock& clock() const { return clock_; }
+  /// A request is complete no sooner than this after it is done in an MMU.
+  [[nodiscard]] Picoseconds way_back() const { return remote().acknowledgement; }
+
   [[nodiscard]] Picoseconds on_senders_scale(Cycles at_mmu) const {
     return clock_.time_of(at_mmu) - to_mmu();
   }
@@ -71,13 +75,14 @@ class Planes {
     for (Plane& plane : inside_node(transfer) ? planes.last(1) : planes.first(router_.stations())) {
       plane.join(time, flow, transfer);
     }
-    stats_.bytes += transfer.bytes - transfer.flag_bytes;
-    stats_.flag_bytes += transfer.flag_bytes;
+    if (transfer.op != Op::translate) {
+      stats_.bytes += transfer.bytes - transfer.flag_bytes;
+      stats_.flag_bytes += transfer.flag_bytes;
+    }
   }
 
   /// Runs the senders from `begin` to `end`, and gives `receive` the packets for each station, in order. It
-  /// is to take
-  /// them on with `pass_hits` and `pass_switch`.
+  /// is to take them on with `pass_hits` and `pass_switch`.
   template <std::invocable<StationId, GpuId, const PacketList&> Receive>
   void send(Picoseconds begin, Picoseconds end, Receive&& receive) {
     begin_epoch(end);
@@ -263,7 +268,12 @@ class Planes {
         plane.far_port(gpu).give_back_credit(entered + path.from_far_port);
       }
       if (!label.is_store()) [[unlikely]] {
-        ++replies;
+        if (label.is_translate()) {
+          ++stats_.pretranslations;
+          stats_.round_trips.memory -= path.to_memory - path.local;
+        } else {
+          ++replies;
+        }
       }
       plane.serve(gpu, label, entered, flows_);
     }

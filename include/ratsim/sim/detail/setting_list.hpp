@@ -17,6 +17,8 @@ struct SettingInfo {
   std::string_view key;
   Origin origin;
   std::string_view meaning;
+  /// It belongs to a mechanism that the paper's pod does not have.
+  bool extension = false;
 };
 
 namespace detail {
@@ -81,6 +83,47 @@ void for_each_setting(Settings& c, Visit&& visit) {
           "Rate of local copies and reductions, or unlimited");
   setting("node.latency", c.node.latency, assumed, "Between GPUs of a node, one way");
   setting("node.bandwidth", c.node.bandwidth, assumed, "Rate of a GPU's node link, each way");
+
+  const auto extension = [&](std::string_view key, auto& value, std::string_view meaning) {
+    visit(SettingInfo{key, assumed, meaning, true}, value);
+  };
+  extension("mmu.seed", c.mmu.seed, "Seed of the random policy");
+  extension("l1.index", c.l1.index, "Set index: modulo or hashed");
+  extension("l2.index", c.l2.index, "Set index: modulo or hashed");
+  extension("pwc.index", c.pwc.index, "Set index: modulo or hashed");
+  extension("walker.order", c.walker.order, "fifo or round_robin by source");
+  extension("walker.line_entries", c.walker.line_entries,
+            "Pages whose walks merge, as their entries share a line");
+  extension("pretranslate.lead", c.pretranslate.lead,
+            "How long before a collective its pages are asked for, or off");
+  extension("pretranslate.pages", c.pretranslate.pages, "How many of each transfer's pages, or unlimited");
+  extension("prefetch.policy", c.prefetch.policy, "none, next_page, stride, distance or leader_follower");
+  extension("prefetch.guide", c.prefetch.guide, "Software's guide: none, layout or profile");
+  extension("prefetch.level", c.prefetch.level, "Where a prefetch goes: l1 or l2");
+  extension("prefetch.ahead", c.prefetch.ahead, "Look-ahead in pages");
+  extension("prefetch.queue", c.prefetch.queue, "Prefetches that can wait at one station");
+  extension("prefetch.rows", c.prefetch.rows, "Rows of a stride or distance table");
+  extension("speculation.entries", c.speculation.entries,
+            "Regions for which a frame can be guessed; 0 is off");
+  extension("speculation.region", c.speculation.region, "Their size");
+  extension("speculation.window", c.speculation.window, "How long before its check a guess may be used");
+  extension("speculation.penalty", c.speculation.penalty, "Cost of a wrong guess");
+  extension("mmu.large_pages", c.mmu.large_pages, "Further page sizes, used where a mapped range allows");
+  extension("mmu.coalesce", c.mmu.coalesce, "Contiguous pages that one entry can cover");
+  extension("range.entries", c.range.entries, "Entries of the range TLB; 0 is off");
+  extension("isolation.check", c.isolation.check, "Deny what has not been granted");
+  extension("isolation.check_latency", c.isolation.check_latency,
+            "Time that the check adds to every request");
+  extension("isolation.grants", c.isolation.grants,
+            "Rights on every GPU, each NPA:SIZE:RIGHTS:SOURCE, then perhaps :TENANT");
+  extension("isolation.private_entries", c.isolation.private_entries,
+            "Each source has TLB entries of its own");
+  extension("isolation.way_partitions", c.isolation.way_partitions,
+            "Parts of the TLBs' ways, chosen by tenant");
+  extension("isolation.walker_partitions", c.isolation.walker_partitions,
+            "Pools of walkers, chosen by tenant");
+  extension("shootdown.latency", c.shootdown.latency, "How long a shootdown holds a station");
+  extension("shootdown.at_launch", c.shootdown.at_launch, "Empty every table before each collective");
 }
 
 }  // namespace detail

@@ -9,6 +9,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "ratsim/core/config.hpp"
@@ -17,9 +18,24 @@
 // Each type of setting from text and back. `none` is the word for an empty optional.
 namespace ratsim::detail {
 
-inline constexpr std::array<std::string_view, 3> routing_names = {"stripe", "hash", "pair"};
+[[nodiscard]] constexpr std::array<std::string_view, 3> words_for(Routing /*kind*/) {
+  return {"stripe", "hash", "pair"};
+}
+[[nodiscard]] constexpr std::array<std::string_view, 2> words_for(TlbName /*kind*/) { return {"l1", "l2"}; }
+[[nodiscard]] constexpr std::array<std::string_view, 3> words_for(GuideSource /*kind*/) {
+  return {"none", "layout", "profile"};
+}
+
+template <class T>
+concept Worded = requires(T value) { words_for(value); };
+
+inline constexpr std::array<std::pair<char, bool Rights::*>, 3> right_letters = {
+    {{'r', &Rights::read}, {'w', &Rights::write}, {'a', &Rights::atomic}}};
 
 [[nodiscard]] inline std::string_view word_for_none(std::string_view key) {
+  if (key == "pretranslate.lead") {
+    return "off";
+  }
   return key.ends_with(".ways") ? "full" : "unlimited";
 }
 
@@ -40,12 +56,30 @@ inline void read_value(std::string_view text, bool& value) {
   value = word == "true";
 }
 
-inline void read_value(std::string_view text, Routing& value) {
-  const auto* const found = std::ranges::find(routing_names, lower_case(text));
-  if (found == routing_names.end()) {
-    throw InputError(fmt::format("{} is not one of {}", quote(text), join(routing_names)));
+template <Worded Choice>
+void read_value(std::string_view text, Choice& value) {
+  const auto words = words_for(value);
+  const auto* const found = std::ranges::find(words, lower_case(text));
+  if (found == words.end()) {
+    throw InputError(fmt::format("{} is not one of {}", quote(text), join(words)));
   }
-  value = static_cast<Routing>(found - routing_names.begin());
+  value = static_cast<Choice>(found - words.begin());
+}
+
+inline void read_value(std::string_view text, Grant& value) {
+  const std::vector<std::string_view> parts = split(text, ":");
+  if ((parts.size() != 4 && parts.size() != 5) ||
+      (parts[2] != "-" && parts[2].find_first_not_of("rwa") != std::string_view::npos)) {
+    throw InputError(
+        fmt::format("{} is not NPA:SIZE:RIGHTS:SOURCE[:TENANT], such as 0x0:2MiB:rw:all", quote(text)));
+  }
+  value = {.npa = Npa(parse_whole(parts[0])),
+           .bytes = parse_size(parts[1]),
+           .source = parts[3] == "all" ? std::nullopt : std::optional(parse_as<GpuId>(parts[3])),
+           .tenant = parts.size() == 5 ? parse_as<TenantId>(parts[4]) : TenantId{0}};
+  for (const auto& [letter, right] : right_letters) {
+    value.rights.*right = parts[2].find(letter) != std::string_view::npos;
+  }
 }
 
 inline void read_value(std::string_view text, Mapping& value) {
@@ -101,8 +135,18 @@ template <HasUnit T>
 [[nodiscard]] inline std::string value_text(std::uint32_t value) { return std::to_string(value); }
 [[nodiscard]] inline std::string value_text(bool value) { return value ? "true" : "false"; }
 [[nodiscard]] inline std::string value_text(const std::string& value) { return value; }
-[[nodiscard]] inline std::string value_text(Routing value) {
-  return std::string(routing_names.at(static_cast<std::size_t>(value)));
+template <Worded Choice>
+[[nodiscard]] std::string value_text(Choice value) {
+  return std::string(words_for(value).at(static_cast<std::size_t>(value)));
+}
+[[nodiscard]] inline std::string value_text(const Grant& value) {
+  std::string rights;
+  for (const auto& [letter, right] : right_letters) {
+    rights.append(value.rights.*right ? 1 : 0, letter);
+  }
+  return fmt::format("{}:{}:{}:{}{}", to_string(value.npa), to_string(value.bytes),
+                     rights.empty() ? "-" : rights, value.source ? std::to_string(*value.source) : "all",
+                     value.tenant == 0 ? "" : fmt::format(":{}", value.tenant));
 }
 [[nodiscard]] inline std::string value_text(const Mapping& value) {
   return fmt::format("{}:{}:{}{}", to_string(value.npa), to_string(value.spa), to_string(value.bytes),

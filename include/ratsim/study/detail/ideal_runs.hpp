@@ -68,7 +68,9 @@ class IdealRuns {
 
   // The clock stays, since a request still waits for its edge.
   [[nodiscard]] static bool only_translates(std::string_view key) {
-    constexpr std::array<std::string_view, 5> groups = {"mmu.", "l1.", "l2.", "pwc.", "walker."};
+    constexpr std::array<std::string_view, 11> groups = {
+        "mmu.",      "l1.",          "l2.",    "pwc.",       "walker.",   "pretranslate.",
+        "prefetch.", "speculation.", "range.", "isolation.", "shootdown."};
     return key != "mmu.clock" &&
            std::ranges::any_of(groups, [key](std::string_view group) { return key.starts_with(group); });
   }

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <concepts>
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "ratsim/core/detail/strings.hpp"
+#include "ratsim/core/error.hpp"
+
+// Policies that a setting chooses by name, unless a type has fixed the choice.
+namespace ratsim::detail {
+
+template <class T>
+concept Named = requires { std::string(T::name); };
+
+template <Named... Stock>
+[[nodiscard]] std::vector<std::string_view> names_in(const std::variant<Stock...>* /*choices*/) {
+  return {Stock::name...};
+}
+
+/// The alternative that has this name, built from `argument` if it takes one.
+template <class Choices, std::copyable Argument, std::size_t Next = 0>
+  requires Named<std::variant_alternative_t<0, Choices>>
+[[nodiscard]] Choices choose(std::string_view key, std::string_view name, const Argument& argument) {
+  if constexpr (Next == std::variant_size_v<Choices>) {
+    throw ConfigError(
+        key, fmt::format("{} is not one of {}", quote(name), join(names_in(static_cast<Choices*>(nullptr)))));
+  } else {
+    using Candidate = std::variant_alternative_t<Next, Choices>;
+    if (name != Candidate::name) {
+      return choose<Choices, Argument, Next + 1>(key, name, argument);
+    }
+    if constexpr (std::constructible_from<Candidate, Argument>) {
+      return Candidate(argument);
+    } else {
+      return Candidate();
+    }
+  }
+}
+
+/// The name of the policy that really runs. A name that the type would override is refused.
+template <std::copyable Policy, std::copyable Chooser>
+[[nodiscard]] std::string running_name(std::string_view key, const std::string& asked,
+                                       std::string_view usual) {
+  if constexpr (std::same_as<Policy, Chooser>) {
+    return asked;
+  } else {
+    std::string fixed = "custom";
+    if constexpr (Named<Policy>) {
+      fixed = Policy::name;
+    }
+    if (asked != fixed && asked != usual) {
+      throw ConfigError(key, fmt::format("{} cannot be chosen, as the policy type fixes it to {}",
+                                         quote(asked), quote(fixed)));
+    }
+    return fixed;
+  }
+}
+
+}  // namespace ratsim::detail

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "ratsim/mmu/page_stream.hpp"
+#include "ratsim/workload/pretranslate.hpp"
+
+namespace ratsim::detail {
+
+/// What each GPU's software knows of a workload: the pages that each of its stations will be asked for.
+class LayoutGuide {
+ public:
+  LayoutGuide(const Workload& workload, const Config& config)
+      : router_(config), page_(config.mmu.page_size), incoming_(max_gpus) {
+    for (StepId step = 0; step < workload.size(); ++step) {
+      if (const Transfer* moved = workload.transfer(step); crosses_nodes(moved, router_)) {
+        incoming_[moved->destination].push_back(moved);
+      }
+    }
+  }
+
+  [[nodiscard]] std::vector<PageStream> streams(GpuId gpu, StationId station) const {
+    std::vector<PageStream> streams;
+    for (const Transfer* moved : incoming_[gpu]) {
+      const Npa end = moved->npa + moved->bytes;
+      if (router_.first_through(station, moved->source, gpu, moved->npa) < end) {
+        PageStream& stream =
+            streams.emplace_back(PageStream{.tenant = moved->tenant, .source = moved->source});
+        for (std::uint64_t page = (moved->npa - Npa{}) / page_; Npa{} + page_ * page < end; ++page) {
+          stream.pages.emplace_back(page);
+        }
+      }
+    }
+    return streams;
+  }
+
+ private:
+  Router router_;
+  Bytes page_;
+  std::vector<std::vector<const Transfer*>> incoming_;
+};
+
+}  // namespace ratsim::detail

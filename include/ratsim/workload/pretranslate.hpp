@@ -1,0 +1,85 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <set>
+#include <tuple>
+#include <vector>
+
+#include "ratsim/fabric/router.hpp"
+#include "ratsim/workload/workload.hpp"
+
+namespace ratsim {
+namespace detail {
+
+/// Whether a Link MMU translates the transfer's data.
+[[nodiscard]] inline bool crosses_nodes(const Transfer* transfer, const Router& router) {
+  return transfer != nullptr && transfer->op != Op::translate && transfer->bytes > 0_B &&
+         !router.same_node(transfer->source, transfer->destination);
+}
+
+[[nodiscard]] inline Picoseconds pretranslation_lead(const Config& config) {
+  checked_count("pretranslate.pages", config.pretranslate.pages.value_or(1));
+  return checked_time("pretranslate.lead", config.pretranslate.lead.value_or(0_ps), checked_clock(config));
+}
+
+[[nodiscard]] inline Workload delayed(const Workload& workload, Picoseconds lead) {
+  Workload result(workload.gpus());
+  for (StepId step = 0; step < workload.size(); ++step) {
+    const std::vector<Dependency> after(workload.dependencies(step).begin(),
+                                        workload.dependencies(step).end());
+    if (const Transfer* original = workload.transfer(step)) {
+      Transfer transfer = *original;
+      transfer.earliest += lead;
+      result.add(transfer, after);
+    } else {
+      Delay delay = *workload.delay(step);
+      delay.earliest += lead;
+      result.add_delay(delay, after);
+    }
+  }
+  return result;
+}
+
+}  // namespace detail
+
+/// The workload as `run` launches it when `pretranslate.lead` is set: its own steps that much later, and then
+/// the translate-only requests that go ahead of them.
+[[nodiscard]] inline Workload with_pretranslation(const Workload& workload, const Config& config) {
+  constexpr std::uint64_t most_requests = 1U << 25U;
+  const Router router(config);
+  const Bytes page = config.mmu.page_size;
+  Workload result = detail::delayed(workload, detail::pretranslation_lead(config));
+  std::set<std::tuple<GpuId, GpuId, TenantId, Npa, StationId>> sent;
+  for (StepId step = 0; step < workload.size(); ++step) {
+    if (!detail::crosses_nodes(workload.transfer(step), router)) {
+      continue;
+    }
+    const Transfer& moved = *workload.transfer(step);
+    const Npa end = moved.npa + moved.bytes;
+    Npa start = Npa{} + page * ((moved.npa - Npa{}) / page);
+    for (std::uint64_t left = config.pretranslate.pages.value_or(UINT32_MAX); left > 0 && start < end;
+         --left, start = start + page) {
+      for (StationId station = 0; station < router.stations(); ++station) {
+        const Npa first =
+            router.first_through(station, moved.source, moved.destination, std::max(start, moved.npa));
+        if (first < std::min(end, start + page) &&
+            sent.emplace(moved.source, moved.destination, moved.tenant, start, station).second) {
+          result.add({.source = moved.source,
+                      .destination = moved.destination,
+                      .npa = first,
+                      .bytes = 1_B,
+                      .op = Op::translate,
+                      .tenant = moved.tenant});
+        }
+      }
+      if (sent.size() > most_requests) {
+        throw ConfigError("pretranslate.pages",
+                          fmt::format("would allow more than {} requests; set it lower", most_requests));
+      }
+    }
+  }
+  return result;
+}
+
+}  // namespace ratsim
