@@ -35,6 +35,7 @@ add_script_test(msccl_samples cli/msccl_samples_test.py)
 add_script_test(docs cli/docs_test.py)
 if(RATSIM_BUILD_BENCHMARKS)
   add_script_test(peers_agree ../benchmarks/compare.py ${PROJECT_BINARY_DIR}/benchmarks --check)
+  add_test(NAME tables_agree COMMAND bench_tables --check)
 endif()
 
 # These would take many minutes under the sanitizers, and reach no code that the others miss.
@@ -60,7 +61,7 @@ add_example_test(host_loop "0x80000000: walk after 1280.*0x80100000: l1_hit afte
 add_example_test(pod_host "complete at 6296.56 ns")
 add_example_test(transfer_graph "complete at 6296.56 ns")
 # The second lap hits pages 0 to 30, misses page 31, which evicts page 30, and hits page 32.
-add_example_test(custom_policy "lru 0, mru 32")
+add_example_test(custom_policy "^lru misses 66 times.*mru misses 34 times.belady misses 34 times.L1 hits: lru 0, mru 32")
 # 1,020 ns of latency, 256 requests at each station and one more port.
 add_example_test(fabric "arrives at 1677.92 ns")
 # The 12 live regions share one 2-way set of a walk cache, so a walk takes 320 + 270 * 10 / 12 ns. Four walkers

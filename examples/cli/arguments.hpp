@@ -11,6 +11,7 @@ struct SettingsArguments {
   std::optional<std::string> preset;
   std::optional<std::string> file;
   std::vector<std::string> assignments;
+  std::optional<std::string> pretranslate;
 };
 
 struct WorkloadArguments {
@@ -52,6 +53,14 @@ struct StudyArguments {
   bool full = false;
 };
 
+struct PoliciesArguments {
+  std::optional<std::string> entries;
+  std::string ways = "full";
+  std::string index = "modulo";
+  std::string per = "gpu";
+  bool workload = false;
+};
+
 struct Arguments {
   SettingsArguments settings;
   WorkloadArguments workload;
@@ -59,6 +68,7 @@ struct Arguments {
   SweepArguments sweep;
   MergeArguments merge;
   StudyArguments study;
+  PoliciesArguments policies;
   std::string trace_in;
   std::optional<std::string> reorder_window;
   std::optional<std::string> iterations;
@@ -69,6 +79,7 @@ struct Arguments {
 void run_command(const Arguments& arguments);
 void estimate_command(const Arguments& arguments);
 void replay_command(const Arguments& arguments);
+void policies_command(const Arguments& arguments);
 void sweep_command(const Arguments& arguments);
 void merge_command(const Arguments& arguments);
 void study_command(const Arguments& arguments);

@@ -33,7 +33,18 @@ inline void add_shape(CLI::App& command, WorkloadArguments& workload) {
       ->check(CLI::IsMember({"contiguous", "paged"}));
 }
 
+inline void add_reorder_window(CLI::App& command, Arguments& arguments) {
+  command
+      .add_option("--reorder-window", arguments.reorder_window,
+                  "How far a trace's rows may be out of time order (default 4096)")
+      ->type_name("ROWS");
+}
+
 inline void add_workload_options(CLI::App& command, Arguments& arguments) {
+  command
+      .add_option("--pretranslate", arguments.settings.pretranslate,
+                  "Ask for the pages this long before each collective")
+      ->type_name("LEAD");
   add_shape(command, arguments.workload);
   command
       .add_option("--placement", arguments.workload.placement,
@@ -104,6 +115,7 @@ inline void add_run(CLI::App& app, Arguments& arguments) {
   ratsim run alltoall --gpus 16 --size 1MiB --report run.html --timeline run.json
   ratsim run alltoall --gpus 64 --size 16MiB --set l2.entries=32 --json
   ratsim run schedule.xml --size 3MiB --set pod.gpus_per_node=1 --placement staged
+  ratsim run alltoall --pretranslate 5us
   ratsim run transfers.csv --iterations 3 --trace arrivals.csv
 
 A transfer table has the columns src, dst, npa and bytes, and may have op, time_ns, id, after and tenant.)");
@@ -128,10 +140,7 @@ inline void add_replay(CLI::App& app, Arguments& arguments) {
   replay.add_option("TRACE", arguments.trace_in, "A trace file, or - for standard input")
       ->type_name("")
       ->required();
-  replay
-      .add_option("--reorder-window", arguments.reorder_window,
-                  "How far rows may be out of time order (default 4096)")
-      ->type_name("ROWS");
+  add_reorder_window(replay, arguments);
   add_simulation(replay, arguments);
   replay.footer(R"(Examples:
   ratsim replay arrivals.csv --set l1.entries=8 --requests records.csv
@@ -139,6 +148,34 @@ inline void add_replay(CLI::App& app, Arguments& arguments) {
 
 A trace has the column npa, and may have cycle or time_ns, station, src, dst, op, bytes and tenant.)");
   replay.callback([&] { replay_command(arguments); });
+}
+
+inline void add_policies(CLI::App& app, Arguments& arguments) {
+  CLI::App& policies =
+      *app.add_subcommand("policies", "Count each replacement policy's misses, with no timing");
+  PoliciesArguments& own = arguments.policies;
+  policies.add_option("TRACE", arguments.workload.name, "A trace, or a workload whose arrivals to take")
+      ->type_name("")
+      ->required();
+  policies.add_option("--entries", own.entries, "Table sizes, as a list or a range (default 32,512)")
+      ->type_name("SIZES");
+  policies.add_option("--ways", own.ways, "Ways of a set (default full)")->type_name("N");
+  policies.add_option("--index", own.index, "Set index (default modulo)")
+      ->type_name("")
+      ->check(CLI::IsMember({"modulo", "hashed"}));
+  policies
+      .add_option("--per", own.per, "A table for each destination GPU (default), or each of its stations")
+      ->type_name("")
+      ->check(CLI::IsMember({"gpu", "station"}));
+  policies.add_flag("--workload", own.workload, "The file is a transfer table or a schedule, to be run");
+  add_reorder_window(policies, arguments);
+  add_workload_options(policies, arguments);
+  add_report(policies, arguments.out);
+  add_settings(policies, arguments.settings);
+  policies.footer(R"(Examples:
+  ratsim policies arrivals.csv --entries 32,512 --ways 8 --report policies.html
+  ratsim policies alltoall --gpus 48 --layout paged --per station --entries 8..64)");
+  policies.callback([&] { policies_command(arguments); });
 }
 
 inline void add_sweep(CLI::App& app, Arguments& arguments) {
@@ -195,13 +232,15 @@ inline void add_merge(CLI::App& app, Arguments& arguments) {
 
 inline void add_study(CLI::App& app, Arguments& arguments) {
   CLI::App& study = *app.add_subcommand("study", "Run a ready-made experiment and write its report");
-  study.add_option("NAME", arguments.study.name, "paper: each result of arXiv 2604.02473 beside ours")
+  study
+      .add_option("NAME", arguments.study.name,
+                  "paper: each result of arXiv 2604.02473 beside ours; remedies: ways to hide cold misses")
       ->type_name("")
-      ->check(CLI::IsMember({"paper"}))
+      ->check(CLI::IsMember({"paper", "remedies"}))
       ->required();
   CLI::Option* limit = study
                            .add_option("--simulate-up-to", arguments.study.simulate_up_to,
-                                       "Estimate larger sizes (default 256MiB)")
+                                       "Estimate larger sizes, or leave them out (default 256MiB)")
                            ->type_name("SIZE");
   study.add_flag("--full", arguments.study.full, "Simulate every point")->excludes(limit);
   add_threads(study, arguments, "all cores");
@@ -209,6 +248,7 @@ inline void add_study(CLI::App& app, Arguments& arguments) {
   add_settings(study, arguments.settings);
   study.footer(R"(Examples:
   ratsim study paper
+  ratsim study remedies
   ratsim study paper --set fabric.credits=256 --simulate-up-to 16MiB --report credits.html
 
 The report goes to study-NAME.html unless --report is given.)");
@@ -229,7 +269,8 @@ inline void add_config(CLI::App& app, Arguments& arguments) {
 }
 
 inline void add_commands(CLI::App& app, Arguments& arguments) {
-  for (const auto add : {add_run, add_estimate, add_replay, add_sweep, add_merge, add_study, add_config}) {
+  for (const auto add :
+       {add_run, add_estimate, add_replay, add_policies, add_sweep, add_merge, add_study, add_config}) {
     add(app, arguments);
   }
 }

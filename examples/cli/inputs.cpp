@@ -28,6 +28,12 @@ ratsim::Config merge_settings(const SettingsArguments& arguments, ratsim::Config
   for (const std::string& assignment : arguments.assignments) {
     blaming("--set", [&] { ratsim::set(config, assignment); });
   }
+  if (arguments.pretranslate) {
+    blaming("--pretranslate", [&] {
+      ratsim::set(config, "pretranslate.lead", *arguments.pretranslate);
+      static_cast<void>(ratsim::detail::pretranslation_lead(config));
+    });
+  }
   return config;
 }
 
@@ -38,6 +44,18 @@ ratsim::Config load_settings(const SettingsArguments& arguments) {
       arguments.file ? *arguments.file + (flags.empty() ? "" : " with ") + flags : flags;
   blaming(sources, [&] { ratsim::validate(config); });
   return config;
+}
+
+ratsim::TraceReader open_trace(const std::string& name, const Arguments& arguments,
+                               const ratsim::Config& config) {
+  ratsim::TraceOptions options;
+  if (arguments.reorder_window) {
+    options.reorder_window = parse_count("--reorder-window", *arguments.reorder_window);
+  }
+  ratsim::TraceReader trace = name == "-" ? ratsim::TraceReader(std::cin, "standard input", config, options)
+                                          : ratsim::TraceReader(name, config, options);
+  print_notes(trace.notes());
+  return trace;
 }
 
 void print_notes(const std::vector<std::string>& notes) {

@@ -9,6 +9,7 @@
 
 #include "arguments.hpp"
 #include "ratsim/core/config.hpp"
+#include "ratsim/io/trace_reader.hpp"
 
 namespace cli {
 
@@ -20,6 +21,9 @@ namespace cli {
 /// Not checked, since a sweep may yet change what clashes.
 [[nodiscard]] ratsim::Config merge_settings(const SettingsArguments& arguments, ratsim::Config config);
 [[nodiscard]] ratsim::Config load_settings(const SettingsArguments& arguments);
+/// `-` is standard input.
+[[nodiscard]] ratsim::TraceReader open_trace(const std::string& name, const Arguments& arguments,
+                                             const ratsim::Config& config);
 void print_notes(const std::vector<std::string>& notes);
 
 }  // namespace cli

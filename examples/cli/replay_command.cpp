@@ -17,14 +17,7 @@ namespace cli {
 void replay_command(const Arguments& arguments) {
   const ratsim::Config config = load_settings(arguments.settings);
   static_cast<void>(count_or("--threads", arguments.threads, 1));
-  ratsim::TraceOptions options;
-  if (arguments.reorder_window) {
-    options.reorder_window = parse_count("--reorder-window", *arguments.reorder_window);
-  }
-  ratsim::TraceReader trace = arguments.trace_in == "-"
-                                  ? ratsim::TraceReader(std::cin, "standard input", config, options)
-                                  : ratsim::TraceReader(arguments.trace_in, config, options);
-  print_notes(trace.notes());
+  ratsim::TraceReader trace = open_trace(arguments.trace_in, arguments, config);
   Outputs outputs({arguments.trace_in, arguments.settings.file.value_or("")});
   Watchers watchers(arguments.out, outputs, config);
 

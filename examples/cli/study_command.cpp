@@ -5,6 +5,7 @@
 #include "outputs.hpp"
 #include "progress.hpp"
 #include "ratsim/study/paper_study.hpp"
+#include "ratsim/study/remedies_study.hpp"
 
 namespace cli {
 
@@ -26,7 +27,8 @@ void study_command(const Arguments& arguments) {
   std::ostream* report = outputs.open("--report", path);
   std::ostream* csv = outputs.open("--csv", arguments.out.csv);
 
-  const ratsim::StudyResult result = ratsim::paper_study(options);
+  const ratsim::StudyResult result =
+      study.name == "paper" ? ratsim::paper_study(options) : ratsim::remedies_study(options);
   progress.clear();
   print_notes(result.notes);
   *report << result.report.html();

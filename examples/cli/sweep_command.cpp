@@ -64,7 +64,8 @@ std::set<std::string> fixed_keys(const WorkloadArguments& workload, const Argume
                                    {"placement", workload.placement.has_value()},
                                    {"in_place", workload.in_place},
                                    {"iterations", arguments.iterations.has_value()},
-                                   {"method", arguments.sweep.estimate}}) {
+                                   {"method", arguments.sweep.estimate},
+                                   {"pretranslate.lead", arguments.settings.pretranslate.has_value()}}) {
     if (given) {
       keys.insert(key);
     }

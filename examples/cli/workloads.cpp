@@ -20,8 +20,6 @@ using ratsim::InputError;
 using ratsim::WorkloadSpec;
 using ratsim::detail::blaming;
 
-bool is_generator(const std::string& name) { return name == "alltoall"; }
-
 void allow_only(std::initializer_list<std::string_view> options, const WorkloadSpec& spec,
                 std::string_view kind) {
   for (const auto& [option, value] : spec.options) {

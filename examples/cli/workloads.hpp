@@ -11,6 +11,8 @@
 
 namespace cli {
 
+[[nodiscard]] inline bool is_generator(const std::string& name) { return name == "alltoall"; }
+
 /// `spec` with what the flags say.
 [[nodiscard]] ratsim::WorkloadSpec merge_workload(const WorkloadArguments& arguments,
                                                   ratsim::WorkloadSpec spec = {});

@@ -2,6 +2,7 @@
 
 // Everything that needs only fmt and nlohmann/json. Include a part alone to compile faster.
 
+#include "ratsim/analytic/compare_policies.hpp"
 #include "ratsim/analytic/estimate.hpp"
 #include "ratsim/core/parse.hpp"
 #include "ratsim/fabric/clos.hpp"
@@ -20,10 +21,13 @@
 #include "ratsim/sim/validate.hpp"
 #include "ratsim/study/merge.hpp"
 #include "ratsim/study/paper_study.hpp"
+#include "ratsim/study/policy_report.hpp"
+#include "ratsim/study/remedies_study.hpp"
 #include "ratsim/study/run_report.hpp"
 #include "ratsim/study/sweep.hpp"
 #include "ratsim/study/sweep_report.hpp"
 #include "ratsim/study/timeline.hpp"
+#include "ratsim/table/contract.hpp"
 #include "ratsim/version.hpp"
 #include "ratsim/workload/alltoall.hpp"
 #include "ratsim/workload/msccl.hpp"

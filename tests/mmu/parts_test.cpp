@@ -78,9 +78,9 @@ TEST_CASE("A page table maps ranges, and first touches in order around them") {
   table.map({.npa = 0x400000_npa, .spa = first_frame + 2_MiB, .bytes = 4_MiB});
   CHECK(table.translate(0x600010_npa)->apply(0x600010_npa) == first_frame + 4_MiB + 16_B);
   CHECK_FALSE(table.peek(0x800000_npa));
-  CHECK(table.translate(0x800000_npa)->frame == first_frame);
-  CHECK(table.translate(0x400000_npa, 1)->frame == first_frame + 6_MiB);
-  CHECK(table.translate(0x800001_npa)->frame == first_frame);
+  CHECK(table.translate(0x800000_npa)->spa == first_frame);
+  CHECK(table.translate(0x400000_npa, 1)->spa == first_frame + 6_MiB);
+  CHECK(table.translate(0x800001_npa)->spa == first_frame);
 
   CHECK_REFUSED("already mapped", table.map({.npa = 0x0_npa, .bytes = 6_MiB}));
   CHECK_REFUSED("already mapped", table.map({.npa = 0x800000_npa, .bytes = 2_MiB}));

@@ -135,11 +135,10 @@ class Pod {
 
   void run_cycle(Int number, const std::vector<Int>& begun_launches) {
     Gpu& gpu = at(gpus_, number);
-    for (const Request& request : std::exchange(gpu.before_edge, {})) {
+    const std::vector<Request> arrivals = std::exchange(gpu.before_edge, {});
+    for (const Request& request : arrivals) {
       if (settings_.free_translation) {
         move_on(request.id);
-      } else {
-        gpu.mmu.submit(request);
       }
     }
     for (const Done& done : gpu.mmu.begin_cycle()) {
@@ -149,6 +148,10 @@ class Pod {
     }
     for (const Int launch : begun_launches) {
       give_launch_commands(settings_, at(launches_, launch), number, gpu.mmu);
+    }
+    // A launch's own requests queue behind its commands, even in the same cycle.
+    for (const Request& request : settings_.free_translation ? std::vector<Request>() : arrivals) {
+      gpu.mmu.submit(request);
     }
     gpu.mmu.end_cycle();
   }

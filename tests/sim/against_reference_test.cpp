@@ -4,9 +4,10 @@
 #include <vector>
 
 #include "ratsim/sim/pod.hpp"
+#include "ratsim/sim/settings.hpp"
 #include "reference/pod.hpp"
 #include "support/catch.hpp"
-#include "support/random_settings.hpp"
+#include "support/random_mechanisms.hpp"
 
 namespace {
 
@@ -42,6 +43,11 @@ reference::PodSettings random_pod(Dice& dice) {
   s.issue_bps = rarely(dice.pick({300, 2048}) * 1'000'000'000);
   s.copy_bps = rarely(dice.pick({700, 4096}) * 1'000'000'000);
   s.free_translation = dice.one_in(6);
+  if (dice.one_in(3)) {
+    support::add_random_mechanisms(dice, s.mmu);
+    s.guide = dice.pick<std::string>({"none", "none", "layout", "profile"});
+    s.shootdown_at_launch = dice.one_in(3);
+  }
   return s;
 }
 
@@ -67,6 +73,8 @@ Config config_of(const reference::PodSettings& s) {
            rate(s.issue_bps),
            rate(s.copy_bps)};
   c.node = {Picoseconds(s.node_latency), BitsPerSecond(s.node_bps)};
+  set(c, "prefetch.guide", s.guide);
+  c.shootdown.at_launch = s.shootdown_at_launch;
   return c;
 }
 
@@ -82,7 +90,9 @@ std::vector<reference::Step> random_steps(Dice& dice, Int gpus) {
   Int position = 0;
   for (reference::Step& step : steps) {
     step.kind =
-        stores_only ? "store" : dice.pick<const char*>({"store", "store", "load", "load", "atomic", "delay"});
+        stores_only
+            ? "store"
+            : dice.pick<const char*>({"store", "store", "load", "load", "atomic", "translate", "delay"});
     step.source = dice.between(0, gpus - 1);
     step.destination = incast ? 0 : dice.between(0, gpus - 1);
     step.npa = dice.between(0, footprint) * dice.pick({1, 256}) % 400'000 / grain * grain;
@@ -99,7 +109,6 @@ std::vector<reference::Step> random_steps(Dice& dice, Int gpus) {
 }
 
 Workload workload_of(const std::vector<reference::Step>& steps, Int gpus) {
-  const std::map<std::string, Op> ops = {{"store", Op::store}, {"load", Op::load}, {"atomic", Op::atomic}};
   Workload workload(u32(gpus));
   for (const reference::Step& step : steps) {
     std::vector<Dependency> after;
@@ -112,19 +121,23 @@ Workload workload_of(const std::vector<reference::Step>& steps, Int gpus) {
       workload.add_delay({u32(step.source), Picoseconds(step.duration), Picoseconds(step.earliest)}, after);
     } else {
       workload.add({u32(step.source), u32(step.destination), Npa(step.npa), Bytes(step.bytes),
-                    ops.at(step.kind), static_cast<TenantId>(step.tenant), Picoseconds(step.earliest)},
+                    parse_op(step.kind), static_cast<TenantId>(step.tenant), Picoseconds(step.earliest)},
                    after);
     }
   }
   return workload;
 }
 
-std::vector<reference::Launch> random_launches(Dice& dice, Int gpus) {
+std::vector<reference::Launch> random_launches(Dice& dice, const reference::PodSettings& settings) {
   std::vector<reference::Launch> launches(static_cast<std::size_t>(dice.between(1, 3)));
-  const bool overlapping = dice.one_in(2);
+  const bool overlapping = dice.one_in(2) && settings.guide == "none" && !settings.shootdown_at_launch;
   Int time = 0;
   for (reference::Launch& launch : launches) {
-    launch = {.at = overlapping ? std::optional(time) : std::nullopt, .steps = random_steps(dice, gpus)};
+    launch = {.at = overlapping ? std::optional(time) : std::nullopt,
+              .steps = random_steps(dice, settings.gpus)};
+    if (settings.guide == "profile") {
+      launch.steps = launches.front().steps;
+    }
     time += dice.one_in(5) ? 0 : dice.between(0, 150) * 1000;
   }
   return launches;
@@ -199,11 +212,11 @@ void compare_requests(std::vector<std::string> actual, const reference::PodResul
 }
 
 TEST_CASE("The pod agrees with the reference on every request and every step") {
-  for (std::uint64_t seed = 0; seed < support::seeds(600); ++seed) {
+  for (std::uint64_t seed = 0; seed < support::seeds(900); ++seed) {
     INFO("seed " << seed);
     Dice dice(seed);
     const reference::PodSettings settings = random_pod(dice);
-    const std::vector<reference::Launch> launches = random_launches(dice, settings.gpus);
+    const std::vector<reference::Launch> launches = random_launches(dice, settings);
     const reference::PodResult expected = reference::simulate(settings, launches);
     std::vector<std::pair<Int, Int>> expected_times;
     Int end = 0;
@@ -228,7 +241,7 @@ TEST_CASE("The pod agrees with the reference on every request and every step") {
     REQUIRE(times == expected_times);
     REQUIRE(watched.now().count() == end);
     REQUIRE(watched.stats().round_trips.total().count() == expected.round_trips);
-    REQUIRE(static_cast<Int>(watched.stats().mmu.walks) == expected.walks);
+    REQUIRE(support::counts_of(watched.stats().mmu) == support::counts_of(expected));
 
     Pod<> unwatched(config_of(settings), options);
     REQUIRE(drive(unwatched, launches, dice) == expected_times);

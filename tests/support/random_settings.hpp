@@ -5,13 +5,14 @@
 #include <cstdint>
 #include <cstdlib>
 #include <initializer_list>
+#include <iterator>
 #include <random>
 #include <string>
 #include <type_traits>
 #include <vector>
 
 #include "ratsim/core/config.hpp"
-#include "ratsim/mmu/request.hpp"
+#include "ratsim/mmu/stats.hpp"
 #include "reference/mmu_types.hpp"
 
 namespace support {
@@ -73,6 +74,41 @@ inline reference::MmuSettings random_mmu(Dice& dice) {
   return s;
 }
 
+inline ratsim::Mapping mapping_of(const reference::Range& range) {
+  using namespace ratsim;
+  return {Npa(range.npa), Spa(range.spa), Bytes(range.bytes), static_cast<TenantId>(range.tenant)};
+}
+
+inline ratsim::Grant grant_of(const reference::Grant& grant) {
+  using namespace ratsim;
+  const auto has = [&](char right) { return grant.rights.find(right) != std::string::npos; };
+  return {Npa(grant.npa),
+          Bytes(grant.bytes),
+          {has('r'), has('w'), has('a')},
+          grant.source ? std::optional(u32(*grant.source)) : std::nullopt,
+          static_cast<TenantId>(grant.tenant)};
+}
+
+inline void copy_mechanisms(const reference::MmuSettings& s, ratsim::Config& c) {
+  using namespace ratsim;
+  std::ranges::transform(s.ranges, std::back_inserter(c.mmu.map), mapping_of);
+  for (const Int shift : s.large_page_shifts) {
+    c.mmu.large_pages.emplace_back(Int{1} << shift);
+  }
+  c.mmu.coalesce = u32(s.coalesce);
+  c.mmu.seed = u32(s.seed);
+  c.prefetch = {
+      s.prefetch_policy,     GuideSource::none,     s.prefetch_level == "l1" ? TlbName::l1 : TlbName::l2,
+      u32(s.prefetch_ahead), u32(s.prefetch_queue), u32(s.prefetch_rows)};
+  c.speculation = {u32(s.speculation_entries), Bytes(Int{1} << s.speculation_region_shift),
+                   Cycles(s.speculation_window), Cycles(s.speculation_penalty)};
+  c.range.entries = u32(s.range_entries);
+  c.isolation = {s.check,           Cycles(s.check_latency), {},
+                 s.private_entries, u32(s.way_partitions),   u32(s.walker_partitions)};
+  std::ranges::transform(s.grants, std::back_inserter(c.isolation.grants), grant_of);
+  c.shootdown.latency = Cycles(s.shootdown_latency);
+}
+
 inline ratsim::Config config_of(const reference::MmuSettings& s) {
   using namespace ratsim;
   const auto ways = [](Int count) { return count == 0 ? std::nullopt : std::optional(u32(count)); };
@@ -90,12 +126,13 @@ inline ratsim::Config config_of(const reference::MmuSettings& s) {
     c.mmu.map.push_back(
         {Npa(page.second << s.page_shift), Spa(spa), c.mmu.page_size, static_cast<TenantId>(page.first)});
   }
-  c.l1 = {u32(s.l1_entries), ways(s.l1_ways),   Cycles(s.l1_latency),
-          u32(s.l1_mshrs),   u32(s.l1_targets), s.l1_policy};
-  c.l2 = {u32(s.l2_entries), ways(s.l2_ways), Cycles(s.l2_latency),
-          u32(s.l2_mshrs),   u32(s.l2_ports), s.l2_policy};
-  c.pwc = {list(s.pwc_entries), ways(s.pwc_ways), Cycles(s.pwc_latency), s.pwc_policy};
-  c.walker = {u32(s.walkers), Cycles(s.read_latency)};
+  c.l1 = {u32(s.l1_entries), ways(s.l1_ways), Cycles(s.l1_latency), u32(s.l1_mshrs), u32(s.l1_targets),
+          s.l1_policy,       s.l1_index};
+  c.l2 = {u32(s.l2_entries), ways(s.l2_ways), Cycles(s.l2_latency), u32(s.l2_mshrs), u32(s.l2_ports),
+          s.l2_policy,       s.l2_index};
+  c.pwc = {list(s.pwc_entries), ways(s.pwc_ways), Cycles(s.pwc_latency), s.pwc_policy, s.pwc_index};
+  c.walker = {u32(s.walkers), Cycles(s.read_latency), s.walker_order, u32(s.line_entries)};
+  copy_mechanisms(s, c);
   return c;
 }
 
@@ -106,7 +143,12 @@ inline std::string describe(const reference::Done& d) {
        {d.accept, d.request.arrival, d.request.npa, d.request.tenant, d.done, d.spa.value_or(-1)}) {
     text.append(" ").append(std::to_string(value));
   }
-  text.append(" ").append(d.outcome).append(" ").append(d.waited_for).append(" parts");
+  text.append(" ")
+      .append(d.outcome)
+      .append(" ")
+      .append(d.waited_for)
+      .append(d.denied ? " denied" : "")
+      .append(" parts");
   for (const Int part : d.parts) {
     text.append(" ").append(std::to_string(part));
   }
@@ -124,7 +166,33 @@ inline std::string describe(const ratsim::Completion& c) {
                       .done = c.done.count(),
                       .spa = c.spa ? std::optional(static_cast<Int>(c.spa->value())) : std::nullopt,
                       .parts = {p.input_queue.count(), p.l1.count(), p.l2_queue.count(), p.l2.count(),
-                                p.walker_queue.count(), p.walk.count(), p.drain.count()}});
+                                p.walker_queue.count(), p.walk.count(), p.drain.count()},
+                      .denied = c.denied});
+}
+
+template <class Result>
+std::vector<Int> counts_of(const Result& r) {
+  const auto& p = r.prefetches;
+  return {r.walks,     r.reads,   p.issued,  p.timely,        p.late,         p.polluting, p.unused,
+          p.redundant, p.dropped, r.guesses, r.wrong_guesses, r.merged_walks, r.range_hits};
+}
+
+inline std::vector<Int> counts_of(const ratsim::MmuStats& s) {
+  const ratsim::PrefetchStats& p = s.prefetches;
+  const std::vector<std::uint64_t> counts = {s.walks,
+                                             s.table_reads,
+                                             p.issued,
+                                             p.timely,
+                                             p.late,
+                                             p.polluting,
+                                             static_cast<std::uint64_t>(p.unused()),
+                                             p.redundant,
+                                             p.dropped,
+                                             s.guesses,
+                                             s.wrong_guesses,
+                                             s.merged_walks,
+                                             s.range_hits};
+  return {counts.begin(), counts.end()};
 }
 
 /// The number of seeds to try. RATSIM_TEST_SEEDS raises it for a long search.

@@ -115,7 +115,7 @@ TEST_CASE("A policy that names a way that does not exist is stopped") {
 
 TEST_CASE("A TLB alone translates, and keeps tenants apart") {
   Tlb<> tlb({.entries = 4, .ways = 2});
-  tlb.fill(page(1), {.frame = 0x600000_spa, .page_size = 2_MiB});
+  tlb.fill(page(1), {.npa = 0x200000_npa, .spa = 0x600000_spa, .bytes = 2_MiB, .page_size = 2_MiB});
   CHECK(tlb.lookup(page(1))->apply(0x200123_npa) == 0x600123_spa);
   CHECK(tlb.lookup(page(1, 1)) == nullptr);
 }

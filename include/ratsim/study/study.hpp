@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -27,6 +28,8 @@ struct StudyResult {
   Report report;
   /// The conclusions in brief.
   TextTable findings{};
+  /// What its cells mean, if the columns do not say.
+  std::string caption{};
   /// Every run behind them.
   std::vector<PointResult> points{};
   /// Why points are missing.
@@ -42,6 +45,13 @@ struct StudyResult {
 }
 
 [[nodiscard]] inline std::string summary(const StudyResult& result) {
+  // Rows of a few short cells read best as a table, and sentences as a list.
+  constexpr std::size_t line = 110;
+  const std::string table = to_text(result.findings);
+  if (std::ranges::all_of(detail::split(table, "\n"),
+                          [](std::string_view row) { return row.size() <= line; })) {
+    return result.caption + (result.caption.empty() ? "" : "\n\n") + table;
+  }
   std::string text;
   for (const std::vector<std::string>& row : result.findings.rows) {
     text += fmt::format("{}\n", row.front());

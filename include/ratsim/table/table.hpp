@@ -64,20 +64,16 @@ class Table {
       replacement_.on_hit(slot_of(at, key));
       return std::nullopt;
     }
-    const std::uint32_t set = checked("set index", set_index_.set_of(key), geometry_.sets);
-    const bool full = sets_[set].used == geometry_.ways;
-    const std::uint32_t way =
-        full ? checked("replacement", replacement_.victim(set), geometry_.ways) : take_empty_way(set);
-    const std::uint32_t at = set * geometry_.ways + way;
-    std::optional<std::pair<PageKey, Value>> evicted;
-    if (full) {
-      evicted.emplace(entries_[at].key, entries_[at].value);
-      index_.erase(evicted->first);
+    return insert(key, value);
+  }
+
+  /// A lookup, and on a miss a fill. Returns whether it hit.
+  bool access(PageKey key, const Value& value = {}) {
+    if (lookup(key) != nullptr) {
+      return true;
     }
-    entries_[at] = {.key = key, .value = value, .valid = true};
-    index_.insert(key, at);
-    replacement_.on_fill(slot_of(at, key));
-    return evicted;
+    insert(key, value);
+    return false;
   }
 
   /// Returns whether the key was present.
@@ -118,6 +114,24 @@ class Table {
   };
 
   [[nodiscard]] Slot slot_of(std::uint32_t at, PageKey key) const { return {at, geometry_.ways, key}; }
+
+  /// The key must be absent.
+  std::optional<std::pair<PageKey, Value>> insert(PageKey key, const Value& value) {
+    const std::uint32_t set = checked("set index", set_index_.set_of(key), geometry_.sets);
+    const bool full = sets_[set].used == geometry_.ways;
+    const std::uint32_t way =
+        full ? checked("replacement", replacement_.victim(set), geometry_.ways) : take_empty_way(set);
+    const std::uint32_t at = set * geometry_.ways + way;
+    std::optional<std::pair<PageKey, Value>> evicted;
+    if (full) {
+      evicted.emplace(entries_[at].key, entries_[at].value);
+      index_.erase(evicted->first);
+    }
+    entries_[at] = {.key = key, .value = value, .valid = true};
+    index_.insert(key, at);
+    replacement_.on_fill(slot_of(at, key));
+    return evicted;
+  }
 
   static std::uint32_t checked(const char* policy, std::uint32_t choice, std::uint32_t choices) {
     if (choice >= choices) [[unlikely]] {

@@ -36,7 +36,7 @@ class Lab {
                           .config = config(),
                           .method = simulates(size) ? Method::simulate : Method::estimate};
     for (const std::string& change : changes) {
-      set(experiment.config, change);
+      set(experiment, change.substr(0, change.find('=')), change.substr(change.find('=') + 1));
     }
     const auto found = std::ranges::find(points_, experiment, &PointResult::experiment);
     if (found == points_.end()) {
