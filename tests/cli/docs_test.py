@@ -30,7 +30,7 @@ class Docs(ProgramTest):
             self.assertTrue(any(squeezed(block) in example for example in examples), block)
 
     def test_the_commands_and_the_sweep_file_of_the_manual_run(self):
-        text = "".join((ROOT / "docs" / name).read_text() for name in ["sweeps.md", "pictures.md", "estimate.md"])
+        text = "".join((ROOT / "docs" / name).read_text() for name in ["sweeps.md", "pictures.md", "estimate.md", "mechanisms.md"])
         commands = [line.split()[1:] for block in re.findall(r"```sh\n(.*?)```", text, re.DOTALL) for line in block.splitlines()]
         self.assertTrue(commands)
         for command in [*commands, ["sweep", self.write("plan.json", re.search(r"```json\n(.*?)```", text, re.DOTALL)[1])]]:
@@ -46,7 +46,8 @@ class Docs(ProgramTest):
 
     def test_every_output_field_is_described(self):
         text = "".join(page.read_text() for page in PAGES)
-        fields = {*leaves(self.result("run", "alltoall", "--gpus", 8, "--requests", "r.csv")), *leaves(self.result("estimate", "alltoall")), *leaves(self.result("sweep", "--estimate", "--vary", "gpus=8")["points"][0]),
+        compared = self.result("policies", "-", stdin="0")
+        fields = {*leaves(self.result("run", "alltoall", "--gpus", 8, "--requests", "r.csv")), *leaves(compared), *compared["results"][0], *leaves(self.result("estimate", "alltoall")), *leaves(self.result("sweep", "--estimate", "--vary", "gpus=8")["points"][0]),
                   *leaves(self.result("replay", "-", stdin="0")), *self.rows("r.csv")[0]}
         self.assertEqual([field for field in fields if f"`{field}`" not in text], [])
 

@@ -82,6 +82,15 @@ class Reports(ProgramTest):
         charts = self.open("sweep", "--estimate", "--vary", "gpus=8..1024", "--vary", "size=1KiB..64GiB", "--vary", "layout=contiguous,paged")
         self.assertEqual(len(charts["Slowdown against size, layout=paged"]), 1 + 8 * 27)
 
+    def test_policies(self):
+        charts = self.open("policies", self.write("t.csv", "0\n0x200000\n0x400000\n" * 2), "--entries", "2,32")
+        self.assertEqual([row[1:3] for row in charts["Miss ratio against size"][2:4]], [["2", "100"], ["3", "50"]])
+
+    def test_the_remedies(self):
+        charts = self.open("study", "remedies", "--simulate-up-to", "256KiB")
+        self.assertIn(["pre-translation", "translate-only requests and prefetches", "3072"], charts["Extra requests at 256KiB: usual pod"])
+        self.assertIn("0%, fails", self.text)
+
     def test_the_study(self):
         charts = self.open("study", "paper", "--simulate-up-to", "1MiB")
         curve = [row for row in charts["All-to-All slowdown against size"] if row[0] == "16 GPUs"]

@@ -18,7 +18,7 @@ Workload busy_workload() {
   Workload workload(4);
   for (StepId step = 0; step < 1200; ++step) {
     const Npa npa(dice.between(0, 5) * (support::Int{1} << 30) + dice.between(0, 3) * (1 << 21) +
-                  dice.between(0, 9) * 256);
+                  dice.between(0, 15) * 256);
     const Transfer transfer{.source = support::u32(dice.between(0, 3)),
                             .destination = support::u32(dice.between(0, 3)),
                             .npa = npa,
@@ -29,61 +29,96 @@ Workload busy_workload() {
 }
 
 TEST_CASE("Every setting changes a result") {
-  const std::map<std::string_view, std::string> changes = {{"mmu.clock", "700MHz"},
-                                                           {"mmu.page_size", "4MiB"},
-                                                           {"mmu.level_shifts", "39,30,21,12"},
-                                                           {"mmu.strict", "false"},
-                                                           {"mmu.map", "0x0:0x0:2GiB"},
-                                                           {"l1.entries", "8"},
-                                                           {"l1.ways", "1"},
-                                                           {"l1.latency", "40ns"},
-                                                           {"l1.mshrs", "2"},
-                                                           {"l1.mshr_targets", "2"},
-                                                           {"l1.policy", "fifo"},
-                                                           {"l2.entries", "2"},
-                                                           {"l2.ways", "4"},
-                                                           {"l2.latency", "90ns"},
-                                                           {"l2.mshrs", "2"},
-                                                           {"l2.ports", "2"},
-                                                           {"l2.policy", "fifo"},
-                                                           {"pwc.entries", "2,2,2,2"},
-                                                           {"pwc.ways", "1"},
-                                                           {"pwc.latency", "0ns"},
-                                                           {"pwc.policy", "fifo"},
-                                                           {"walker.count", "2"},
-                                                           {"walker.read_latency", "100ns"},
-                                                           {"pod.gpus_per_node", "1"},
-                                                           {"pod.stations", "3"},
-                                                           {"fabric.link_bandwidth", "400Gb/s"},
-                                                           {"fabric.link_latency", "100ns"},
-                                                           {"fabric.switch_latency", "100ns"},
-                                                           {"fabric.request_size", "128B"},
-                                                           {"fabric.header_size", "16B"},
-                                                           {"fabric.tags", "4"},
-                                                           {"fabric.credits", "4"},
-                                                           {"fabric.routing", "pair"},
-                                                           {"gpu.fabric_latency", "100ns"},
-                                                           {"gpu.memory_latency", "100ns"},
-                                                           {"gpu.launch_latency", "1us"},
-                                                           {"gpu.start_skew", "1us"},
-                                                           {"gpu.skew_seed", "2"},
-                                                           {"gpu.step_latency", "1us"},
-                                                           {"gpu.issue_bandwidth", "50GB/s"},
-                                                           {"gpu.copy_bandwidth", "1GB/s"},
-                                                           {"node.latency", "100ns"},
-                                                           {"node.bandwidth", "10GB/s"}};
+  const std::map<std::string_view, std::string> changes = {
+      {"mmu.clock", "700MHz"},
+      {"mmu.page_size", "4MiB"},
+      {"mmu.level_shifts", "39,30,21,12"},
+      {"mmu.strict", "false"},
+      {"mmu.map", "0x0:0x0:2GiB"},
+      {"l1.entries", "8"},
+      {"l1.ways", "1"},
+      {"l1.latency", "40ns"},
+      {"l1.mshrs", "2"},
+      {"l1.mshr_targets", "2"},
+      {"l1.policy", "fifo"},
+      {"l2.entries", "2"},
+      {"l2.ways", "4"},
+      {"l2.latency", "90ns"},
+      {"l2.mshrs", "2"},
+      {"l2.ports", "2"},
+      {"l2.policy", "fifo"},
+      {"pwc.entries", "2,2,2,2"},
+      {"pwc.ways", "1"},
+      {"pwc.latency", "0ns"},
+      {"pwc.policy", "fifo"},
+      {"walker.count", "2"},
+      {"walker.read_latency", "100ns"},
+      {"pod.gpus_per_node", "1"},
+      {"pod.stations", "3"},
+      {"fabric.link_bandwidth", "400Gb/s"},
+      {"fabric.link_latency", "100ns"},
+      {"fabric.switch_latency", "100ns"},
+      {"fabric.request_size", "128B"},
+      {"fabric.header_size", "16B"},
+      {"fabric.tags", "4"},
+      {"fabric.credits", "4"},
+      {"fabric.routing", "pair"},
+      {"gpu.fabric_latency", "100ns"},
+      {"gpu.memory_latency", "100ns"},
+      {"gpu.launch_latency", "1us"},
+      {"gpu.start_skew", "1us"},
+      {"gpu.skew_seed", "2"},
+      {"gpu.step_latency", "1us"},
+      {"gpu.issue_bandwidth", "50GB/s"},
+      {"gpu.copy_bandwidth", "1GB/s"},
+      {"node.latency", "100ns"},
+      {"node.bandwidth", "10GB/s"},
+      {"mmu.seed", "l1.policy=random 2"},
+      {"l1.index", "l1.ways=1 hashed"},
+      {"l2.index", "hashed"},
+      {"pwc.index", "hashed"},
+      {"walker.order", "walker.count=1 round_robin"},
+      {"walker.line_entries", "8"},
+      {"pretranslate.lead", "1us"},
+      {"pretranslate.pages", "pretranslate.lead=1us mmu.page_size=4KiB 1"},
+      {"prefetch.policy", "next_page"},
+      {"prefetch.guide", "layout"},
+      {"prefetch.level", "prefetch.policy=next_page l1"},
+      {"prefetch.ahead", "prefetch.policy=next_page 2"},
+      {"prefetch.queue", "prefetch.guide=layout 1"},
+      {"prefetch.rows", "prefetch.policy=distance 1"},
+      {"speculation.entries", "4"},
+      {"speculation.region", "speculation.entries=4 2MiB"},
+      {"speculation.window", "speculation.entries=4 10ns"},
+      {"speculation.penalty", "speculation.entries=4 speculation.region=8GiB 10ns"},
+      {"mmu.large_pages", "1GiB"},
+      {"mmu.coalesce", "4"},
+      {"range.entries", "1"},
+      {"isolation.check", "true"},
+      {"isolation.check_latency", "isolation.check=true 1ns"},
+      {"isolation.grants", "isolation.check=true 0x0:1GiB:rw:all,0x0:1MiB:-:2:1"},
+      {"isolation.private_entries", "true"},
+      {"isolation.way_partitions", "2"},
+      {"isolation.walker_partitions", "walker.count=2 2"},
+      {"shootdown.latency", "shootdown.at_launch=true 5us"},
+      {"shootdown.at_launch", "true"}};
   const Config base =
       settings({"pod.gpus_per_node=2", "pod.stations=2", "l1.entries=4", "l2.entries=8",
                 "pwc.entries=4,4,4,4", "gpu.start_skew=50ns", "mmu.strict=true", "mmu.map=0x0:0x0:5GiB"});
   const Workload workload = busy_workload();
-  const Comparison unchanged = support::simulate(workload, base).iterations[0];
+  const RunResult unchanged = support::simulate(workload, base, 2);
   for (const SettingInfo& info : all_settings()) {
     INFO(info.key);
+    // The last of an extension's words is its value, and the others turn on what it tunes.
+    const std::vector<std::string_view> words = detail::split(changes.at(info.key), " ");
     Config config = base;
-    set(config, info.key, changes.at(info.key));
-    CHECK(support::simulate(workload, config).iterations[0] != unchanged);
+    std::for_each(words.begin(), words.end() - 1,
+                  [&](std::string_view assignment) { set(config, assignment); });
+    const RunResult before = words.size() > 1 ? support::simulate(workload, config, 2) : unchanged;
+    Config reread = config;
+    set(config, info.key, words.back());
+    CHECK(support::simulate(workload, config, 2).iterations != before.iterations);
 
-    Config reread = base;
     set(reread, info.key, get(config, info.key));
     CHECK(reread == config);
   }
@@ -104,6 +139,18 @@ TEST_CASE("A bad setting is refused by its key") {
       {"l1.mshrs=0", "l1.mshrs: must be from 1"},
       {"l2.policy=mru", "l2.policy: 'mru' is not one of lru, fifo"},
       {"pwc.entries=16,3,64,128", "pwc.ways: 2 ways do not divide pwc.entries, which is 3"},
+      {"l2.index=xor", "l2.index: 'xor' is not one of modulo, hashed"},
+      {"l1.policy=drrip", "l1.policy: drrip needs two sets"},
+      {"walker.order=lifo", "walker.order: 'lifo' is not one of fifo, round_robin"},
+      {"prefetch.policy=markov", "prefetch.policy: 'markov' is not one of none, next_page"},
+      {"prefetch.level=l3", "prefetch.level: 'l3' is not one of l1, l2"},
+      {"prefetch.ahead=0", "prefetch.ahead: must be from 1"},
+      {"mmu.coalesce=3", "mmu.coalesce: must be a power of two"},
+      {"mmu.large_pages=1MiB", "mmu.large_pages: must be rising powers of two above"},
+      {"isolation.way_partitions=4", "isolation.way_partitions: 4 does not divide the 2 ways of the l2"},
+      {"isolation.walker_partitions=3", "3 does not divide walker.count"},
+      {"isolation.grants=0x0:2MiB:x:all", "is not NPA:SIZE:RIGHTS:SOURCE"},
+      {"isolation.grants=0x0:2MiB:r:1024", "isolation.grants: GPU 1024 does not exist"},
       {"walker.count=0", "walker.count: must be from 1"},
       {"mmu.page_size=3MiB", "mmu.page_size: must be a power of two"},
       {"mmu.page_size=2KiB", "mmu.page_size: must be a power of two from 4KiB"},

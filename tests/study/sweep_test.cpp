@@ -76,6 +76,25 @@ TEST_CASE("Each point is the run that it stands for, and equal ideal runs are ma
   CHECK(to_csv(sweep(plan, {.threads = 1})) == to_csv(result));
 }
 
+struct EvictFirstWay : Fifo {
+  static constexpr std::string_view name = "first_way";
+  using Fifo::Fifo;
+  static std::uint32_t victim(std::uint32_t /*set*/) { return 0; }
+};
+struct FirstWayInL1 : DefaultPolicy {
+  using L1Replacement = EvictFirstWay;
+};
+
+TEST_CASE("A policy of one's own runs in the pod and in a sweep, under its name") {
+  // Four sources take turns at three entries, one request at a time. LRU never hits, but a fixed victim
+  // spares two.
+  const Sweep plan = small_sweep({"layout=paged", "pod.stations=1", "fabric.credits=1", "l1.entries=3"});
+  const PointResult own = sweep<FirstWayInL1>(plan).points.at(0);
+  CHECK(sweep(plan).points.at(0)["outcomes.l1_hit"] == 0);
+  CHECK(own["outcomes.l1_hit"] == 8 * 2 * 7);
+  CHECK(own.experiment.config.l1.policy == "first_way");
+}
+
 TEST_CASE("A failed point is recorded, and the rest go on") {
   const support::Scratch folder;
   const Sweep plan = small_sweep({"l2.entries=33,32", "method=simulate,estimate"});

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -23,8 +24,8 @@ class RripAges {
   [[nodiscard]] std::uint32_t victim(std::uint32_t set) {
     const std::span<std::uint8_t> ages(&ages_[std::size_t{set} * ways_], ways_);
     while (true) {
-      if (const auto found = std::ranges::find(ages, distant); found != ages.end()) {
-        return static_cast<std::uint32_t>(found - ages.begin());
+      if (const void* found = std::memchr(ages.data(), distant, ages.size())) {
+        return static_cast<std::uint32_t>(static_cast<const std::uint8_t*>(found) - ages.data());
       }
       for (std::uint8_t& age : ages) {
         ++age;

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "ratsim/core/error.hpp"
-#include "ratsim/table/detail/key_index.hpp"
+#include "ratsim/table/detail/slot_index.hpp"
 #include "ratsim/table/geometry.hpp"
 #include "ratsim/table/key.hpp"
 #include "ratsim/table/named_replacement.hpp"
@@ -30,7 +30,8 @@ class Table {
       : geometry_(geometry_of(spec)),
         set_index_(detail::make_index<Index>(spec)),
         replacement_(detail::make_replacement<Replacement>(spec)),
-        entries_(spec.entries),
+        index_(spec.entries),
+        values_(spec.entries),
         sets_(geometry_.sets) {}
 
   [[nodiscard]] Geometry geometry() const { return geometry_; }
@@ -38,7 +39,7 @@ class Table {
   /// A look that changes nothing.
   [[nodiscard]] const Value* peek(PageKey key) const {
     const std::uint32_t at = index_.find(key);
-    return at == detail::no_slot ? nullptr : &entries_[at].value;
+    return at == detail::no_slot ? nullptr : &values_[at];
   }
 
   /// An access: the policy hears of a hit. A miss changes nothing.
@@ -48,7 +49,7 @@ class Table {
       return nullptr;
     }
     replacement_.on_hit(slot_of(at, key));
-    return &entries_[at].value;
+    return &values_[at];
   }
 
   /// Returns the key that was evicted, if any. Filling a key that is present counts as a hit on it.
@@ -60,7 +61,7 @@ class Table {
   /// The same, returning the evicted value too.
   std::optional<std::pair<PageKey, Value>> replace(PageKey key, const Value& value) {
     if (const std::uint32_t at = index_.find(key); at != detail::no_slot) {
-      entries_[at].value = value;
+      values_[at] = value;
       replacement_.on_hit(slot_of(at, key));
       return std::nullopt;
     }
@@ -84,8 +85,7 @@ class Table {
     }
     const Slot slot = slot_of(at, key);
     Set& set = sets_[slot.set()];
-    index_.erase(key);
-    entries_[at].valid = false;
+    index_.erase(at);
     --set.used;
     set.full_below = std::min(set.full_below, slot.way());
     replacement_.on_invalidate(slot);
@@ -95,19 +95,14 @@ class Table {
   /// Goes through the entries in order of set and way.
   template <std::predicate<PageKey, const Value&> Test>
   void invalidate_if(Test&& test) {
-    for (const Entry& entry : entries_) {
-      if (entry.valid && test(entry.key, entry.value)) {
-        invalidate(entry.key);
+    for (std::uint32_t at = 0; at < values_.size(); ++at) {
+      if (index_.used(at) && test(index_.key_at(at), values_[at])) {
+        invalidate(index_.key_at(at));
       }
     }
   }
 
  private:
-  struct Entry {
-    PageKey key{};
-    Value value{};
-    bool valid = false;
-  };
   struct Set {
     std::uint32_t used = 0;
     std::uint32_t full_below = 0;
@@ -117,17 +112,18 @@ class Table {
 
   /// The key must be absent.
   std::optional<std::pair<PageKey, Value>> insert(PageKey key, const Value& value) {
-    const std::uint32_t set = checked("set index", set_index_.set_of(key), geometry_.sets);
+    const std::uint32_t set =
+        geometry_.sets == 1 ? 0 : checked("set index", set_index_.set_of(key), geometry_.sets);
     const bool full = sets_[set].used == geometry_.ways;
     const std::uint32_t way =
         full ? checked("replacement", replacement_.victim(set), geometry_.ways) : take_empty_way(set);
     const std::uint32_t at = set * geometry_.ways + way;
     std::optional<std::pair<PageKey, Value>> evicted;
     if (full) {
-      evicted.emplace(entries_[at].key, entries_[at].value);
-      index_.erase(evicted->first);
+      evicted.emplace(index_.key_at(at), values_[at]);
+      index_.erase(at);
     }
-    entries_[at] = {.key = key, .value = value, .valid = true};
+    values_[at] = value;
     index_.insert(key, at);
     replacement_.on_fill(slot_of(at, key));
     return evicted;
@@ -135,15 +131,20 @@ class Table {
 
   static std::uint32_t checked(const char* policy, std::uint32_t choice, std::uint32_t choices) {
     if (choice >= choices) [[unlikely]] {
-      throw InputError(fmt::format("the {} policy chose {}, but may choose only from 0 to {}", policy, choice,
-                                   choices - 1));
+      refuse(policy, choice, choices);
     }
     return choice;
   }
 
+  [[noreturn, gnu::noinline]] static void refuse(const char* policy, std::uint32_t choice,
+                                                 std::uint32_t choices) {
+    throw InputError(
+        fmt::format("the {} policy chose {}, but may choose only from 0 to {}", policy, choice, choices - 1));
+  }
+
   std::uint32_t take_empty_way(std::uint32_t set_number) {
     Set& set = sets_[set_number];
-    while (entries_[set_number * geometry_.ways + set.full_below].valid) {
+    while (index_.used(set_number * geometry_.ways + set.full_below)) {
       ++set.full_below;
     }
     ++set.used;
@@ -154,8 +155,8 @@ class Table {
   Index set_index_;
   Replacement replacement_;
   // Finding a key through a hash costs the same at 2 ways and at 32,768.
-  detail::KeyIndex index_;
-  std::vector<Entry> entries_;
+  detail::SlotIndex index_;
+  std::vector<Value> values_;
   std::vector<Set> sets_;
 };
 

@@ -23,12 +23,12 @@ class HitStream {
         free_from_(free_from),
         page_shift_(layout.page_shift()) {}
 
-  /// Accepts the request if it hits. A miss changes nothing, and the request is still to be queued.
-  [[nodiscard]] const Translation* accept(Npa npa, TenantId tenant, Cycles arrival) {
-    const Translation* found = l1_->lookup(PageKey(PageNumber(npa.value() >> page_shift_), tenant));
-    if (found == nullptr) [[unlikely]] {
-      return nullptr;
-    }
+  /// A request that hits must then be accepted. A miss changes nothing, and is still to be queued.
+  [[nodiscard]] const Translation* look_up(Npa npa, TenantId tenant) {
+    return l1_->lookup(PageKey(PageNumber(npa.value() >> page_shift_), tenant));
+  }
+
+  void accept(Cycles arrival) {
     if (arrival < free_from_) [[unlikely]] {
       count_queued(*stats_, free_from_ - arrival, latency_);
       free_from_ += 1_cycles;
@@ -36,7 +36,6 @@ class HitStream {
       ++unqueued_;
       free_from_ = arrival + 1_cycles;
     }
-    return found;
   }
 
   /// Of the last hit.

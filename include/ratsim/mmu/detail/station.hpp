@@ -173,10 +173,11 @@ class Station {
     if (plain_ && mshrs_.empty()) {
       stream_hits(layout, stats, [&](HitStream<Policy>& hits) {
         for (const Request& request : requests) {
-          const Translation* found = hits.accept(request.npa, request.tenant, request.arrival);
+          const Translation* found = hits.look_up(request.npa, request.tenant);
           if (found == nullptr) {
             return;
           }
+          hits.accept(request.arrival);
           if (!outbox_.empty()) [[unlikely]] {
             outbox_.deliver(hits.done(), mshrs_, stats, sink);
           }

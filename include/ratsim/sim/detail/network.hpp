@@ -22,10 +22,8 @@ namespace ratsim::detail {
 /// Free translation, in the shape of a `HitStream`.
 class FreeHits {
  public:
-  bool accept(Npa /*npa*/, TenantId /*tenant*/, Cycles arrival) {
-    done_ = arrival;
-    return true;
-  }
+  [[nodiscard]] static bool look_up(Npa /*npa*/, TenantId /*tenant*/) { return true; }
+  void accept(Cycles arrival) { done_ = arrival; }
   [[nodiscard]] Cycles done() const { return done_; }
 
  private:

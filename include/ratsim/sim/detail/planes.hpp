@@ -22,7 +22,8 @@ namespace ratsim::detail {
 
 template <class T>
 concept HitSource = requires(T& hits, Npa npa, TenantId tenant, Cycles arrival) {
-  static_cast<bool>(hits.accept(npa, tenant, arrival));
+  static_cast<bool>(hits.look_up(npa, tenant));
+  hits.accept(arrival);
   { hits.done() } -> std::same_as<Cycles>;
 };
 
@@ -158,15 +159,13 @@ class Planes {
     Picoseconds* place = entered_.items().data();
     auto packet = packets.begin();
     for (; packet != packets.end() && packet->label.is_store(); ++packet) {
-      const Label label = packet->label;
-      const Picoseconds hold = path.hold(label);
-      Port tried = far_port;
-      const Picoseconds switched = tried.pass(packet->time + path.to_far_port, hold);
-      const std::uint64_t edge = period.divide(ticks(switched) + to_edge);
-      if (!hits.accept(packet->npa, flows_.tenant(label), Cycles(edge))) [[unlikely]] {
+      if (!hits.look_up(packet->npa, flows_.tenant(packet->label))) [[unlikely]] {
         break;
       }
-      far_port = tried;
+      const Picoseconds hold = path.hold(packet->label);
+      const Picoseconds switched = far_port.pass(packet->time + path.to_far_port, hold);
+      const std::uint64_t edge = period.divide(ticks(switched) + to_edge);
+      hits.accept(Cycles(edge));
       const Picoseconds done(ticks(hits.done()) * period.value());
       const Picoseconds inside = local_port.pass(done, hold);
       sent += ticks(packet->time);

@@ -12,41 +12,48 @@ namespace ratsim::detail {
 /// associativity.
 class WayList {
  public:
-  explicit WayList(Geometry geometry) : ways_(geometry.ways) {
-    links_.reserve(std::size_t{geometry.sets} * (ways_ + 1));
+  explicit WayList(Geometry geometry)
+      : ways_(geometry.ways), entries_(geometry.sets * ways_), links_(std::size_t{entries_} + geometry.sets) {
     for (std::uint32_t set = 0; set < geometry.sets; ++set) {
-      for (std::uint32_t way = 0; way <= ways_; ++way) {
-        links_.push_back({.older = way == 0 ? ways_ : way - 1, .newer = way == ways_ ? 0 : way + 1});
+      const std::uint32_t anchor = entries_ + set;
+      links_[anchor] = {anchor, anchor, anchor};
+      for (std::uint32_t slot = set * ways_; slot < (set + 1) * ways_; ++slot) {
+        links_[slot].anchor = anchor;
+        append(slot);
       }
     }
   }
 
-  [[nodiscard]] std::uint32_t oldest(std::uint32_t set) const { return links_[start_of(set) + ways_].newer; }
+  [[nodiscard]] std::uint32_t oldest(std::uint32_t set) const {
+    return links_[entries_ + set].newer - set * ways_;
+  }
 
-  [[gnu::noinline]] void make_newest(std::uint32_t set, std::uint32_t way) {
-    const std::uint32_t anchor = ways_;
-    Link* const links = &links_[start_of(set)];
-    const std::uint32_t older = links[way].older;
-    const std::uint32_t newer = links[way].newer;
-    links[older].newer = newer;
-    links[newer].older = older;
-    const std::uint32_t newest = links[anchor].older;
-    links[way].older = newest;
-    links[way].newer = anchor;
-    links[newest].newer = way;
-    links[anchor].older = way;
+  void make_newest(std::uint32_t slot) {
+    const Link link = links_[slot];
+    links_[link.older].newer = link.newer;
+    links_[link.newer].older = link.older;
+    append(slot);
   }
 
  private:
-  struct Link {
+  // After the slots' links comes one for each set: the anchor between its newest and its oldest.
+  struct alignas(16) Link {
     std::uint32_t older;
     std::uint32_t newer;
+    std::uint32_t anchor;
   };
 
-  // Each set has one more link than ways: the anchor between its newest and its oldest.
-  [[nodiscard]] std::size_t start_of(std::uint32_t set) const { return std::size_t{set} * (ways_ + 1); }
+  void append(std::uint32_t slot) {
+    const std::uint32_t anchor = links_[slot].anchor;
+    const std::uint32_t newest = links_[anchor].older;
+    links_[slot].older = newest;
+    links_[slot].newer = anchor;
+    links_[newest].newer = slot;
+    links_[anchor].older = slot;
+  }
 
   std::uint32_t ways_;
+  std::uint32_t entries_;
   std::vector<Link> links_;
 };
 

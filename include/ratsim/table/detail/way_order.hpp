@@ -1,9 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <vector>
 
 #include "ratsim/table/detail/way_list.hpp"
@@ -23,9 +24,9 @@ class WayOrder {
   void make_newest(const Slot& slot) {
     if (stamped()) [[likely]] {
       now_ += most_stamped;
-      stamps_[slot.index()] = now_;
+      stamps_[slot.index()] = std::bit_cast<double>(now_ + slot.index() % most_stamped);
     } else {
-      list_.make_newest(slot.set(), slot.way());
+      list_.make_newest(slot.index());
     }
   }
 
@@ -33,13 +34,19 @@ class WayOrder {
     if (!stamped()) {
       return list_.oldest(set);
     }
-    // The way rides in the stamp's low bits, so that the search has no branch.
-    const std::uint64_t* const stamps = &stamps_[std::size_t{set} * ways_];
-    std::uint64_t least = std::numeric_limits<std::uint64_t>::max();
-    for (std::uint64_t way = 0; way < ways_; ++way) {
-      least = std::min(least, stamps[way] | way);
+    const double* stamp = &stamps_[std::size_t{set} * ways_];
+    const double* const end = stamp + ways_;
+    std::array<double, 4> least = {*stamp, *stamp, *stamp, *stamp};
+    for (; end - stamp >= 4; stamp += 4) {
+      least = {std::min(least[0], stamp[0]), std::min(least[1], stamp[1]), std::min(least[2], stamp[2]),
+               std::min(least[3], stamp[3])};
     }
-    return static_cast<std::uint32_t>(least % most_stamped);
+    for (; stamp < end; ++stamp) {
+      least[0] = std::min(least[0], *stamp);
+    }
+    const auto oldest =
+        std::bit_cast<std::uint64_t>(std::min(std::min(least[0], least[1]), std::min(least[2], least[3])));
+    return static_cast<std::uint32_t>((oldest - std::uint64_t{set} * ways_) % most_stamped);
   }
 
  private:
@@ -48,8 +55,11 @@ class WayOrder {
   [[nodiscard]] bool stamped() const { return ways_ <= most_stamped; }
 
   std::uint32_t ways_;
-  std::uint64_t now_ = 0;
-  std::vector<std::uint64_t> stamps_;
+  // A stamp is a count with the slot in its low bits, so that the search has no branch. It is kept as the
+  // double with those bits: these have the same order, and every processor finds their minimum in one
+  // instruction.
+  std::uint64_t now_ = std::bit_cast<std::uint64_t>(1.0);
+  std::vector<double> stamps_;
   WayList list_;
 };
 

@@ -1,4 +1,4 @@
-"""The whole study, against the figures that the rules give and against the docs."""
+"""The whole studies, against the figures that the rules give and against the docs."""
 
 import csv
 import re
@@ -13,7 +13,7 @@ SLOWDOWNS = {8: [1.46, 1.34, 1.17, 1.05], 16: [1.44, 1.29, 1.12, 1.04], 32: [1.4
 SHARES = {8: 0.30, 16: 0.29, 32: 0.28, 64: 0.27}
 
 
-class Paper(ProgramTest):
+class Studies(ProgramTest):
     def test_the_study(self):
         findings = self.ratsim("study", "paper", "--csv", "points.csv").stdout.splitlines()
         rows = list(csv.DictReader((self.folder / "points.csv").read_text().splitlines()))
@@ -36,6 +36,10 @@ class Paper(ProgramTest):
                 self.assertIn(f"| {result} | {paper[13:]} | {ours[13:]} |", (DOCS / "validation.md").read_text())
         chart = re.search(r'href="data:image/svg[^,]*,([^"]*)', (self.folder / "study-paper.html").read_text())[1]
         self.assertEqual(urllib.parse.unquote(chart), (DOCS / "slowdown.svg").read_text(), "save the report's first chart as docs/slowdown.svg")
+
+    def test_the_remedies_are_as_the_docs_say(self):
+        table = self.ratsim("study", "remedies").stdout.split("\n\n")[1]
+        self.assertIn(table, (DOCS / "mechanisms.md").read_text())
 
 
 if __name__ == "__main__":

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "ratsim/core/detail/pool.hpp"
+#include "ratsim/table/key.hpp"
+
+namespace ratsim::detail {
+
+/// The keys of a table's slots, and a hash from key to slot. Its chains are nearly always one long, so that
+/// neither a search nor a replacement takes a branch that is hard to predict.
+class SlotIndex {
+ public:
+  explicit SlotIndex(std::uint32_t slots) : links_(std::size_t{slots} + 1) {}
+
+  /// `no_slot` if the key is absent.
+  [[nodiscard]] std::uint32_t find(PageKey key) const {
+    std::uint32_t link = heads_[bucket_of(key)];
+    while (link != 0 && links_[link].key != key) [[unlikely]] {
+      link = links_[link].next;
+    }
+    return link - 1;
+  }
+
+  [[nodiscard]] bool used(std::uint32_t slot) const { return links_[slot + 1].used; }
+  [[nodiscard]] PageKey key_at(std::uint32_t slot) const { return links_[slot + 1].key; }
+
+  /// The key must be absent, and the slot free.
+  void insert(PageKey key, std::uint32_t slot) {
+    if (++size_ > grow_above_) [[unlikely]] {
+      grow();
+    }
+    attach(key, slot + 1);
+  }
+
+  /// The slot must be in use.
+  void erase(std::uint32_t slot) {
+    Link& link = links_[slot + 1];
+    std::uint32_t* from = &heads_[bucket_of(link.key)];
+    while (*from != slot + 1) [[unlikely]] {
+      from = &links_[*from].next;
+    }
+    *from = link.next;
+    link.used = false;
+    --size_;
+  }
+
+ private:
+  // Links are numbered from 1, and 0 ends a chain.
+  struct Link {
+    PageKey key{};
+    std::uint32_t next = 0;
+    bool used = false;
+  };
+
+  // The golden ratio spreads consecutive pages evenly.
+  [[nodiscard]] std::size_t bucket_of(PageKey key) const {
+    return (key.bits() * 0x9e3779b97f4a7c15U) >> shift_;
+  }
+
+  void attach(PageKey key, std::uint32_t link) {
+    std::uint32_t& head = heads_[bucket_of(key)];
+    links_[link] = {.key = key, .next = head, .used = true};
+    head = link;
+  }
+
+  // A large table waits for memory anyway, so it is kept denser.
+  [[gnu::noinline]] void grow() {
+    constexpr std::size_t cached_buckets = 1U << 16U;
+    heads_.assign(heads_.size() * 4, 0);
+    shift_ -= 2;
+    grow_above_ = heads_.size() / (heads_.size() < cached_buckets ? 16 : 2);
+    for (std::uint32_t link = 1; link < links_.size(); ++link) {
+      if (links_[link].used) {
+        attach(links_[link].key, link);
+      }
+    }
+  }
+
+  std::vector<Link> links_;
+  std::vector<std::uint32_t> heads_ = std::vector<std::uint32_t>(8);
+  std::size_t shift_ = 61;
+  std::size_t size_ = 0;
+  std::size_t grow_above_ = 0;
+};
+
+}  // namespace ratsim::detail
