@@ -13,7 +13,7 @@ namespace {
 std::string describe(const ratsim::Config& config) {
   const auto row = [](std::string_view key, std::string_view value, std::string_view source,
                       std::string_view meaning) {
-    return fmt::format("{:<22} {:<17} {:<8} {}\n", key, value, source, meaning);
+    return fmt::format("{:<27} {:<17} {:<8} {}\n", key, value, source, meaning);
   };
   std::string text = row("KEY", "VALUE", "SOURCE", "MEANING");
   for (const ratsim::SettingInfo& info : ratsim::all_settings()) {

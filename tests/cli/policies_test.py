@@ -37,7 +37,7 @@ class Policies(ProgramTest):
             file = self.write("c.json", json.dumps({"l1": {"entries": 2, "policy": policy}}))
             self.assertEqual(5 - self.result("replay", "-", "--config", file, stdin=rows)["outcomes"]["l1_hit"], misses)
 
-    def test_random_replacement_is_the_same_for_any_thread_count_and_compiler(self):
+    def test_random_replacement_is_the_same_for_any_thread_count(self):
         command = ["run", "alltoall", "--gpus", 12, "--size", "768KiB", "--layout", "paged", "--set", "l1.policy=random", "--set", "l1.entries=2",
                    "--set", "fabric.tags=4", "--json", "--threads"]
         self.assertEqual(self.ratsim(*command, 1).stdout, self.ratsim(*command, 2).stdout)
