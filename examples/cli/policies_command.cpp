@@ -8,6 +8,7 @@
 #include "ratsim/analytic/compare_policies.hpp"
 #include "ratsim/io/trace_reader.hpp"
 #include "ratsim/sim/run.hpp"
+#include "ratsim/study/axis.hpp"
 #include "ratsim/study/policy_report.hpp"
 #include "workloads.hpp"
 

@@ -83,7 +83,7 @@ std::optional<ratsim::Sweep> sweep_file(const std::string& name, Workloads& work
     return std::nullopt;
   }
   std::istringstream text(workloads.content(name));
-  const ratsim::Sweep plan = ratsim::read_sweep(text, name);
+  ratsim::Sweep plan = ratsim::read_sweep(text, name);
   ratsim::detail::blaming(name, [&] { ratsim::detail::check_sweep(plan, workloads.factory()); });
   return plan;
 }

@@ -108,6 +108,7 @@ TEST_CASE("Under random maps, unmaps and tenants, no request gets a stale or for
     settings.stations = 2;
     settings.strict = true;
     settings.check = false;
+    settings.grants.clear();
     settings.ranges.clear();
     Witness witness(support::config_of(settings), dice);
     for (int action = 0; action < 500; ++action) {

@@ -148,7 +148,7 @@ TEST_CASE("A large page has a shorter walk and one entry, beside small ones") {
 TEST_CASE("A coalesced entry covers the contiguous part of its group") {
   CHECK(Bench({"mmu.coalesce=4", "mmu.map=0x0:0x100000000:6MiB"})
             .run({{0, 1}, {2000, 0}, {3000, 2, 1}, {4000, 3}, {5000, 0}}) ==
-        Latencies{1280, 50, 150, 470, 470});
+        Latencies{1280, 50, 150, 470, 50});
 }
 
 TEST_CASE("A range is hit one read after the walk that found it") {

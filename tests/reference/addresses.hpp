@@ -18,6 +18,8 @@ struct Key {
   Int shift = 0;  // of the page size, in a TLB or an MSHR
   Int owner = every_source;
 
+  bool run = false;  // of coalesced pages
+
   bool operator==(const Key&) const = default;
 };
 

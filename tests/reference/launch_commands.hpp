@@ -28,7 +28,11 @@ inline std::vector<Stream> layout_of(const PodSettings& settings, const Launch& 
     Stream stream{step.tenant, step.source};
     const Int shift = settings.mmu.page_shift;
     for (Int page = step.npa >> shift; page <= (step.npa + step.bytes - 1) >> shift; ++page) {
-      stream.pages.push_back(page);
+      if (std::ranges::any_of(pieces, [&](const Piece& piece) {
+            return piece.lane == station && piece.npa >> shift == page;
+          })) {
+        stream.pages.push_back(page);
+      }
     }
     streams.push_back(stream);
   }

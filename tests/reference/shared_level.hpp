@@ -180,17 +180,16 @@ class SharedLevel {
     return "walk";
   }
 
-  // Returns false if the queue must wait.
+  // Returns true, as the queue never waits for one.
   bool prefetch(const Miss& miss, Int t) {
     if (l2_.peek(miss.page) || peek_range(miss.page, t) || has_mshr(miss.page)) {
       fates_.count_redundant();
-      return true;
+    } else if (length(mshrs_) == settings_.l2_mshrs) {
+      fates_.count_dropped();
+    } else {
+      fates_.issue(miss.page, std::nullopt);
+      open_mshr(miss, t);
     }
-    if (length(mshrs_) == settings_.l2_mshrs) {
-      return false;
-    }
-    fates_.issue(miss.page, std::nullopt);
-    open_mshr(miss, t);
     return true;
   }
 

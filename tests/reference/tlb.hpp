@@ -36,9 +36,11 @@ class Tlb {
   // Changes nothing.
   [[nodiscard]] std::optional<Entry> peek(const Key& page) const {
     for (const Int shift : shifts_) {
-      const std::optional<Entry> entry = at(parts_, part(page)).peek(key_of(page, shift));
-      if (entry && covers(entry->range, page)) {
-        return entry;
+      for (const bool run : {false, true}) {
+        const std::optional<Entry> entry = at(parts_, part(page)).peek(key_of(page, shift, run));
+        if (entry && covers(entry->range, page)) {
+          return entry;
+        }
       }
     }
     return std::nullopt;
@@ -50,7 +52,8 @@ class Tlb {
   }
 
   Filled fill(const Key& page, const Translation& translation) {
-    const Key key = key_of(page, translation.shift);
+    const Key key =
+        key_of(page, translation.shift, translation.range.bytes > power_of_two(translation.shift));
     return {key, at(parts_, part(page)).fill({key, translation.range})};
   }
 
@@ -67,9 +70,8 @@ class Tlb {
  private:
   [[nodiscard]] Int part(const Key& page) const { return page.tenant % length(parts_); }
 
-  [[nodiscard]] Key key_of(const Key& page, Int shift) const {
-    const Int number = shift == page.shift ? page.number / coalesce_ : npa_of(page) >> shift;
-    return {page.tenant, number, shift, page.owner};
+  [[nodiscard]] Key key_of(const Key& page, Int shift, bool run) const {
+    return {page.tenant, (npa_of(page) >> shift) / (run ? coalesce_ : 1), shift, page.owner, run};
   }
 
   std::vector<Int> shifts_;  // smallest first

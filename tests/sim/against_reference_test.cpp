@@ -47,6 +47,8 @@ reference::PodSettings random_pod(Dice& dice) {
     support::add_random_mechanisms(dice, s.mmu);
     s.guide = dice.pick<std::string>({"none", "none", "layout", "profile"});
     s.shootdown_at_launch = dice.one_in(3);
+    s.mmu.speculation_window = std::min(
+        s.mmu.speculation_window, (s.fabric_latency + s.memory_latency) * s.clock_hz / 1'000'000'000'000);
   }
   return s;
 }

@@ -61,6 +61,11 @@ TEST_CASE("A guide starts the walk at the launch, from the layout or from the it
   CHECK(profiled.iterations[1].stats.round_trips.translation == 355_ns);
 }
 
+TEST_CASE("A pod refuses a guess that would be used earlier than a store can wait for its check") {
+  CHECK_REFUSED("speculation.window: would let a store commit",
+                Pod<>(settings({"speculation.entries=1", "speculation.window=271ns"})));
+}
+
 TEST_CASE("A host can remap a pod's page between collectives, but not during one") {
   Pod<> pod(settings({"mmu.strict=true", "mmu.map=0x0:0x0:2MiB", "shootdown.latency=2us"}), {.gpus = 8});
   pod.launch(one_store());

@@ -150,7 +150,7 @@ TEST_CASE("A bad setting is refused by its key") {
       {"isolation.way_partitions=4", "isolation.way_partitions: 4 does not divide the 2 ways of the l2"},
       {"isolation.walker_partitions=3", "3 does not divide walker.count"},
       {"isolation.grants=0x0:2MiB:x:all", "is not NPA:SIZE:RIGHTS:SOURCE"},
-      {"isolation.grants=0x0:2MiB:r:1024", "isolation.grants: GPU 1024 does not exist"},
+      {"isolation.grants=0x0:2MiB:r:1", "isolation.grants: would change nothing"},
       {"walker.count=0", "walker.count: must be from 1"},
       {"mmu.page_size=3MiB", "mmu.page_size: must be a power of two"},
       {"mmu.page_size=2KiB", "mmu.page_size: must be a power of two from 4KiB"},

@@ -85,7 +85,7 @@ inline void add_random_mechanisms(Dice& dice, reference::MmuSettings& s) {
   s.range_entries = on() ? dice.between(1, 3) : 0;
   s.check = on();
   s.check_latency = dice.between(0, 3);
-  s.grants.resize(6);
+  s.grants.resize(s.check ? 6 : 0);
   std::ranges::generate(s.grants, [&] { return random_grant(dice, s.page_shift); });
   s.private_entries = on();
   s.shootdown_latency = dice.pick({0, 1, 4, 25});

@@ -47,6 +47,9 @@ namespace detail {
       fmt::format("prefetches: {} timely, {} late, {} unused, {} polluting", grouped(prefetches.timely),
                   grouped(prefetches.late), grouped(std::to_string(prefetches.unused())),
                   grouped(prefetches.polluting)));
+  add(prefetches.redundant + prefetches.dropped,
+      fmt::format("more were not issued: {} redundant, {} dropped", grouped(prefetches.redundant),
+                  grouped(prefetches.dropped)));
   add(stats.guesses, fmt::format("guesses, {} of them wrong", grouped(stats.wrong_guesses)));
   add(stats.merged_walks, "misses rode on another page's walk");
   add(stats.range_hits, "lookups hit in the range TLB");

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <concepts>
-#include <map>
+#include <set>
+#include <utility>
 
 #include "ratsim/core/address.hpp"
 #include "ratsim/table/key.hpp"
@@ -38,7 +39,9 @@ class SequentialFrames {
     if (std::max(start, first_) < std::min(start + bytes, next_)) {
       return false;
     }
-    reserved_.emplace(start, start + bytes);
+    if (start + bytes > next_) {
+      reserved_.emplace(start, start + bytes);
+    }
     return true;
   }
 
@@ -46,7 +49,7 @@ class SequentialFrames {
   Bytes page_size_;
   Spa first_;
   Spa next_;
-  std::multimap<Spa, Spa> reserved_;  // start to end
+  std::set<std::pair<Spa, Spa>> reserved_;  // start and end
 };
 
 }  // namespace ratsim

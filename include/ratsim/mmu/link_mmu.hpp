@@ -46,6 +46,9 @@ class LinkMMU {
         checks_(config.isolation.check),
         guided_(config.prefetch.guide != GuideSource::none),
         followers_(config.prefetch.policy == detail::LeaderFollower::name) {
+    if (!checks_ && !config.isolation.grants.empty()) {
+      throw ConfigError("isolation.grants", "would change nothing, as isolation.check is false");
+    }
     for (const Grant& given : config.isolation.grants) {
       try {
         permissions_.add(given);
@@ -58,9 +61,8 @@ class LinkMMU {
   void map(const Mapping& mapping) { shared_.page_table().map(mapping); }
   [[nodiscard]] const PageTable<typename Policy::Frames>& page_table() const { return shared_.page_table(); }
 
-  // These act in cycle `now()`, behind the requests that have arrived; see docs/mechanisms.md. The first
-  // three return the shootdown's number, from 1. It is complete once `shootdowns_completed()` has reached
-  // that.
+  // These three act in cycle `now()`, behind the requests that have arrived; see docs/mechanisms.md. Each
+  // returns its shootdown's number, from 1, which is complete once `shootdowns_completed()` has reached that.
 
   std::uint64_t unmap(Npa npa, Bytes bytes, TenantId tenant = 0) {
     check_nothing_ahead();
@@ -92,6 +94,7 @@ class LinkMMU {
                             std::views::transform(&detail::Station<Policy>::shootdowns_completed));
   }
 
+  /// Applies to every request that is not yet done.
   void grant(const Grant& given) {
     if (!checks_) {
       throw ConfigError("isolation.check", "is false, so a grant would change nothing");
@@ -116,7 +119,7 @@ class LinkMMU {
   /// station's input queue is full.
   [[nodiscard]] bool submit(const Request& request) {
     check_station(request.station);
-    check(request, std::max(now_, last_fed_[request.station]));
+    check(request, std::max({now_, last_fed_[request.station], run_ahead_to_}));
     if (stations_[request.station].queued() >= queue_limit_) {
       return false;
     }
@@ -235,7 +238,7 @@ class LinkMMU {
   [[nodiscard]] std::span<const Request> checked_run(std::span<const Request> requests) {
     check_station(requests.front().station);
     const StationId station = requests.front().station;
-    Cycles earliest = std::max({now_, last_fed_[station], stations_[station].last_queued()});
+    Cycles earliest = std::max({now_, last_fed_[station], run_ahead_to_, stations_[station].last_queued()});
     std::size_t count = 0;
     for (; count < requests.size() && requests[count].station == station; ++count) {
       check(requests[count], earliest);

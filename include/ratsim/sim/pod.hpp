@@ -40,7 +40,16 @@ class Pod {
         steps_(config, gpus_),
         config_(config),
         prepares_(!options.free_translation &&
-                  (config.shootdown.at_launch || config.prefetch.guide != GuideSource::none)) {}
+                  (config.shootdown.at_launch || config.prefetch.guide != GuideSource::none)) {
+    const Clock clock(config.mmu.clock);
+    if (const Picoseconds to_commit = detail::Path::between_nodes(config).to_memory;
+        config.speculation.entries > 0 && clock.time(config.speculation.window) > to_commit) {
+      throw ConfigError(
+          "speculation.window",
+          fmt::format("would let a store commit before its check; the local fabric and memory take {}",
+                      to_string(to_commit)));
+    }
+  }
 
   [[nodiscard]] GpuId gpus() const { return gpus_; }
   [[nodiscard]] Picoseconds now() const { return now_; }

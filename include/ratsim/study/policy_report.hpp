@@ -42,7 +42,7 @@ namespace detail {
                   {"Entries", Scale::log},
                   {"Misses (% of accesses)", Scale::linear_from_zero},
                   {{"fully associative LRU"}, {"Belady's bound", {}, true}}};
-  std::size_t largest = curve.by_entries.size();
+  std::size_t largest = 2 * curve.by_entries.size();
   for (const PolicyResult& result : comparison.results) {
     largest = std::max<std::size_t>(largest, result.entries);
     if (result.policy == "belady") {

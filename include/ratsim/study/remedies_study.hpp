@@ -20,15 +20,18 @@ namespace detail::remedies {
 struct Variant {
   std::string_view name;
   std::string_view changes;
+  /// For a pod that is slow to simulate.
+  Bytes largest = 16_MiB;
 };
 
 inline constexpr std::array<Bytes, 4> sizes = {256_KiB, 1_MiB, 4_MiB, 16_MiB};
 
-inline constexpr std::array<Variant, 4> pods = {{
+inline constexpr std::array<Variant, 5> pods = {{
     {"usual pod", "mmu.map=0x0:0x1000000000:1GiB"},
     {"small pages", "mmu.map=0x0:0x1000000000:1GiB mmu.page_size=64KiB fabric.credits=256"},
     {"few walkers", "mmu.map=0x0:0x1000000000:1GiB mmu.page_size=64KiB walker.count=4"},
-    {"scattered frames", "mmu.page_size=64KiB fabric.credits=256"},
+    {"scattered", "mmu.page_size=64KiB fabric.credits=256"},
+    {"tiny pages", "mmu.map=0x0:0x1000000000:1GiB mmu.page_size=4KiB", 1_MiB},
 }};
 
 inline constexpr std::array<std::string_view, 3> families = {"software", "hardware prefetch",
@@ -38,8 +41,8 @@ inline constexpr std::array<std::pair<std::size_t, Variant>, 13> all = {{
     {0, {"layout to L2", "prefetch.guide=layout prefetch.ahead=2"}},
     {0, {"layout to L1", "prefetch.guide=layout prefetch.ahead=2 prefetch.level=l1"}},
     {0, {"profile to L2", "prefetch.guide=profile prefetch.ahead=2 shootdown.at_launch=true iterations=2"}},
-    {1, {"next page", "prefetch.policy=next_page"}},
-    {1, {"stride", "prefetch.policy=stride"}},
+    {1, {"next page", "prefetch.policy=next_page prefetch.ahead=1"}},
+    {1, {"stride", "prefetch.policy=stride prefetch.ahead=1"}},
     {1, {"distance", "prefetch.policy=distance"}},
     {1, {"leader-follower", "prefetch.policy=leader_follower"}},
     {2, {"speculation", "speculation.entries=16"}},
@@ -63,8 +66,9 @@ struct Figures {
                                                     std::string_view more = "") {
   const std::string both = fmt::format("{} {}", pod.changes, more);
   const std::vector<std::string_view> changes = split(both, " ");
-  const PointResult* point =
-      lab.simulates(size) ? lab.alltoall(16, size, {changes.begin(), changes.end()}) : nullptr;
+  const PointResult* point = lab.simulates(size) && size <= pod.largest
+                                 ? lab.alltoall(16, size, {changes.begin(), changes.end()})
+                                 : nullptr;
   if (point == nullptr) {
     return std::nullopt;
   }
@@ -107,8 +111,29 @@ inline void add_lead(Lab& lab, const Variant& pod, Report& report) {
   report.add(chart);
 }
 
+/// A prefetcher's lead is its look-ahead.
+inline void add_look_ahead(Lab& lab, const Variant& pod, Report& report) {
+  const Bytes size = lab.simulated_part_of(pod.largest);
+  LineChart chart{fmt::format("Prefetch against its look-ahead at {}: {}", to_string(size), pod.name),
+                  {"Look-ahead (pages)", Scale::log},
+                  {"Slowdown"}};
+  for (const auto& [family, remedy] : all) {
+    if (remedy.changes.find("prefetch.ahead") == std::string_view::npos) {
+      continue;
+    }
+    Series& series = chart.series.emplace_back(Series{std::string(remedy.name)});
+    for (const int ahead : {1, 2, 16}) {
+      if (const auto figures =
+              measure(lab, size, pod, fmt::format("{} prefetch.ahead={}", remedy.changes, ahead))) {
+        series.points.push_back({static_cast<double>(ahead), figures->slowdown});
+      }
+    }
+  }
+  report.add(chart);
+}
+
 inline void add_costs(Lab& lab, const Variant& pod, Report& report) {
-  const Bytes size = lab.simulated_part_of(sizes.back());
+  const Bytes size = lab.simulated_part_of(pod.largest);
   const std::optional<Figures> usual = measure(lab, size, pod);
   BarChart requests{fmt::format("Extra requests at {}: {}", to_string(size), pod.name),
                     "Remedy",
@@ -149,6 +174,7 @@ inline void add_pod(Lab& lab, const Variant& pod, Report& report) {
     report.add(chart);
   }
   add_lead(lab, pod, report);
+  add_look_ahead(lab, pod, report);
   add_costs(lab, pod, report);
 }
 

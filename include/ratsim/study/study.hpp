@@ -46,7 +46,7 @@ struct StudyResult {
 
 [[nodiscard]] inline std::string summary(const StudyResult& result) {
   // Rows of a few short cells read best as a table, and sentences as a list.
-  constexpr std::size_t line = 110;
+  constexpr std::size_t line = 120;
   const std::string table = to_text(result.findings);
   if (std::ranges::all_of(detail::split(table, "\n"),
                           [](std::string_view row) { return row.size() <= line; })) {

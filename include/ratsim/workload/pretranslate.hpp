@@ -46,7 +46,7 @@ namespace detail {
 /// The workload as `run` launches it when `pretranslate.lead` is set: its own steps that much later, and then
 /// the translate-only requests that go ahead of them.
 [[nodiscard]] inline Workload with_pretranslation(const Workload& workload, const Config& config) {
-  constexpr std::uint64_t most_requests = 1U << 25U;
+  constexpr std::uint64_t most_requests = 1U << 24U;
   const Router router(config);
   const Bytes page = config.mmu.page_size;
   Workload result = detail::delayed(workload, detail::pretranslation_lead(config));

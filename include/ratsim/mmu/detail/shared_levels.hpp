@@ -34,7 +34,7 @@ class SharedLevels {
         walker_(config),
         latency_(checked_nonzero_cycles("l2.latency", config.l2.latency, checked_clock(config))),
         ports_(checked_count("l2.ports", config.l2.ports)),
-        line_entries_(checked_count("walker.line_entries", config.walker.line_entries)),
+        line_entries_(checked_count("walker.line_entries", config.walker.line_entries, 512)),
         ranges_(config),
         speculation_(config) {}
 
@@ -142,6 +142,11 @@ class SharedLevels {
     const bool rides = line_entries_ > 1 && riders_.contains(line_of(query));
     lookup.outcome = rides || mshrs_.contains(key) ? Outcome::l2_merge : Outcome::walk;
     const MshrResult result = mshrs_.hold(key, lookup);
+    if (result == MshrResult::no_register && lookup.miss.cause == Cause::l2_prefetch) {
+      ++stats.prefetches.dropped;
+      misses_.pop();
+      return;
+    }
     if (result == MshrResult::no_register) {
       blocked_until_ = ranges_.usable_from(query);
       return;

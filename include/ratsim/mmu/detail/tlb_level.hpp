@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <bit>
 #include <concepts>
 #include <cstdint>
@@ -43,20 +44,19 @@ class TlbLevel {
   TlbLevel(const TableSpec& spec, const Config& config)
       : first_(part_of(spec, config)),
         others_(config.isolation.way_partitions - 1, first_),
-        shifts_(TableLayout(config).page_shifts()),
-        group_shift_(static_cast<unsigned>(std::countr_zero(config.mmu.coalesce))),
+        kinds_(kinds_of(config)),
         private_(config.isolation.private_entries),
-        numbered_(private_ || shifts_.size() > 1) {}
+        numbered_(private_ || kinds_.size() > 1) {}
 
   /// The whole of it, while all those settings are off.
   [[nodiscard]] Tlb<Replacement, Index>& plain() { return first_; }
 
-  [[nodiscard]] PageKey mshr_key(const Query& query) { return key_of(query, shifts_.front(), 0); }
+  [[nodiscard]] PageKey mshr_key(const Query& query) { return key_of(query, kinds_.front()); }
 
   /// Calls `visit` with each key that could cover the address, until it returns true.
   template <std::predicate<PageKey> Visit>
   bool any_key(const Query& query, Visit&& visit) {
-    return std::ranges::any_of(shifts_, [&](unsigned shift) { return visit(entry_key(query, shift)); });
+    return std::ranges::any_of(kinds_, [&](Kind kind) { return visit(key_of(query, kind)); });
   }
 
   /// A look that changes nothing.
@@ -81,8 +81,9 @@ class TlbLevel {
   }
 
   Filled fill(const Query& query, const Translation& translation) {
-    const PageKey key =
-        entry_key(query, static_cast<unsigned>(std::countr_zero(translation.page_size.count())));
+    const PageKey key = key_of(query, translation.bytes > translation.page_size
+                                          ? kinds_[1]
+                                          : Kind{shift_of(translation.page_size), false});
     const auto evicted = table_of(query.tenant).replace(key, translation);
     return {key, evicted ? std::optional(Cached{evicted->first, evicted->second}) : std::nullopt};
   }
@@ -104,6 +105,29 @@ class TlbLevel {
   }
 
  private:
+  /// An entry is a page of some size, or a run of the smallest within an aligned group.
+  struct Kind {
+    unsigned shift;
+    bool run;
+  };
+
+  [[nodiscard]] static unsigned shift_of(Bytes size) {
+    return static_cast<unsigned>(std::countr_zero(size.count()));
+  }
+
+  /// In the order in which they are tried.
+  [[nodiscard]] static std::vector<Kind> kinds_of(const Config& config) {
+    const TableLayout layout(config);
+    std::vector<Kind> kinds;
+    for (const unsigned shift : layout.page_shifts()) {
+      kinds.push_back({shift, false});
+    }
+    if (config.mmu.coalesce > 1) {
+      kinds.insert(kinds.begin() + 1, {shift_of(layout.page_size() * config.mmu.coalesce), true});
+    }
+    return kinds;
+  }
+
   [[nodiscard]] static TableSpec part_of(TableSpec spec, const Config& config) {
     const std::uint32_t parts = checked_count("isolation.way_partitions", config.isolation.way_partitions);
     const std::uint32_t ways = geometry_of(spec).ways;
@@ -121,18 +145,14 @@ class TlbLevel {
     return part == 0 ? first_ : others_[part - 1];
   }
 
-  [[nodiscard]] PageKey entry_key(const Query& query, unsigned shift) {
-    return key_of(query, shift, shift == shifts_.front() ? group_shift_ : 0);
+  [[nodiscard]] PageKey key_of(const Query& query, Kind kind) {
+    return PageKey(PageNumber(query.npa.value() >> kind.shift),
+                   numbered_ ? space_of(query, kind) : query.tenant);
   }
 
-  [[nodiscard]] PageKey key_of(const Query& query, unsigned shift, unsigned group_shift) {
-    return PageKey(PageNumber(query.npa.value() >> shift >> group_shift),
-                   numbered_ ? space_of(query, shift) : query.tenant);
-  }
-
-  [[gnu::noinline]] TenantId space_of(const Query& query, unsigned shift) {
-    const std::uint64_t name =
-        std::uint64_t{private_ ? query.source : 0} << 32U | std::uint64_t{query.tenant} << 8U | shift;
+  [[gnu::noinline]] TenantId space_of(const Query& query, Kind kind) {
+    const std::uint64_t name = std::uint64_t{private_ ? query.source : 0} << 32U |
+                               std::uint64_t{query.tenant} << 8U | kind.shift << 1U | (kind.run ? 1U : 0U);
     if (const auto found = spaces_.find(name); found != spaces_.end()) {
       return found->second;
     }
@@ -146,8 +166,7 @@ class TlbLevel {
 
   Tlb<Replacement, Index> first_;
   std::vector<Tlb<Replacement, Index>> others_;
-  std::vector<unsigned> shifts_;
-  unsigned group_shift_;
+  std::vector<Kind> kinds_;
   bool private_;
   bool numbered_;
   std::unordered_map<std::uint64_t, TenantId> spaces_;

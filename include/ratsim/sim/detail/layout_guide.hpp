@@ -1,6 +1,7 @@
 #pragma once
 
-#include <cstddef>
+#include <algorithm>
+#include <cstdint>
 #include <vector>
 
 #include "ratsim/mmu/page_stream.hpp"
@@ -13,10 +14,17 @@ class LayoutGuide {
  public:
   LayoutGuide(const Workload& workload, const Config& config)
       : router_(config), page_(config.mmu.page_size), incoming_(max_gpus) {
+    constexpr std::uint64_t most_pages = 1U << 26U;
+    std::uint64_t pages = 0;
     for (StepId step = 0; step < workload.size(); ++step) {
       if (const Transfer* moved = workload.transfer(step); crosses_nodes(moved, router_)) {
         incoming_[moved->destination].push_back(moved);
+        pages += config.prefetch.guide == GuideSource::layout ? moved->bytes / page_ + 1 : 0;
       }
+    }
+    if (pages > most_pages / router_.stations()) {
+      throw ConfigError("prefetch.guide",
+                        fmt::format("the layout would give the stations more than {} pages", most_pages));
     }
   }
 
@@ -28,7 +36,11 @@ class LayoutGuide {
         PageStream& stream =
             streams.emplace_back(PageStream{.tenant = moved->tenant, .source = moved->source});
         for (std::uint64_t page = (moved->npa - Npa{}) / page_; Npa{} + page_ * page < end; ++page) {
-          stream.pages.emplace_back(page);
+          const Npa start = Npa{} + page_ * page;
+          if (router_.first_through(station, moved->source, gpu, std::max(start, moved->npa)) <
+              std::min(end, start + page_)) {
+            stream.pages.emplace_back(page);
+          }
         }
       }
     }
