@@ -89,13 +89,13 @@ class Predictor {
     return pages;
   }
 
-  void learn(Int distance, Int follower) {
-    DistanceRow& row = distances_[modulo(distance, rows_)];
-    if (row.tag != distance) {
-      row = {distance};
+  void learn(Int before, Int after) {
+    DistanceRow& row = distances_[modulo(before, rows_)];
+    if (row.tag != before) {
+      row = {before};
     }
-    std::erase(row.followers, follower);
-    row.followers.insert(row.followers.begin(), follower);
+    std::erase(row.followers, after);
+    row.followers.insert(row.followers.begin(), after);
     if (length(row.followers) > 2) {
       row.followers.pop_back();
     }

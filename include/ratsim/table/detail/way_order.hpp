@@ -44,8 +44,7 @@ class WayOrder {
     for (; stamp < end; ++stamp) {
       least[0] = std::min(least[0], *stamp);
     }
-    const auto oldest =
-        std::bit_cast<std::uint64_t>(std::min(std::min(least[0], least[1]), std::min(least[2], least[3])));
+    const auto oldest = std::bit_cast<std::uint64_t>(std::ranges::min(least));
     return static_cast<std::uint32_t>((oldest - std::uint64_t{set} * ways_) % most_stamped);
   }
 
