@@ -43,7 +43,9 @@ endif()
 
 # These would take many minutes under the sanitizers, and reach no code that the others miss.
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
-  add_test(NAME long_runs COMMAND unit_tests "[long]")
+  add_test(NAME long_runs COMMAND unit_tests "[long]~[accuracy]")
+  add_test(NAME estimate_accuracy COMMAND unit_tests "[accuracy]")
+  set_tests_properties(estimate_accuracy PROPERTIES COST 1000)
   add_script_test(studies cli/studies_test.py)
   if(RATSIM_INSTALL)
     add_script_test(packaging packaging/packaging_test.py ${CMAKE_COMMAND} ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})

@@ -53,7 +53,7 @@ class Docs(ProgramTest):
 
     def test_links_lead_somewhere(self):
         for page in PAGES:
-            for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
+            for target in re.findall(r"\w`?\]\((?!https?:)([^)#]+)", page.read_text()):
                 self.assertTrue((page.parent / target).exists(), f"{page.name}: {target}")
 
 
