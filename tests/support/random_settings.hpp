@@ -157,9 +157,10 @@ inline std::string describe(const reference::Done& d) {
 
 inline std::string describe(const ratsim::Completion& c) {
   const ratsim::LatencyParts& p = c.parts;
+  const reference::Request request{0, c.request.arrival.count(), c.request.station,
+                                   static_cast<Int>(c.request.npa.value()), c.request.tenant};
   return describe(
-      reference::Done{.request = {0, c.request.arrival.count(), c.request.station,
-                                  static_cast<Int>(c.request.npa.value()), c.request.tenant},
+      reference::Done{.request = request,
                       .outcome = std::string(to_string(c.outcome)),
                       .waited_for = std::string(to_string(c.waited_for)),
                       .accept = c.accepted().count(),
