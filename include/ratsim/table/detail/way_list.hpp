@@ -19,7 +19,7 @@ class WayList {
       links_[anchor] = {anchor, anchor, anchor};
       for (std::uint32_t slot = set * ways_; slot < (set + 1) * ways_; ++slot) {
         links_[slot].anchor = anchor;
-        append(slot);
+        append(slot, anchor);
       }
     }
   }
@@ -29,10 +29,17 @@ class WayList {
   }
 
   void make_newest(std::uint32_t slot) {
-    const Link link = links_[slot];
-    links_[link.older].newer = link.newer;
-    links_[link.newer].older = link.older;
-    append(slot);
+    Link* const links = links_.data();
+    const std::size_t older = links[slot].older;
+    const std::size_t newer = links[slot].newer;
+    links[older].newer = static_cast<std::uint32_t>(newer);
+    links[newer].older = static_cast<std::uint32_t>(older);
+    // With one set, the processor need not wait to learn which anchor is written.
+    if (entries_ == ways_) [[likely]] {
+      append(slot, entries_);
+    } else {
+      append(slot, links[slot].anchor);
+    }
   }
 
  private:
@@ -43,8 +50,7 @@ class WayList {
     std::uint32_t anchor;
   };
 
-  void append(std::uint32_t slot) {
-    const std::uint32_t anchor = links_[slot].anchor;
+  void append(std::uint32_t slot, std::uint32_t anchor) {
     const std::uint32_t newest = links_[anchor].older;
     links_[slot].older = newest;
     links_[slot].newer = anchor;
