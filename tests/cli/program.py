@@ -11,6 +11,7 @@ from pathlib import Path
 
 PROGRAM = os.environ["RATSIM_PROGRAM"]
 DOCS = Path(__file__).resolve().parents[2] / "docs"
+CASES = Path(__file__).resolve().parents[1] / "cases"
 DATA = Path(os.environ.get("RATSIM_TEST_DATA", ""))
 needs_data = unittest.skipUnless(os.environ.get("RATSIM_TEST_DATA"), "RATSIM_TEST_DATA is not set")
 

@@ -92,7 +92,7 @@ struct Config {
     Bytes request_size = 256_B;
     Bytes header_size = 0_B;
     std::uint32_t tags = 2048;
-    std::optional<std::uint32_t> credits = unlimited;
+    std::optional<std::uint32_t> credits = 512;
     Routing routing = Routing::stripe;
     Ratio efficiency{1};
     friend bool operator==(const Fabric&, const Fabric&) = default;

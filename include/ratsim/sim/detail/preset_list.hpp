@@ -25,6 +25,10 @@ struct Preset {
 
 namespace detail {
 
+/// The rule of `credits_for`.
+inline constexpr std::string_view credit_rule =
+    "Twice the credit loop's bandwidth-delay product, up to a power of two";
+
 [[nodiscard]] inline Preset derived(Preset base, std::string_view name, std::string_view meaning,
                                     std::initializer_list<PresetValue> values) {
   base.name = name;
@@ -44,6 +48,7 @@ inline void add_ualink_presets(std::vector<Preset>& presets) {
        {"fabric.efficiency", "0.98125", sourced, "UALink 1.0: 628 of a data-link flit's 640 bytes"},
        {"fabric.request_size", "256B", sourced, "UALink 1.0: the largest request"},
        {"fabric.tags", "2048", sourced, "UALink 1.0: 11 bits for each port"},
+       {"fabric.credits", "128", assumed, credit_rule},
        {"fabric.switch_latency", "250ns", sourced, "UALink Consortium: the goal for a 100 Tb/s switch"},
        {"fabric.link_latency", "120ns", assumed,
         "Four links and two switches take 980 ns; the goal is under 1 us"}});
@@ -72,13 +77,13 @@ inline void add_nvlink_presets(std::vector<Preset>& presets) {
       {}, "h100", "Boards of eight H100s on NVLink 4",
       {{"mmu.level_shifts", "56,47,38,29,21", sourced, driver},
        {"mmu.page_size", "2MiB", sourced, driver},
-       {"mmu.large_pages", "512MiB,256GiB", sourced, driver},
        {"l2.entries", "32768", assumed, "The 64 GB that NVIDIA's tuning guide gives for Ampere's Link TLB"},
        {"pod.gpus_per_node", "1", assumed, "Every peer is reached through the Link TLB, as on Ampere"},
        {"fabric.header_size", "32B", assumed,
         "Two flits of NVLink 1; gives 400 GB/s, where 395 to 397 are measured"},
        {"pod.stations", "18", sourced, "NVIDIA, Hot Chips 2022: links of a GPU"},
        {"fabric.link_bandwidth", "25GB/s", sourced, "NVIDIA, Hot Chips 2022"},
+       {"fabric.credits", "32", assumed, credit_rule},
        {"scale_out.pod_gpus", "8", sourced, "An HGX board"},
        {"gpu.fabric_latency", "50ns", fitted, chase},
        {"fabric.link_latency", "55ns", fitted, chase},
@@ -88,6 +93,7 @@ inline void add_nvlink_presets(std::vector<Preset>& presets) {
       derived(h100, "gb200", "GB200 NVL72",
               {{"pod.stations", "18", sourced, "Second-hand notes on NVL72: one link to each switch chip"},
                {"fabric.link_bandwidth", "50GB/s", sourced, "Second-hand notes on NVL72"},
+               {"fabric.credits", "128", assumed, credit_rule},
                {"scale_out.pod_gpus", "72", sourced, "One rack"},
                {"fabric.header_size", "32B", assumed, "As for h100"},
                {"gpu.fabric_latency", "120ns", fitted, store},
@@ -104,7 +110,6 @@ inline void add_nvlink_presets(std::vector<Preset>& presets) {
                             {{"pod.stations", "36", sourced, "Second-hand notes on Vera Rubin NVL72"},
                              {"mmu.level_shifts", "56,47,38,29,21", assumed, "As for gb200"},
                              {"mmu.page_size", "2MiB", assumed, "As for gb200"},
-                             {"mmu.large_pages", "512MiB,256GiB", assumed, "As for gb200"},
                              {"gpu.fabric_latency", "120ns", assumed, "As for gb200"},
                              {"fabric.link_latency", "100ns", assumed, "As for gb200"},
                              {"fabric.switch_latency", "150ns", assumed, "As for gb200"}}));
@@ -126,6 +131,7 @@ inline void add_cxl_preset(std::vector<Preset>& presets) {
                              {"pod.stations", "1", sourced, "CCCL: one link for each host and card"},
                              {"fabric.link_bandwidth", "20GB/s", sourced,
                               "Second-hand notes on CCCL: DMA between a GPU and the pool"},
+                             {"fabric.credits", "32", assumed, credit_rule},
                              {"mmu.map", "0x0:0x0:128GiB", sourced, "CCCL: the size of a card"},
                              {"range.entries", "32", assumed, "One entry would cover a card"},
                              {"gpu.fabric_latency", "30ns", fitted, load},
