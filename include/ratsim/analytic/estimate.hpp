@@ -1,10 +1,13 @@
 #pragma once
 
 #include <algorithm>
+#include <utility>
+#include <vector>
 
+#include "ratsim/analytic/detail/collective_schedule.hpp"
 #include "ratsim/analytic/detail/estimable.hpp"
-#include "ratsim/analytic/detail/group_schedule.hpp"
 #include "ratsim/analytic/estimate_result.hpp"
+#include "ratsim/sim/validate.hpp"
 #include "ratsim/workload/alltoall.hpp"
 
 namespace ratsim {
@@ -18,54 +21,66 @@ namespace detail {
   return size * copies;
 }
 
-}  // namespace detail
+/// The addresses that the phases write. Refuses those beyond the page table.
+[[nodiscard]] inline Mapping checked_span(const std::vector<Phase>& phases, TenantId tenant, const TableLayout& layout) {
+  // Scratch memory lies above the output, and is written first.
+  const Npa start = phases.back().buffer.start;
+  const ReceiveBuffer& highest = phases.front().buffer;
+  layout.check(highest.start, highest.size);
+  const Bytes padded = checked_volume(highest.stride(), highest.ranks - 1);
+  layout.check(highest.start, padded);
+  return {.npa = start, .bytes = highest.end() - start, .tenant = tenant};
+}
 
-/// What `run(alltoall(shape), config)` would give, in closed form. Throws ConfigError for a setting that
-/// the form does not cover.
-[[nodiscard]] inline Estimate estimate(const AllToAll& shape, const Config& given = {}) {
-  const GpuId gpus = detail::checked_gpus(shape.gpus);
-  const Config config = detail::estimable(given, gpus);
-  const GpuId per_node = std::min(gpus, config.pod.gpus_per_node);
-  const GpuId smallest_node = gpus % per_node == 0 ? per_node : gpus % per_node;
-  const Bytes alignment = detail::checked_alignment(shape);
-  const TableLayout layout(config);
-  layout.check(Npa{}, shape.size);
-  const Bytes chunk = share_of(shape.size, gpus, 0);
-  const Bytes stride = detail::round_up(chunk, alignment);
-  Npa start;
-  for (GpuId source = 0; source < gpus && share_of(shape.size, gpus, source) > 0_B; ++source) {
-    layout.check(start, share_of(shape.size, gpus, source));
-    start = start + detail::round_up(share_of(shape.size, gpus, source), alignment);
+/// Each chunk of the output is padded to a multiple of `alignment`.
+[[nodiscard]] inline Estimate estimate_padded(const Collective& shape, Bytes alignment, const Config& config) {
+  const std::vector<Group> groups = checked_groups(shape, checked_gpus(shape.gpus));
+  validate(config);
+  if (shape.kind == CollectiveKind::broadcast && shape.algorithm == Algorithm::ring) {
+    throw InputError("the estimate does not cover a broadcast by ring; simulate instead");
   }
-  const Bytes bytes = detail::checked_volume(shape.size, gpus - 1);
-  detail::Schedule schedule(config);
-  schedule.add({.remote_peers = gpus - smallest_node,
-                .node_peers = per_node - 1,
-                .chunk = chunk,
-                .uniform = start == Npa{} + stride * gpus,
-                .stride = stride,
-                .local_copy = chunk});
-  Estimate result = schedule.result();
-  result.config = given;
-  result.gpus = gpus;
-  result.bytes = bytes;
+  const TableLayout layout(config);
+  layout.check(shape.npa, shape.size);
+  const std::vector<Fanout> fanouts = fanouts_of(shape, groups, config);
+  Schedule slowest;
+  GpuId copies = 0;
+  // Groups that are placed alike take the same time.
+  std::vector<std::vector<Fanout>> seen;
+  for (const Group& group : groups) {
+    const auto ranks = static_cast<GpuId>(group.size());
+    copies += (ranks - 1) * (shape.kind == CollectiveKind::all_reduce ? 2 : 1);
+    std::vector<Fanout> placed(ranks);
+    std::ranges::transform(group, placed.begin(), [&](GpuId gpu) { return fanouts[gpu]; });
+    if (std::ranges::find(seen, placed) == seen.end()) {
+      seen.push_back(std::move(placed));
+      const std::vector<Phase> phases = phases_of(shape, ranks, alignment, config);
+      check_estimable(config, checked_span(phases, shape.tenant, layout));
+      if (shape.size > 0_B) {
+        slowest.join(schedule_of(shape, group, phases, fanouts, config));
+      }
+    }
+  }
+  slowest.pass({nanos(Clock(config.mmu.clock).time(config.gpu.launch_latency))});
+  Estimate result = slowest.result();
+  result.config = config;
+  result.gpus = shape.gpus;
+  result.bytes = checked_volume(shape.size, copies);
   return result;
 }
 
+}  // namespace detail
+
+/// What `run(alltoall(shape), config)` would give, in closed form. Throws InputError where the form does not hold,
+/// which is a ConfigError if one setting is the cause.
+[[nodiscard]] inline Estimate estimate(const AllToAll& shape, const Config& config = {}) {
+  return detail::estimate_padded(
+      {.kind = CollectiveKind::all_to_all, .gpus = shape.gpus, .size = shape.size, .tenant = shape.tenant},
+      detail::checked_alignment(shape), config);
+}
+
 /// The same for `collective(shape, config)`: its slowest group. A broadcast by ring is not covered.
-[[nodiscard]] inline Estimate estimate(const Collective& shape, const Config& given = {}) {
-  const Config config = detail::estimable(given, detail::checked_gpus(shape.gpus));
-  Estimate slowest;
-  GpuId copies = 0;
-  for (const Group& group : detail::checked_groups(shape, shape.gpus)) {
-    const Estimate own = detail::GroupSchedule(shape, group, config).estimate();
-    slowest = own.time > slowest.time ? own : slowest;
-    copies += static_cast<GpuId>(group.size() - 1) * (shape.kind == CollectiveKind::all_reduce ? 2 : 1);
-  }
-  slowest.config = given;
-  slowest.gpus = shape.gpus;
-  slowest.bytes = detail::checked_volume(shape.size, copies);
-  return slowest;
+[[nodiscard]] inline Estimate estimate(const Collective& shape, const Config& config = {}) {
+  return detail::estimate_padded(shape, 1_B, config);
 }
 
 }  // namespace ratsim

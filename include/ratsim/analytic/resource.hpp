@@ -28,15 +28,22 @@ enum class Resource : std::uint8_t {
   l2_ports,
   l1_capacity,
   l2_capacity,
+  l1_mshr_targets,
+  l2_hits,
+  spine,
+  network_link,
+  pod_uplink,
+  site_uplink,
+  host_link,
 };
 
 namespace detail {
 
-inline constexpr std::array<std::pair<std::string_view, std::string_view>, 18> resource_words = {{
+inline constexpr std::array<std::pair<std::string_view, std::string_view>, 25> resource_words = {{
     {"none", "nothing"},
     {"latency", "the latency of one round trip"},
     {"links", "the stations' bandwidth (fabric.link_bandwidth)"},
-    {"tags", "the requests that a station may have in flight (fabric.tags)"},
+    {"tags", "the requests that a link may have in flight (fabric.tags, scale_out.tags or host.tags)"},
     {"credits", "the switch's credits (fabric.credits)"},
     {"node_link", "the links inside a node (node.bandwidth)"},
     {"issue_port", "the rate at which a GPU issues requests (gpu.issue_bandwidth)"},
@@ -51,6 +58,13 @@ inline constexpr std::array<std::pair<std::string_view, std::string_view>, 18> r
     {"l2_ports", "the L2's lookups a cycle (l2.ports)"},
     {"l1_capacity", "more live pages than the L1 holds (l1.entries)"},
     {"l2_capacity", "more live pages than the L1 and the L2 hold (l2.entries)"},
+    {"l1_mshr_targets", "the requests that can wait for one page (l1.mshr_targets)"},
+    {"l2_hits", "the L2's lookup at each station's first use of a page (l2.latency)"},
+    {"spine", "the links between leaves (spine.oversubscription)"},
+    {"network_link", "a GPU's network link (scale_out.bandwidth)"},
+    {"pod_uplink", "the links between pods (scale_out.oversubscription)"},
+    {"site_uplink", "the links between sites (scale_across.oversubscription)"},
+    {"host_link", "the path through the host (host.bandwidth)"},
 }};
 
 }  // namespace detail

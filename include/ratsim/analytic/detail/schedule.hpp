@@ -1,10 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <cstdint>
+#include <cstddef>
 
-#include "ratsim/analytic/detail/closed_form.hpp"
+#include "ratsim/analytic/detail/round.hpp"
 #include "ratsim/analytic/estimate_result.hpp"
 
 namespace ratsim::detail {
@@ -16,71 +17,74 @@ namespace ratsim::detail {
   return Picoseconds(std::llround(time.count() * 1e3));
 }
 
-/// Exchanges that follow each other. The longest names the bottleneck.
+[[nodiscard]] inline Nanos copy_time(Bytes bytes, const Config& config) {
+  return config.gpu.copy_bandwidth ? time_for(real(bytes), *config.gpu.copy_bandwidth) : Nanos{};
+}
+
+/// The parts of a run's critical path, each charged to a resource.
 class Schedule {
  public:
-  explicit Schedule(const Config& config) : config_(&config) { wait(config.gpu.launch_latency); }
-
-  void add(const Exchange& exchange, std::uint32_t times = 1) {
-    if (exchange.chunk == 0_B) {
-      return;
-    }
-    Bound ideal = untranslated(exchange, *config_);
-    Bound real = ideal;
-    if (exchange.remote_peers > 0) {
-      const ClosedForm form(exchange, *config_);
-      ideal = longest({ideal, form.ideal()});
-      real = longest({ideal, form.translated()});
-      latency_ += times * form.mean_latency();
-      round_trip_ += times * form.mean_round_trip();
-      translated_ += times;
-    }
-    time_ += times * real.time;
-    ideal_ += times * ideal.time;
-    slowest_ = longest({slowest_, {times * real.time, real.bottleneck}});
-    if (const Nanos added = times * (real.time - ideal.time);
-        added > most_added_.time || most_added_.added_by == Resource::none) {
-      most_added_ = {added, Resource::none, real.added_by};
-    }
+  void add(const Bound& translated, Nanos ideal) {
+    time_ += translated.time;
+    ideal_ += ideal;
+    spent_[static_cast<std::size_t>(translated.bottleneck)] += translated.time;
+    added_[static_cast<std::size_t>(translated.added_by)] += translated.time - ideal;
   }
 
-  void wait(const Duration& duration, std::uint32_t times = 1) {
-    pass(times * nanos(Clock(config_->mmu.clock).time(duration)));
+  /// Takes as long with translation as without.
+  void pass(const Bound& bound) { add(bound, bound.time); }
+
+  /// Adds a round's requests to the means, whether or not it is on the critical path.
+  void count(const Round& round, double times) {
+    const double requests = times * round.requests;
+    requests_ += requests;
+    latency_ += requests * round.latency;
+    round_trip_ += requests * round.round_trip;
   }
 
-  void copy(Bytes bytes) {
-    if (config_->gpu.copy_bandwidth) {
-      const Nanos time = time_for(real(bytes), *config_->gpu.copy_bandwidth);
-      pass(time);
-      slowest_ = longest({slowest_, {time, Resource::copy_engine}});
+  [[nodiscard]] Nanos time() const { return time_; }
+  [[nodiscard]] Nanos ideal() const { return ideal_; }
+
+  /// Becomes the slower of two runs that go side by side.
+  void join(const Schedule& other) {
+    if (other.time_ > time_) {
+      time_ = other.time_;
+      spent_ = other.spent_;
+      added_ = other.added_;
     }
+    ideal_ = std::max(ideal_, other.ideal_);
+    requests_ += other.requests_;
+    latency_ += other.latency_;
+    round_trip_ += other.round_trip_;
   }
 
   [[nodiscard]] Estimate result() const {
     Estimate result;
-    result.time = whole_picoseconds(time_);
     result.ideal_time = whole_picoseconds(ideal_);
-    result.translation_latency = whole_picoseconds(latency_ / std::max(1U, translated_));
-    result.round_trip = whole_picoseconds(round_trip_ / std::max(1U, translated_));
-    result.bottleneck = slowest_.bottleneck;
-    result.added_by = most_added_.added_by;
+    result.time = result.ideal_time + whole_picoseconds(std::max(Nanos{}, time_ - ideal_));
+    result.translation_latency = whole_picoseconds(latency_ / std::max(1.0, requests_));
+    result.round_trip = whole_picoseconds(round_trip_ / std::max(1.0, requests_));
+    result.bottleneck = largest(spent_);
+    result.added_by = result.added() > 0_ps ? largest(added_) : Resource::none;
+    static_cast<void>(whole_picoseconds(time_));
     return result;
   }
 
  private:
-  void pass(Nanos time) {
-    time_ += time;
-    ideal_ += time;
+  using ByResource = std::array<Nanos, resource_words.size()>;
+
+  [[nodiscard]] static Resource largest(ByResource times) {
+    times[static_cast<std::size_t>(Resource::none)] = {};
+    return static_cast<Resource>(std::ranges::max_element(times) - times.begin());
   }
 
-  const Config* config_;
   Nanos time_{};
   Nanos ideal_{};
+  ByResource spent_{};
+  ByResource added_{};
+  double requests_ = 0;
   Nanos latency_{};
   Nanos round_trip_{};
-  std::uint32_t translated_ = 0;
-  Bound slowest_;
-  Bound most_added_;
 };
 
 }  // namespace ratsim::detail
