@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "analytic/causes.hpp"
 #include "ratsim/analytic/estimate.hpp"
 #include "ratsim/sim/settings.hpp"
 #include "support/catch.hpp"
@@ -33,11 +34,11 @@ struct Trial {
 
 class Errors {
  public:
-  void add(double error, const Trial& trial) {
-    errors_.emplace_back(std::abs(error), trial.text());
+  void add(double error, const std::string& trial) {
+    errors_.emplace_back(std::abs(error), trial);
     std::ranges::sort(errors_);
   }
-  void add(Picoseconds guess, Picoseconds truth, const Trial& trial) {
+  void add(Picoseconds guess, Picoseconds truth, const std::string& trial) {
     add(to_nanoseconds(guess) / to_nanoseconds(truth) - 1, trial);
   }
   [[nodiscard]] double percentile(std::size_t percent) const {
@@ -52,6 +53,73 @@ class Errors {
  private:
   std::vector<std::pair<double, std::string>> errors_;
 };
+
+TEST_CASE("On all presets, 98% of the estimates are within 25% in added time", "[long][accuracy]") {
+  constexpr int cases = 500;
+  // One L1 hit. Where a slower link hides translation, next to nothing is added and a ratio says little.
+  constexpr Picoseconds floor = 50_ns;
+  int refused = 0;
+  int close = 0;
+  int close_or_small = 0;
+  int hidden = 0;
+  Errors times;
+  Errors added;
+  Errors shares;
+  for (std::uint64_t seed = 0; seed < cases; ++seed) {
+    const estimate_tests::Question question = estimate_tests::random_question(seed);
+    Estimate guess;
+    try {
+      guess = estimated(question);
+    } catch (const InputError& error) {
+      CHECK(std::string_view(error.what()).ends_with("simulate instead"));
+      ++refused;
+      continue;
+    }
+    const RunResult truth = simulated(question);
+    const Picoseconds error = std::max(guess.added() - truth.added(), truth.added() - guess.added());
+    const bool is_close = 4 * error <= truth.added();
+    close += is_close ? 1 : 0;
+    close_or_small += is_close || error <= floor ? 1 : 0;
+    times.add(guess.time, truth.time, question.text());
+    shares.add(guess.translation_share() - truth.translation_share(), question.text());
+    if (truth.added() > 0_ps) {
+      added.add(guess.added(), truth.added(), question.text());
+    } else {
+      ++hidden;
+    }
+  }
+  const int given = cases - refused;
+  fmt::print(
+      "All presets: {} of {} refused. Of the rest, {} are within 25% in added time, and {} within that or {} "
+      "ns; {} add nothing\n",
+      refused, cases, close, close_or_small, to_nanoseconds(floor), hidden);
+  times.print("All presets, time");
+  added.print("All presets, added time where there is any");
+  shares.print("All presets, share in points");
+  CHECK(10 * refused < cases);
+  CHECK(100 * close_or_small >= 98 * given);
+  CHECK(times.percentile(98) <= 0.10);
+}
+
+TEST_CASE("Plenty of a resource that the estimate names shortens the simulated run", "[long][accuracy]") {
+  int named = 0;
+  int real = 0;
+  for (std::uint64_t seed = 500; seed < 610; ++seed) {
+    const estimate_tests::Question question = estimate_tests::random_question(seed, 1U << 18U);
+    const Estimate guess = estimated(question);
+    const RunResult truth = simulated(question);
+    const auto check = [&](Resource resource, Picoseconds least) {
+      ++named;
+      real += saved_by(resource, question, truth) >= least ? 1 : 0;
+    };
+    check(guess.bottleneck, truth.time / 50);
+    if (guess.added_by != Resource::none) {
+      check(guess.added_by, std::max(1_ps, truth.added() / 10));
+    }
+  }
+  fmt::print("Named resources: {} of {} save 2% of the time, or a tenth of the added time\n", real, named);
+  CHECK(100 * real >= 95 * named);
+}
 
 /// From `low` to 2^`doublings` times that, evenly on a logarithmic scale.
 support::Int spread(Dice& dice, double low, support::Int doublings) {
@@ -89,8 +157,8 @@ TEST_CASE("The estimate is within 10% for 95% of 200 random configurations", "[l
     const Trial trial = random_trial(dice);
     const RunResult truth = simulate(alltoall(trial.shape), settings(trial.changes));
     const Estimate guess = estimate(trial.shape, settings(trial.changes));
-    times.add(guess.time, truth.time, trial);
-    shares.add(guess.translation_share() - truth.translation_share(), trial);
+    times.add(guess.time, truth.time, trial.text());
+    shares.add(guess.translation_share() - truth.translation_share(), trial.text());
   }
   times.print("Random configurations, time");
   shares.print("Random configurations, share in points");
@@ -136,7 +204,7 @@ TEST_CASE("Where one resource limits, the added time is within 25% in the median
     if (simulate(alltoall(trial.shape), settings(relieved)).time * 5 <= truth.time * 4) {
       ++found;
       const Estimate guess = estimate(trial.shape, settings(trial.changes));
-      added.add(guess.added(), truth.added(), trial);
+      added.add(guess.added(), truth.added(), trial.text());
       const auto is_named = [&](Resource resource) {
         return resource == guess.bottleneck || resource == guess.added_by;
       };

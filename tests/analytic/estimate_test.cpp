@@ -77,6 +77,17 @@ TEST_CASE("An estimate is sane for any pod, size and routing") {
   }
 }
 
+TEST_CASE("With default settings, an All-to-All of any size is answered") {
+  for (GpuId gpus = 8; gpus <= max_gpus; gpus *= 2) {
+    for (Bytes size = 1_KiB; size <= 64_GiB; size = size * 2) {
+      INFO(gpus << " GPUs, " << size.count() << " bytes");
+      CHECK(estimate(AllToAll{gpus, size}).added() > 0_ps);
+      CHECK(estimate(AllToAll{gpus, size, 2_MiB}).added() > 0_ps);
+      CHECK(estimate(AllToAll{gpus, size}, settings({"l2.entries=16"})).added() > 0_ps);
+    }
+  }
+}
+
 TEST_CASE("What cannot be estimated is refused by name") {
   CHECK_REFUSED("gpu.start_skew: the estimate does not cover",
                 estimate(AllToAll{}, settings({"gpu.start_skew=1us"})));

@@ -42,9 +42,9 @@ struct Question {
   /// As arguments of the program.
   [[nodiscard]] std::string text() const {
     constexpr std::array names = {"alltoall", "allreduce", "allgather", "reducescatter", "broadcast"};
-    std::string words = fmt::format("{} --gpus {} --size {} --preset {}",
-                                    names.at(static_cast<std::size_t>(shape.kind)), shape.gpus,
-                                    to_string(shape.size), preset_name);
+    std::string words =
+        fmt::format("{} --gpus {} --size {} --preset {}", names.at(static_cast<std::size_t>(shape.kind)),
+                    shape.gpus, to_string(shape.size), preset_name);
     words += shape.algorithm == Algorithm::ring ? " --algorithm ring" : "";
     words += paged ? " --layout paged" : "";
     if (!shape.groups.empty()) {
@@ -92,8 +92,9 @@ inline void change_a_setting(support::Dice& dice, Question& question) {
     case 10:
       return one_of("gpu.issue_bandwidth", {"50GB/s", "100GB/s", "400GB/s", "1TB/s"});
     case 11:
-      return one_of(dice.pick<const char*>({"l1.latency", "l2.latency", "pwc.latency", "walker.read_latency"}),
-                    {"10ns", "25ns", "200ns", "500ns"});
+      return one_of(
+          dice.pick<const char*>({"l1.latency", "l2.latency", "pwc.latency", "walker.read_latency"}),
+          {"10ns", "25ns", "200ns", "500ns"});
     case 12:
       return one_of(dice.pick<const char*>({"fabric.link_latency", "fabric.switch_latency",
                                             "gpu.memory_latency", "gpu.step_latency"}),

@@ -22,7 +22,8 @@ namespace detail {
 }
 
 /// The addresses that the phases write. Refuses those beyond the page table.
-[[nodiscard]] inline Mapping checked_span(const std::vector<Phase>& phases, TenantId tenant, const TableLayout& layout) {
+[[nodiscard]] inline Mapping checked_span(const std::vector<Phase>& phases, TenantId tenant,
+                                          const TableLayout& layout) {
   // Scratch memory lies above the output, and is written first.
   const Npa start = phases.back().buffer.start;
   const ReceiveBuffer& highest = phases.front().buffer;
@@ -33,7 +34,8 @@ namespace detail {
 }
 
 /// Each chunk of the output is padded to a multiple of `alignment`.
-[[nodiscard]] inline Estimate estimate_padded(const Collective& shape, Bytes alignment, const Config& config) {
+[[nodiscard]] inline Estimate estimate_padded(const Collective& shape, Bytes alignment,
+                                              const Config& config) {
   const std::vector<Group> groups = checked_groups(shape, checked_gpus(shape.gpus));
   validate(config);
   if (shape.kind == CollectiveKind::broadcast && shape.algorithm == Algorithm::ring) {
@@ -70,8 +72,8 @@ namespace detail {
 
 }  // namespace detail
 
-/// What `run(alltoall(shape), config)` would give, in closed form. Throws InputError where the form does not hold,
-/// which is a ConfigError if one setting is the cause.
+/// What `run(alltoall(shape), config)` would give, in closed form. Throws InputError where the form does not
+/// hold, which is a ConfigError if one setting is the cause.
 [[nodiscard]] inline Estimate estimate(const AllToAll& shape, const Config& config = {}) {
   return detail::estimate_padded(
       {.kind = CollectiveKind::all_to_all, .gpus = shape.gpus, .size = shape.size, .tenant = shape.tenant},

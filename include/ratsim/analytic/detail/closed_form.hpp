@@ -1,11 +1,15 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstddef>
+#include <optional>
+#include <string_view>
 #include <vector>
 
-#include "ratsim/analytic/detail/miss_burst.hpp"
+#include "ratsim/analytic/detail/crossings.hpp"
+#include "ratsim/analytic/detail/first_turn.hpp"
 #include "ratsim/analytic/detail/thrashing.hpp"
 
 namespace ratsim::detail {
@@ -14,260 +18,246 @@ namespace ratsim::detail {
 /// bounds. docs/estimate.md derives them.
 class ClosedForm {
  public:
-  ClosedForm(const Exchange& exchange, const Egress& egress, const Config& config)
-      : config_(&config),
-        load_(egress.load()),
-        out_(egress[Link::scale_up]),
-        pages_(exchange, load_, config),
-        misses_(exchange, pages_, config),
-        flow_(egress, pages_, config),
-        thrashing_(load_, pages_, misses_, flow_, config),
-        trip_(egress.round_trip(out_)) {
-    std::vector<FirstRequest> requests = first_requests(exchange, egress);
-    first_arrival_ = requests.front().time;
-    cold_ = MissBurst(load_, pages_, misses_, flow_, config, exchange.warmth).stalls(requests, load_.received);
-    if (pages_.crossed()) {
-      time_crossing(std::move(requests));
+  /// `first` is the result of `first_turn`.
+  ClosedForm(const Inflow& in, const std::vector<FirstRequest>& first, const Warmth& warmth)
+      : in_(&in),
+        first_arrival_(first.front().time),
+        cold_(MissBurst(in, warmth).stalls(first, in.load.received)),
+        crossings_(in),
+        thrashing_(steady_thrashing(in)),
+        translated_(longest({last_request(), queued(), thrashed()})) {
+    // A stall can matter only if the port has lost more time by its end than by any earlier one's.
+    Nanos most_lost = Nanos::min();
+    for (const Stall& stall : cold_) {
+      if (const Nanos lost = stall.done - stall.passed * in.flow.hold; lost > most_lost) {
+        most_lost = lost;
+        translated_ = longest({translated_, after(stall)});
+      }
     }
   }
 
   [[nodiscard]] Bound ideal() const {
-    return longest({last_arrival(), flow_.ahead_by(load_.received - 1, {}).after(first_arrival_)});
+    return longest({last_arrival(), in_->flow.ahead_by(in_->load.received - 1, {}).after(first_arrival_)});
   }
 
-  [[nodiscard]] Bound translated() const {
-    Bound bound = longest({last_request(), queued(), thrashed()});
-    for (const Stall& stall : cold_) {
-      bound = longest({bound, after(stall)});
+  [[nodiscard]] Bound translated() const { return translated_; }
+
+  /// Why `translated` cannot be relied on, if it cannot: it then depends on the order of single requests.
+  [[nodiscard]] std::optional<std::string_view> doubt() const {
+    using enum Resource;
+    const Resource cause = translated_.added_by;
+    if (cause == l1_capacity || cause == l2_capacity) {
+      if (in_->sender.far > 0) {
+        return "more live pages than the L1 holds (l1.entries) when sources are behind a spine";
+      }
+      if (in_->sender.span.bottleneck == issue_port) {
+        return "more live pages than the L1 holds (l1.entries) when the issue port paces the sources";
+      }
     }
-    return bound;
+    if ((cause == l1_mshrs || cause == l1_mshr_targets || cause == l2_mshrs) && in_->pages.crossed() &&
+        in_->pages.phases > 1) {
+      return "full MSHRs (l1.mshrs, l1.mshr_targets or l2.mshrs) when sources come to new pages out of step";
+    }
+    return std::nullopt;
   }
 
-  [[nodiscard]] Nanos mean_latency(Nanos added) const {
+  [[nodiscard]] Nanos mean_latency() const {
+    const FlowControl& flow = in_->flow;
+    const Misses& m = in_->misses;
+    const double requests = in_->load.received;
     Nanos first_wait{};
     for (const Stall& stall : cold_) {
-      first_wait += (stall.done - misses_.l1 - first_arrival_) / static_cast<double>(cold_.size());
+      first_wait += (stall.done - m.l1 - first_arrival_) / static_cast<double>(cold_.size());
     }
-    const Nanos gap = flow_.arrival_gap;
-    const double cold = std::clamp(first_wait / gap + 1, 1.0, std::max(1.0, std::min(load_.received, flow_.in_flight())));
-    const Nanos drain = std::min(cold / pages_.live_at_station, 1.0 * config_->l1.mshr_targets) * misses_.cycle / 2;
-    const double cold_share = cold / load_.received;
-    const Nanos flowing = misses_.l1 + cold_share * (first_wait - (cold - 1) * gap / 2 + drain) +
-                          (1 - cold_share) * (mean_crossing_ + thrashing_.mean_refill);
-    if (queued().time < translated().time) {
+    const double cold =
+        std::max(1.0, std::min({first_wait / flow.arrival_gap + 1, requests, flow.in_flight()}));
+    const Nanos drain =
+        std::min(cold / in_->pages.live_at_station, 1.0 * in_->config->l1.mshr_targets) * m.cycle / 2;
+    const Nanos flowing = m.l1 + cold / requests * (first_wait - (cold - 1) * flow.arrival_gap / 2 + drain) +
+                          (1 - cold / requests) * (crossings_.mean() + mean_refill());
+    if (!is_queue(translated_.bottleneck)) {
       return flowing;
     }
     // A backlog grows as far as the windows let it, which Little's law turns into a wait.
-    const Nanos each = queued().time / load_.received;
-    return std::max(flowing, std::min({(first_wait + added) / 2, flow_.tags.size * each - flow_.tags.loop,
-                                       std::min(flow_.credits.size, load_.received) * each - flow_.credits.loop}));
+    const Nanos each = (translated_.time - first_arrival_) / requests;
+    return std::max(flowing, std::min({(first_wait + translated_.time - ideal().time) / 2,
+                                       flow.tags.size * each - flow.tags.loop,
+                                       std::min(flow.credits.size, requests) * each - flow.credits.loop}));
   }
 
-  /// Tags are taken at once, and come back over the last part of a run that takes `time`.
-  [[nodiscard]] Nanos mean_round_trip(Nanos time, Nanos latency) const {
-    if (out_.span.bottleneck == Resource::issue_port) {
-      return trip_ + latency;
+  /// Tags are taken at once, and come back over the last part of a run that ends at `end`.
+  [[nodiscard]] Nanos mean_round_trip(Nanos end) const {
+    const Outflow& sender = in_->sender;
+    const Nanos least = in_->flow.tags.loop + mean_latency();
+    if (sender.span.bottleneck == Resource::issue_port) {
+      return least;
     }
-    const double held = std::min(load_.sent, out_.tags);
-    const Nanos steady = (translated().time - cold_.front().done) / load_.sent;
-    const Nanos returning = (held - 1) * (load_.sent > held && translated().bottleneck == Resource::tags ? out_.gap.time : steady);
-    return std::max(trip_ + latency, held / load_.sent * (time - returning / 2));
+    const double held = std::min(sender.requests, sender.tags);
+    const Nanos steady = std::max(sender.gap.time, (translated_.time - cold_.front().done) / sender.requests);
+    const Nanos gap = translated_.bottleneck == Resource::tags ? sender.gap.time : steady;
+    return std::max(least, held / sender.requests * (end - (held - 1) * gap / 2));
   }
 
  private:
-  [[nodiscard]] std::vector<FirstRequest> first_requests(const Exchange& exchange, const Egress& egress) const {
-    const double peers = exchange.fanout.translated();
-    const double per_turn = load_.paired ? std::ceil(peers / load_.planes) : std::min(peers, load_.sent);
-    std::vector<FirstRequest> requests;
-    requests.reserve(exchange.sources.size());
-    for (const Source& source : exchange.sources) {
-      const Nanos gap = std::max(source.crosses_spine ? out_.gap.time : out_.hold, egress.issue_gap());
-      std::size_t page = 0;
-      if (!requests.empty()) {
-        const Bytes size = config_->mmu.page_size;
-        const FirstRequest& before = requests.back();
-        page = before.page + ((before.npa - Npa{}) / size == (source.start - Npa{}) / size ? 0 : 1);
-      }
-      requests.push_back({out_.reach + (source.crosses_spine ? out_.detour : Nanos{}) +
-                              std::floor(source.place * per_turn / peers) * std::max(gap * shortest_request(source), egress.issue_gap()),
-                          source.start, page, per_turn * gap});
-    }
-    std::ranges::stable_sort(requests, {}, [](const FirstRequest& request) { return request.time.count(); });
-    return requests;
+  /// Whether it is a part of the MMU that requests queue for, and not a latency.
+  [[nodiscard]] static bool is_queue(Resource resource) {
+    using enum Resource;
+    constexpr std::array queues = {mmu_clock, walkers,  l1_mshrs,    l1_mshr_targets,
+                                   l2_mshrs,  l2_ports, l1_capacity, l2_capacity};
+    return std::ranges::find(queues, resource) != queues.end();
   }
 
-  /// A chunk's ragged ends pass the ports faster than whole requests, and so start its page's walk sooner.
-  [[nodiscard]] double shortest_request(const Source& source) const {
-    if (config_->fabric.routing != Routing::stripe) {
-      return 1;
-    }
-    const Bytes request = config_->fabric.request_size;
-    const Bytes offset = (source.start - Npa{}) % request;
-    Bytes shortest = std::min(request - offset, source.bytes);
-    if (load_.per_chunk <= load_.planes) {
-      shortest = std::min(shortest, (offset + source.bytes - 1_B) % request + 1_B);
-    }
-    return time_for(real(shortest + config_->fabric.header_size), plane_rate(*config_)) / out_.hold;
-  }
+  [[nodiscard]] Nanos mean_refill() const { return thrashing_ ? thrashing_->mean_refill : Nanos{}; }
 
-  /// Sources that cross together repeat the first turn with warm walk caches.
-  void time_crossing(std::vector<FirstRequest> requests) {
-    const Nanos pace = flow_.pace(misses_.l1);
-    const double together = std::ceil(static_cast<double>(requests.size()) / pages_.phases);
-    const Nanos turn = load_.streams * flow_.arrival_gap;
-    requests.resize(static_cast<std::size_t>(together));
-    for (std::size_t at = 0; at < requests.size(); ++at) {
-      requests[at] = {static_cast<double>(at) / together * turn, {}, at, turn};
-    }
-    const std::vector<Stall> stalls =
-        MissBurst(load_, pages_, misses_, flow_, *config_, std::nullopt).stalls(requests, pages_.period);
-    Nanos mean_wait{};
-    for (const Stall& stall : stalls) {
-      crossing_ = longest({crossing_, {stall.done - misses_.l1 - stall.passed * pages_.phases * pace, Resource::none, stall.cause}});
-      mean_wait += (stall.done - misses_.l1 - stall.arrival) / static_cast<double>(stalls.size());
-    }
-    mean_wait = std::min(mean_wait, crossing_.time);
-    // Requests that follow the first to a page wait for what is left of its miss.
-    const Nanos in_page = pages_.period * pace;
-    const Nanos mean = in_page > mean_wait ? mean_wait * (mean_wait / in_page) / 2 : mean_wait - (in_page - load_.streams * pace) / 2;
-    mean_crossing_ = mean * (1 - pages_.live / pages_.total);
+  [[nodiscard]] Bound last_arrival() const {
+    return in_->sender.span.after(in_->sender.reach + in_->sender.detour);
   }
-
-  [[nodiscard]] Bound last_arrival() const { return out_.span.after(out_.reach + out_.detour); }
 
   /// The senders set the pace, and only the last pages' waits are left at the end.
   [[nodiscard]] Bound last_request() const {
-    const Bound hit{last_arrival().time + misses_.l1, last_arrival().bottleneck, Resource::l1_hits};
-    Bound bound = hit;
-    if (thrashing_.pace > Nanos{} && load_.received > load_.streams && last_arrival().time > cold_.front().done) {
-      bound = longest({bound, {hit.time + thrashing_.refill, hit.bottleneck, thrashing_.cause}});
+    const Bound arrival = last_arrival();
+    Bound wait{{}, Resource::none, Resource::l1_hits};
+    if (thrashing_ && arrival.time > cold_.front().done) {
+      wait = {thrashing_->refill, Resource::none, thrashing_->cause};
     }
-    if (pages_.crossed()) {
-      const double behind = pages_.after_last_crossing - 1;
-      const Nanos made_up = behind * (flow_.arrival_gap - flow_.hold / pages_.phases);
-      bound = longest({bound, {hit.time + crossing_.time - made_up, hit.bottleneck, crossing_.added_by}});
+    if (in_->pages.crossed()) {
+      wait = longest({wait, crossings_.at_end()});
     }
-    return bound;
+    return {arrival.time + in_->misses.l1 + wait.time, arrival.bottleneck, wait.added_by};
   }
 
   /// The end of the run, by the requests that cannot have passed before a stall of the first turn is over.
   [[nodiscard]] Bound after(const Stall& stall) const {
-    const Misses& m = misses_;
-    const double fresh = load_.received - pages_.warm_requests;
-    // Requests to a page that the L1 holds overtake those that wait, unless those fill a window.
-    const double overtaking = fresh < std::min(flow_.in_flight(), flow_.targets.size)
-                                  ? std::clamp((stall.done - m.l1 - stall.arrival) / flow_.pace(m.l1) - fresh, 0.0, pages_.warm_requests)
-                                  : 0;
-    const double ahead = std::max(0.0, load_.received - 1 - stall.passed - overtaking);
-    const Bound hits = flow_.ahead_by(ahead, m.l1);
-    const Bound rest = longest({hits, crossing_all(ahead), station_limited(ahead, stall)});
-    const Bound cause = longest({{stall.done - stall.arrival, stall.cause},
-                                 {hits.time - flow_.ahead_by(ahead, {}).time, Resource::l1_hits},
+    const FlowControl& flow = in_->flow;
+    const Nanos hit = in_->misses.l1;
+    const double ahead = std::max(0.0, in_->load.received - 1 - stall.passed - overtaking(stall));
+    const Bound hits = flow.ahead_by(ahead, hit);
+    const Bound rest =
+        longest({hits, crossings_.over(ahead, hit + mean_refill()), station_limited(ahead, stall)});
+    // Until the very first miss is answered, more of any queued resource would not help.
+    const Stall& first = cold_.front();
+    const Bound cause = longest({{first.done - stall.arrival, first.cause},
+                                 {stall.done - std::max(first.done, stall.arrival), stall.cause},
+                                 {hits.time - flow.ahead_by(ahead, {}).time, Resource::l1_hits},
                                  {rest.time - hits.time, rest.added_by}});
-    const bool queues = cause.bottleneck != Resource::cold_walk && cause.bottleneck != Resource::l1_hits &&
-                        cause.bottleneck != Resource::l2_hits && cause.bottleneck != Resource::page_crossings;
-    const Nanos smear = rest.bottleneck == Resource::tags ? (1 - out_.far) * out_.detour : Nanos{};
-    return {stall.done + rest.time + smear,
-            queues && cause.time > rest.time ? cause.bottleneck : rest.bottleneck, cause.bottleneck};
+    // The tags' loop is a mean over near and far peers, but the last request goes to a far one.
+    const Nanos further =
+        rest.bottleneck == Resource::tags ? (1 - in_->sender.far) * in_->sender.detour : Nanos{};
+    const Bound limit =
+        longest({{rest.time, sets_pace(rest, hits) ? rest.bottleneck : hits.bottleneck},
+                 {is_queue(cause.bottleneck) ? cause.time : Nanos{}, cause.bottleneck},
+                 {stall.arrival - in_->sender.reach - in_->sender.detour, in_->sender.span.bottleneck}});
+    return {stall.done + rest.time + further, limit.bottleneck, cause.bottleneck};
   }
 
-  /// What the MSHRs took in while they waited drains from each at one a cycle, beside the rest.
+  /// Whether what makes `rest` longer than it is with `hits` alone limits the rate, or only stalls now and
+  /// then.
+  [[nodiscard]] bool sets_pace(const Bound& rest, const Bound& hits) const {
+    const FlowControl& flow = in_->flow;
+    const Nanos hit = in_->misses.l1;
+    const Nanos excess = rest.time - hits.time;
+    return excess > hit &&
+           (excess > hits.time || flow.pace(hit + crossings_.mean() + mean_refill()) > flow.arrival_gap);
+  }
+
+  /// Requests to a page that the L1 holds overtake those that wait, unless those fill a window.
+  [[nodiscard]] double overtaking(const Stall& stall) const {
+    const FlowControl& flow = in_->flow;
+    const double waiting = in_->load.received - in_->pages.warm_requests;
+    if (waiting >= std::min(flow.in_flight(), flow.targets.size)) {
+      return 0;
+    }
+    const double arrived = (stall.done - in_->misses.l1 - stall.arrival) / flow.pace(in_->misses.l1);
+    return std::clamp(arrived - waiting, 0.0, in_->pages.warm_requests);
+  }
+
+  /// What the MSHRs took in during a stall drains from each at one a cycle, while the station takes the rest.
   [[nodiscard]] Bound station_limited(double ahead, const Stall& stall) const {
-    const double taken = std::min({ahead, flow_.targets.size, flow_.in_flight(), (stall.done - misses_.l1 - first_arrival_) / std::max(flow_.targets.gap, flow_.arrival_gap)});
-    const Bound clock{std::max(ahead - taken, taken / pages_.live_at_station) * flow_.targets.gap, Resource::mmu_clock,
-            Resource::mmu_clock};
-    if (taken < flow_.targets.size || stall.done - misses_.l1 - stall.arrival < flow_.targets.size / pages_.live_at_station * flow_.arrival_gap) {
+    const FlowControl& flow = in_->flow;
+    const Nanos hit = in_->misses.l1;
+    const double pages = in_->pages.live_at_station;
+    const double arrived = (stall.done - hit - first_arrival_) / std::max(flow.targets.gap, flow.arrival_gap);
+    const double taken = std::min({ahead, flow.targets.size, flow.in_flight(), arrived});
+    const Bound clock{std::max(ahead - taken, taken / pages) * flow.targets.gap, Resource::mmu_clock,
+                      Resource::mmu_clock};
+    if (taken < flow.targets.size || stall.done - hit - stall.arrival < taken / pages * flow.arrival_gap) {
       return clock;
     }
     // A request that found its MSHR full begins its lookup only now.
-    return longest({clock, {misses_.l1 + (ahead - taken) * flow_.hold, Resource::links, Resource::l1_mshr_targets}});
+    return longest({clock, {hit + (ahead - taken) * flow.hold, Resource::links, Resource::l1_mshr_targets}});
   }
 
-  /// The time for `ahead` more requests, with the page crossings among them.
-  [[nodiscard]] Bound crossing_all(double ahead) const {
-    if (!pages_.crossed()) {
-      return {};
-    }
-    const Nanos hit = misses_.l1 + thrashing_.mean_refill;
-    Bound bound = flow_.ahead_by(ahead, hit + mean_crossing_);
-    const double last = std::min(ahead, load_.received - pages_.warm_requests - pages_.after_last_crossing);
-    // A crossing that fills a window delays all that is behind it, but only once in each of the window's rounds.
-    const auto stalled = [&](double window, double apart, Resource resource, const auto& across) {
-      const double hop = std::ceil(window / apart - 1e-9) * apart;
-      const double skipped = last - std::floor(last / apart + 1e-9) * apart;
-      const double hops = std::floor((last + (skipped > 0 ? apart - skipped : 0)) / hop + 1e-9);
-      if (hops >= 1) {
-        const double first = last - (hops - 1) * hop;
-        const Nanos opening = first + 1e-9 >= window ? across(first) + crossing_.time : Nanos{};
-        bound = longest({bound, {opening + (hops - 1) * (across(hop) + crossing_.time) + flow_.ahead_by(ahead - last, hit).time, resource}});
-      }
-    };
-    if (pages_.phases == 1) {
-      stalled(flow_.credits.size, pages_.period, Resource::credits, [&](double hop) { return flow_.across_credits(hop, hit) - pages_.stragglers * flow_.hold; });
-      stalled(flow_.tags.size, pages_.period, Resource::tags, [&](double hop) { return flow_.across_tags(hop, hit); });
-    }
-    bound.added_by = crossing_.added_by;
-    const Bound windows = bound;
-    stalled(flow_.targets.size + 1, pages_.period / pages_.phases, Resource::l1_mshr_targets,
-            [&](double hop) { return misses_.l1 + (hop - flow_.targets.size) * flow_.targets.gap; });
-    return bound.time > windows.time ? Bound{bound.time, bound.bottleneck, bound.bottleneck} : windows;
-  }
-
-  /// A part of the MMU cannot keep up with the new pages or with the requests.
+  /// A part of the MMU cannot keep up with the requests, or with the new pages.
   [[nodiscard]] Bound queued() const {
-    const Misses& m = misses_;
-    Bound bound{first_arrival_ + m.l1 + (load_.received - 1) * flow_.targets.gap, Resource::mmu_clock, Resource::mmu_clock};
-    if (!pages_.crossed()) {
-      return bound;
-    }
-    const auto batches = [&](double pages, double size, Nanos loop, Resource resource) {
-      const double rounds = std::ceil(pages / size) - 1;
-      const double last_batch = (pages - rounds * size) / pages * (load_.received - pages_.warm_requests);
-      if (rounds > 0 && loop > Nanos{}) {
-        bound = longest({bound, {cold_.front().done + rounds * loop + (last_batch - 1) * flow_.hold, resource, resource}});
-      }
+    const Misses& m = in_->misses;
+    const Pages& pages = in_->pages;
+    const Config& config = *in_->config;
+    const auto from_start = [&](Nanos time, Resource resource) {
+      return Bound{first_arrival_ + m.l1 + time, resource, resource};
     };
-    batches(pages_.total, config_->walker.count, m.walk, Resource::walkers);
-    batches(pages_.total, config_->l2.mshrs, m.walk > Nanos{} ? m.l2 + m.walk : Nanos{}, Resource::l2_mshrs);
-    batches(pages_.at_station, config_->l1.mshrs, m.l1 + m.l2 + m.walk, Resource::l1_mshrs);
-    const Nanos lookups = pages_.total * pages_.stations_per_page * m.lookup;
-    return longest({bound, {first_arrival_ + m.l1 + lookups + m.l2 + m.walk, Resource::l2_ports, Resource::l2_ports}});
+    const Bound clock = from_start((in_->load.received - 1) * in_->flow.targets.gap, Resource::mmu_clock);
+    if (!pages.crossed()) {
+      return clock;
+    }
+    // The last batch's data still has to pass the port.
+    const auto in_batches = [&](double count, double size, Nanos each, Resource resource) {
+      const double earlier = std::ceil(count / size) - 1;
+      const double last = (1 - earlier * size / count) * (in_->load.received - pages.warm_requests);
+      return earlier > 0 && each > Nanos{}
+                 ? Bound{cold_.front().done + earlier * each + (last - 1) * in_->flow.hold, resource,
+                         resource}
+                 : Bound{};
+    };
+    return longest(
+        {clock, in_batches(pages.total, config.walker.count, m.walk, Resource::walkers),
+         in_batches(pages.total, config.l2.mshrs, m.walk > Nanos{} ? m.l2 + m.walk : Nanos{},
+                    Resource::l2_mshrs),
+         in_batches(pages.at_station, config.l1.mshrs, m.l1 + m.l2 + m.walk, Resource::l1_mshrs),
+         from_start(pages.total * pages.stations_per_page * m.lookup + m.l2 + m.walk, Resource::l2_ports)});
   }
 
   /// Requests that get in during the first turn's misses merge with them. The rest meet a thrashing L1.
   [[nodiscard]] Bound thrashed() const {
-    if (thrashing_.pace == Nanos{}) {
+    if (!thrashing_) {
       return {};
     }
-    const Thrashing& t = thrashing_;
+    const FlowControl& flow = in_->flow;
+    const Misses& m = in_->misses;
+    const double requests = in_->load.received;
     // The L1 begins to lose pages with the first fill that finds it full.
-    const Stall& full = cold_[static_cast<std::size_t>(misses_.l1_entries / pages_.live_at_station * static_cast<double>(cold_.size()))];
-    const Nanos blocked = cold_.back().accepted;
-    const double merged = std::min({full.passed + std::min(flow_.in_flight(), flow_.targets.size),
-                                    (full.done - first_arrival_) / flow_.arrival_gap,
-                                    load_.streams + std::max(0.0, (full.done - blocked) / flow_.targets.gap)});
-    if (std::max(merged, load_.streams) >= load_.received) {
+    const double held = m.l1_entries / in_->pages.live_at_station;
+    const Stall& full = cold_[static_cast<std::size_t>(held * static_cast<double>(cold_.size()))];
+    const Nanos first_turn_in = cold_.back().accepted;
+    const double merged =
+        std::min({full.passed + std::min(flow.in_flight(), flow.targets.size),
+                  (full.done - first_arrival_) / flow.arrival_gap,
+                  in_->load.streams + std::max(0.0, (full.done - first_turn_in) / flow.targets.gap)});
+    if (merged >= requests) {
       return {};
     }
-    const Bound windows = flow_.ahead_by(load_.received - 1 - full.passed, misses_.l1 + t.mean_refill);
-    const Nanos refills = std::max(full.done, blocked) + (load_.received - merged) * t.pace;
-    return longest({{full.done + windows.time + (windows.bottleneck == Resource::links ? Nanos{} : t.refill - t.mean_refill), windows.bottleneck, t.cause},
-                    {t.pace > flow_.pace(misses_.l1) ? refills + t.refill : Nanos{}, t.cause, t.cause}});
+    const Thrashing& steady = *thrashing_;
+    Bound bound = flow.across(requests - 1 - full.passed, m.l1 + steady.mean_refill);
+    if (bound.time > Nanos{}) {
+      bound = {full.done + bound.time + steady.refill - steady.mean_refill, bound.bottleneck, steady.cause};
+    }
+    if (steady.pace > flow.pace(m.l1)) {
+      // Refills queue behind the first turn's lookups.
+      const Nanos lookups = in_->pages.live * in_->pages.stations_per_page * m.lookup;
+      const Nanos start = std::max(std::max(full.done, first_turn_in) + steady.refill,
+                                   first_arrival_ + m.l1 + lookups + m.l2);
+      const Nanos unused = in_->pages.total / in_->pages.live * steady.unused;
+      bound =
+          longest({bound, {start + (requests - merged) * steady.pace + unused, steady.cause, steady.cause}});
+    }
+    return bound;
   }
 
-  const Config* config_;
-  Load load_;
-  Outflow out_;
-  Pages pages_;
-  Misses misses_;
-  FlowControl flow_;
-  Thrashing thrashing_;
-  Nanos trip_;
-  Nanos first_arrival_{};
+  const Inflow* in_;
+  Nanos first_arrival_;
   std::vector<Stall> cold_;
-  /// What a crossing costs beyond a hit, and the mean of that over all requests.
-  Bound crossing_;
-  Nanos mean_crossing_{};
+  Crossings crossings_;
+  std::optional<Thrashing> thrashing_;
+  Bound translated_;
 };
 
 }  // namespace ratsim::detail

@@ -47,7 +47,8 @@ namespace ratsim::detail {
   return {scatter, {.buffer = output, .earlier = scatter.buffer}};
 }
 
-[[nodiscard]] inline Schedule schedule_of(const Collective& shape, const Group& group, const std::vector<Phase>& phases,
+[[nodiscard]] inline Schedule schedule_of(const Collective& shape, const Group& group,
+                                          const std::vector<Phase>& phases,
                                           const std::vector<Fanout>& fanouts, const Config& config) {
   if (shape.algorithm == Algorithm::ring && group.size() > 1) {
     RingSchedule ring(group, fanouts, config);

@@ -11,8 +11,8 @@
 namespace ratsim::detail {
 
 /// What `receiver` gets when each GPU of its group writes a chunk to every other.
-[[nodiscard]] inline std::vector<Source> sources_at(GpuId receiver, const Group& group, const ReceiveBuffer& buffer,
-                                                    const Placement& placement) {
+[[nodiscard]] inline std::vector<Source> sources_at(GpuId receiver, const Group& group,
+                                                    const ReceiveBuffer& buffer, const Placement& placement) {
   Group sorted = group;
   std::ranges::sort(sorted);
   const std::span<const GpuId> pod = placement.neighbours(sorted, receiver, Locality::pod);
@@ -24,7 +24,8 @@ namespace ratsim::detail {
       // A source's turn begins at the first GPU beyond its node.
       const std::span<const GpuId> node = placement.neighbours(pod, group[rank], Locality::node);
       const std::ptrdiff_t place = (own - pod.begin()) - (node.data() + node.size() - pod.data());
-      sources.push_back({buffer.chunk_start(rank), share_of(buffer.size, buffer.ranks, rank), static_cast<GpuId>(place < 0 ? place + std::ssize(pod) : place),
+      sources.push_back({buffer.chunk_start(rank), share_of(buffer.size, buffer.ranks, rank),
+                         static_cast<GpuId>(place < 0 ? place + std::ssize(pod) : place),
                          where == Locality::pod});
     }
   }
@@ -38,7 +39,8 @@ inline void add_all_pairs(Schedule& schedule, const Phase& phase, const Group& g
   const ReceiveBuffer& buffer = phase.buffer;
   Group sorted = group;
   std::ranges::sort(sorted);
-  Bound slowest{phase.copies_own ? copy_time(buffer.largest_chunk(), config) : Nanos{}, Resource::copy_engine};
+  Bound slowest{phase.copies_own ? copy_time(buffer.largest_chunk(), config) : Nanos{},
+                Resource::copy_engine};
   Nanos ideal = slowest.time;
   std::vector<Fanout> seen;
   for (const GpuId gpu : sorted) {
@@ -54,11 +56,14 @@ inline void add_all_pairs(Schedule& schedule, const Phase& phase, const Group& g
          .stride = buffer.stride(),
          .uniform = buffer.uniform(config.fabric.request_size),
          .sources = sources_at(fanouts[receiver] == fanouts[gpu] ? receiver : gpu, group, buffer, placement),
-         .warmth = {.levels = phase.earlier ? phase.earlier->levels_shared_with(buffer.start, TableLayout(config)) : 0}},
+         .warmth = {.levels = phase.earlier
+                                  ? phase.earlier->levels_shared_with(buffer.start, TableLayout(config))
+                                  : 0}},
         config);
     slowest = longest({slowest, round.translated.complete});
     ideal = std::max(ideal, round.ideal.complete.time);
-    schedule.count(round, static_cast<double>(std::ranges::count(group, fanouts[gpu], [&](GpuId other) { return fanouts[other]; })));
+    schedule.count(round, static_cast<double>(std::ranges::count(
+                              group, fanouts[gpu], [&](GpuId other) { return fanouts[other]; })));
   }
   schedule.add(slowest, ideal);
   if (phase.reduces) {
@@ -68,7 +73,8 @@ inline void add_all_pairs(Schedule& schedule, const Phase& phase, const Group& g
 }
 
 /// Adds a broadcast, as seen by the last receiver in the root's turn.
-inline void add_broadcast(Schedule& schedule, const ReceiveBuffer& buffer, const Fanout& root, const Config& config) {
+inline void add_broadcast(Schedule& schedule, const ReceiveBuffer& buffer, const Fanout& root,
+                          const Config& config) {
   Exchange exchange{.fanout = root,
                     .chunk = buffer.size,
                     .stride = round_up(buffer.size, config.mmu.page_size),

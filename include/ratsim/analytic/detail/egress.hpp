@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <cstddef>
+#include <limits>
 
 #include "ratsim/analytic/detail/load.hpp"
 #include "ratsim/analytic/detail/window.hpp"
@@ -66,7 +67,8 @@ class Egress {
     return flow.reach + to_memory_ + flow.acknowledgement + flow.far * (flow.detour + flow.tier_latency);
   }
 
-  /// The issue port's time between two requests of a plane, while only the planes send and while all links do.
+  /// The issue port's time between two requests of a plane, while only the planes send and while all links
+  /// do.
   [[nodiscard]] Nanos least_issue_gap() const { return load_.busy_planes * issue_hold_; }
   [[nodiscard]] Nanos issue_gap() const { return issued_with(load_.sent) / load_.sent * issue_hold_; }
 
@@ -105,9 +107,9 @@ class Egress {
 
   void add_planes(const Exchange& exchange) {
     const Config& config = *config_;
-    Outflow& flow = open(Link::scale_up, load_.sent, {load_.sent_hold, Resource::links},
-                         2 * time(config.fabric.link_latency) + time(config.fabric.switch_latency),
-                         config.fabric.tags);
+    Outflow& flow =
+        open(Link::scale_up, load_.sent, {load_.sent_hold, Resource::links},
+             2 * time(config.fabric.link_latency) + time(config.fabric.switch_latency), config.fabric.tags);
     // The wait for a clock edge, and the port into the local fabric.
     flow.reach += Nanos(clock_.nanoseconds_per_cycle() / 2) + load_.hold;
     if (const double peers = exchange.fanout.leaving(Locality::leaf); peers > 0 && load_.sent > 0) {
@@ -128,7 +130,9 @@ class Egress {
     const auto hold = [&](BitsPerSecond rate) {
       return time_for(real(exchange.chunk) / per_chunk + real(config.fabric.header_size), rate);
     };
-    const auto requests = [&](const Piece& piece) { return real(piece.bytes) / real(config.fabric.request_size); };
+    const auto requests = [&](const Piece& piece) {
+      return real(piece.bytes) / real(config.fabric.request_size);
+    };
     open(Link::node, fanout.peers[node] * load_.per_chunk, {hold(config.node.bandwidth), Resource::node_link},
          time(config.node.latency), 1.0 * config.fabric.tags * config.pod.stations);
     open(Link::host, in_pod * requests(pieces_[1]), {hold(config.host.bandwidth), Resource::host_link},
@@ -142,7 +146,8 @@ class Egress {
     }
     if (const Config::ScaleAcross& across = config.scale_across; fanout.leaving(site) > 0) {
       network.far = fanout.leaving(site) * per_chunk / network.requests;
-      cross(network, fanout.uplink_transfers[site] * per_chunk, *across.site_gpus / across.oversubscription.value(),
+      cross(network, fanout.uplink_transfers[site] * per_chunk,
+            *across.site_gpus / across.oversubscription.value(),
             time(across.latency) + static_cast<double>(across.distance.count()) * fibre_per_metre,
             Resource::site_uplink);
     }
@@ -160,13 +165,14 @@ class Egress {
   [[nodiscard]] Bound span_of(const Outflow& flow) const {
     const double ahead = flow.requests - 1;
     const Window tags{flow.tags, round_trip(flow), flow.gap.time};
-    Bound span = longest({{ahead * flow.gap.time, flow.gap.bottleneck}, {tags.across(ahead), Resource::tags}});
+    Bound span =
+        longest({{ahead * flow.gap.time, flow.gap.bottleneck}, {tags.across(ahead), Resource::tags}});
     // Each link that ends leaves the others more of the issue port, until their own ports limit them.
     for (const Outflow& other : flows_) {
       if (const double sent = std::min(other.requests, flow.requests); sent > 0) {
-        span = longest({span,
-                        {(issued_with(sent) - 1) * issue_hold_ + (flow.requests - sent) * flow.gap.time,
-                         Resource::issue_port}});
+        const Bound shared{(issued_with(sent) - 1) * issue_hold_, Resource::issue_port};
+        const Bound alone{(flow.requests - sent) * flow.gap.time, flow.gap.bottleneck};
+        span = longest({span, {shared.time + alone.time, longest({shared, alone}).bottleneck}});
       }
     }
     return span;

@@ -25,8 +25,8 @@ inline void check_estimable(const Config& config, const Mapping& used) {
   if (config.range.entries > 0 && std::ranges::none_of(config.mmu.map, holds_all)) {
     refuse("range.entries", "a range TLB unless one range of mmu.map holds the whole collective");
   }
-  constexpr std::array<std::string_view, 8> covered = {"pod.",  "fabric.",    "spine.", "scale_out.", "scale_across.",
-                                                       "host.", "multipath.", "range."};
+  constexpr std::array<std::string_view, 8> covered = {"pod.",          "fabric.", "spine.",     "scale_out.",
+                                                       "scale_across.", "host.",   "multipath.", "range."};
   for (const SettingInfo& info : differences(Config{}, config)) {
     if (info.extension &&
         std::ranges::none_of(covered, [&](std::string_view group) { return info.key.starts_with(group); })) {

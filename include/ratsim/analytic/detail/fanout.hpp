@@ -65,7 +65,8 @@ class Placement {
   [[nodiscard]] GpuId gpus_in(Locality part) const { return gpus_[part]; }
 
   [[nodiscard]] Locality between(GpuId a, GpuId b) const {
-    return *std::ranges::find_if(localities, [&](Locality part) { return a / gpus_[part] == b / gpus_[part]; });
+    return *std::ranges::find_if(localities,
+                                 [&](Locality part) { return a / gpus_[part] == b / gpus_[part]; });
   }
 
   /// Those of the `sorted` GPUs that share a part with `gpu`, itself included.

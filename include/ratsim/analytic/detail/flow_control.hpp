@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "ratsim/analytic/detail/egress.hpp"
-#include "ratsim/analytic/detail/misses.hpp"
+#include "ratsim/analytic/detail/pages.hpp"
 
 namespace ratsim::detail {
 
@@ -12,8 +12,7 @@ namespace ratsim::detail {
 class FlowControl {
  public:
   FlowControl(const Egress& egress, const Pages& pages, const Config& config)
-      : hold(egress.load().hold),
-        spread_(egress.load().sent / egress.load().received) {
+      : hold(egress.load().hold), spread_(egress.load().sent / egress.load().received) {
     const Clock clock(config.mmu.clock);
     const Nanos cycle(clock.nanoseconds_per_cycle());
     const Outflow& flow = egress[Link::scale_up];
@@ -42,7 +41,8 @@ class FlowControl {
 
   /// Between requests in the long run, if each translation takes `latency`.
   [[nodiscard]] Nanos pace(Nanos latency) const {
-    return std::max({arrival_gap, targets.gap, credits.slower_by(latency).pace(), tags.slower_by(latency).pace()});
+    return std::max(
+        {arrival_gap, targets.gap, credits.slower_by(latency).pace(), tags.slower_by(latency).pace()});
   }
 
   [[nodiscard]] Nanos across_credits(double ahead, Nanos latency) const {
@@ -61,11 +61,14 @@ class FlowControl {
     return std::max(Nanos{}, time - others * window.gap);
   }
 
+  [[nodiscard]] Bound across(double ahead, Nanos latency) const {
+    return longest(
+        {{across_tags(ahead, latency), Resource::tags}, {across_credits(ahead, latency), Resource::credits}});
+  }
+
   /// From one request passing the port into the GPU until the one `ahead` of it has.
   [[nodiscard]] Bound ahead_by(double ahead, Nanos latency) const {
-    return longest({{ahead * hold, Resource::links},
-                    {across_tags(ahead, latency), Resource::tags},
-                    {across_credits(ahead, latency), Resource::credits}});
+    return longest({{ahead * hold, Resource::links}, across(ahead, latency)});
   }
 
  private:

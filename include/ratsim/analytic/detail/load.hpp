@@ -36,7 +36,9 @@ struct Load {
     }
     const double even = per_chunk / planes;
     const double odd = even - std::floor(even);
-    const auto hold_of = [&](double payload) { return time_for(payload + real(config.fabric.header_size), plane_rate(config)); };
+    const auto hold_of = [&](double payload) {
+      return time_for(payload + real(config.fabric.header_size), plane_rate(config));
+    };
     hold = sent_hold = hold_of(real(bytes) / per_chunk);
     per_source = even;
     if (paired) {
@@ -55,7 +57,9 @@ struct Load {
       const double request = real(config.fabric.request_size);
       const double stripe = request * planes;
       sent = peers * std::ceil(even);
-      sent_hold = hold_of((std::floor(real(bytes) / stripe) * request + std::min(request, std::fmod(real(bytes), stripe))) / std::ceil(even));
+      sent_hold = hold_of(
+          (std::floor(real(bytes) / stripe) * request + std::min(request, std::fmod(real(bytes), stripe))) /
+          std::ceil(even));
       if (exchange.uniform && exchange.stride % config.fabric.request_size == 0_B) {
         const auto apart = static_cast<double>(
             std::gcd(exchange.stride / config.fabric.request_size, static_cast<std::uint64_t>(planes)));
@@ -67,7 +71,7 @@ struct Load {
     streams = paired ? std::ceil(sources / planes) : std::min(sources, received);
     on_plane = streams / sources;
     busy_planes = std::min(planes, peers * per_chunk / sent);
-    }
+  }
 
   Bytes bytes;
   double planes;
@@ -93,7 +97,9 @@ struct Load {
       return peers * std::ceil(senders * per_source);
     }
     const double odd = std::fmod(peers, planes);
-    return (senders * (peers - odd) / planes + std::floor(senders / planes) * odd + std::min(std::fmod(senders, planes), odd)) * per_chunk;
+    return (senders * (peers - odd) / planes + std::floor(senders / planes) * odd +
+            std::min(std::fmod(senders, planes), odd)) *
+           per_chunk;
   }
 };
 

@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "ratsim/analytic/detail/flow_control.hpp"
+#include "ratsim/analytic/detail/inflow.hpp"
 
 namespace ratsim::detail {
 
@@ -35,25 +35,23 @@ struct Stall {
   double passed = 0;
 };
 
-/// Every source comes to a new page within one turn. Each miss waits for earlier ones at the windows, the MSHRs,
-/// the L2's ports and the walkers, so one pass over the sources gives all their times.
+/// Every source comes to a new page within one turn. Each miss waits for earlier ones at the windows, the
+/// MSHRs, the L2's ports and the walkers, so one pass over the sources gives all their times.
 class MissBurst {
  public:
   /// Without `warmth`, each walk is one of the steady state.
-  MissBurst(const Load& load, const Pages& pages, const Misses& misses, const FlowControl& flow,
-            const Config& config, std::optional<Warmth> warmth)
-      : load_(&load), pages_(&pages), misses_(&misses), flow_(&flow), config_(&config), warmth_(warmth) {}
+  MissBurst(const Inflow& in, std::optional<Warmth> warmth) : in_(&in), warmth_(warmth) {}
 
   /// `requests` are in order of time, and the plane has `count` in all. The result is in order of `done`.
   [[nodiscard]] std::vector<Stall> stalls(std::span<const FirstRequest> requests, double count) && {
-    const double on_plane = load_->on_plane;
-    const double at_station = std::min(pages_->per_visit, on_plane * pages_->planes_at_station);
+    const double on_plane = in_->load.on_plane;
+    const double at_station = std::min(in_->pages.planes_per_page, on_plane * in_->pages.planes_at_station);
     std::vector<Page> pages(requests.size());
     Bound blocked;
     auto left = static_cast<double>(requests.size());
     for (const FirstRequest& request : requests) {
       // The sources of the busiest plane are spread evenly among the others, and the last is one of them.
-      const bool here = std::ceil(left * on_plane - 1e-9) > std::ceil((left - 1) * on_plane - 1e-9);
+      const bool here = whole(-left * on_plane) < whole((1 - left) * on_plane);
       left -= 1;
       Page& page = pages[request.page];
       Bound accepted = longest({here ? admitted(request.time) : Bound{request.time}, blocked});
@@ -66,12 +64,12 @@ class MissBurst {
         if (!page.in_l1) {
           page.in_l1 = longest({*page.in_l2, refill(accepted.time)});
         }
-        const Bound done = longest({{accepted.time + misses_->l1, accepted.bottleneck}, *page.in_l1});
+        const Bound done = longest({{accepted.time + in_->misses.l1, accepted.bottleneck}, *page.in_l1});
         stalls_.push_back({request.time, request.turn, accepted.time, done.time,
                            done.bottleneck == Resource::none ? Resource::l1_hits : done.bottleneck});
       }
       page.waiting += at_station;
-      if (page.waiting > config_->l1.mshr_targets) {
+      if (page.waiting > in_->config->l1.mshr_targets) {
         blocked = longest({blocked, {page.in_l2->time, Resource::l1_mshr_targets}});
       }
     }
@@ -88,17 +86,18 @@ class MissBurst {
 
   /// When a window of `size` places, which were given up at `ends`, has room for one more.
   [[nodiscard]] static Nanos freed(const std::vector<Nanos>& ends, double size) {
-    return static_cast<double>(ends.size()) < size ? Nanos{}
-                                                   : ends[ends.size() - static_cast<std::size_t>(std::ceil(size))];
+    return static_cast<double>(ends.size()) < size
+               ? Nanos{}
+               : ends[ends.size() - static_cast<std::size_t>(std::ceil(size))];
   }
 
   [[nodiscard]] double mshr_window() const {
-    return config_->l1.mshrs * pages_->live / pages_->live_at_station;
+    return in_->config->l1.mshrs * in_->pages.live / in_->pages.live_at_station;
   }
 
   [[nodiscard]] Bound admitted(Nanos time) {
-    Bound at{std::max(time, last_admitted_ + load_->hold)};
-    for (const Window& window : {flow_->credits, flow_->tags}) {
+    Bound at{std::max(time, last_admitted_ + in_->load.hold)};
+    for (const Window& window : {in_->flow.credits, in_->flow.tags}) {
       if (window.size >= 1 && static_cast<double>(stalls_.size()) >= window.size) {
         const Stall& before = stalls_[stalls_.size() - static_cast<std::size_t>(window.size)];
         at = longest({at, {before.done + window.loop, before.cause}});
@@ -112,26 +111,28 @@ class MissBurst {
     if (warmth_ && warmth_->in_l1) {
       return {};
     }
-    return {accepted + misses_->l1 + misses_->l2, Resource::l2_hits};
+    return {accepted + in_->misses.l1 + in_->misses.l2, Resource::l2_hits};
   }
 
   /// When the last station has the page, and what it waited for longest.
   [[nodiscard]] Bound fetch(const FirstRequest& request, const Bound& accepted) {
-    const Misses& m = *misses_;
+    const Misses& m = in_->misses;
     if (warmth_ && warmth_->in_l1) {
       return {};
     }
     const Nanos for_port = std::max(accepted.time + m.l1, l2_free_);
-    const bool hit = (warmth_ && warmth_->in_l2) || (config_->range.entries > 0 && for_port >= range_loaded());
-    const Nanos lookup = hit ? for_port : std::max(for_port, freed(walk_ends_, config_->l2.mshrs));
-    l2_free_ = lookup + pages_->stations_per_page * m.lookup;
+    const bool hit =
+        (warmth_ && warmth_->in_l2) || (in_->config->range.entries > 0 && for_port >= range_loaded());
+    const Nanos lookup = hit ? for_port : std::max(for_port, freed(walk_ends_, in_->config->l2.mshrs));
+    l2_free_ = lookup + in_->pages.stations_per_page * m.lookup;
     Nanos ready = l2_free_ - m.lookup + m.l2;
     Bound cause{m.l2, Resource::l2_hits};
     if (!hit) {
-      const Nanos start = std::max(lookup + m.l2, freed(walk_ends_, config_->walker.count));
+      const Nanos start = std::max(lookup + m.l2, freed(walk_ends_, in_->config->walker.count));
       walk_ends_.push_back(walk(request.npa, start));
       ready = std::max(ready, walk_ends_.back());
-      cause = longest({{m.l2 + walk_ends_.back() - start, warmth_ ? Resource::cold_walk : Resource::page_crossings},
+      cause = longest({{m.l2 + walk_ends_.back() - start,
+                        warmth_ && warmth_->levels == 0 ? Resource::cold_walk : Resource::page_crossings},
                        {start - lookup - m.l2, Resource::walkers},
                        {lookup - for_port, Resource::l2_mshrs}});
     }
@@ -139,7 +140,8 @@ class MissBurst {
     const Resource ports = lookup > for_port ? Resource::l2_mshrs : Resource::l2_ports;
     cause = longest({cause,
                      {for_port - accepted.time - m.l1, ports},
-                     {accepted.bottleneck == Resource::none ? Nanos{} : accepted.time - request.time, accepted.bottleneck}});
+                     {accepted.bottleneck == Resource::none ? Nanos{} : accepted.time - request.time,
+                      accepted.bottleneck}});
     l1_mshrs_.push_back(ready);
     return {ready, cause.bottleneck};
   }
@@ -148,21 +150,22 @@ class MissBurst {
     if (!warmth_ || warmth_->levels > 0) {
       return {};
     }
-    return walk_ends_.empty() ? Nanos::max() : walk_ends_.front() + misses_->read;
+    return walk_ends_.empty() ? Nanos::max() : walk_ends_.front() + in_->misses.read;
   }
 
   /// When a walk ends. It reads every level that no earlier walk has read by its start.
   [[nodiscard]] Nanos walk(Npa npa, Nanos start) {
-    const Misses& m = *misses_;
+    const Misses& m = in_->misses;
     if (!warmth_) {
       return start + m.walk;
     }
     const auto entry = [&](std::uint32_t level) {
-      return std::pair{level, npa.value() >> config_->mmu.level_shifts[level]};
+      return std::pair{level, npa.value() >> in_->config->mmu.level_shifts[level]};
     };
     std::uint32_t level = m.leaf_level;
     for (; level > warmth_->levels; --level) {
-      if (const auto found = cached_.find(entry(level - 1)); found != cached_.end() && found->second <= start) {
+      if (const auto found = cached_.find(entry(level - 1));
+          found != cached_.end() && found->second <= start) {
         break;
       }
     }
@@ -177,26 +180,25 @@ class MissBurst {
   /// The sources that still wait fill the windows, so those that have their pages get only so far ahead.
   void count_passed(double count, Nanos blocked_until) {
     std::ranges::stable_sort(stalls_, {}, [](const Stall& stall) { return stall.done.count(); });
-    const double window = flow_->in_flight();
+    const double window = in_->flow.in_flight();
     double ready = 0;
     double rate = 0;
     double head_start = 0;
     for (Stall& stall : stalls_) {
       const double share = ready / static_cast<double>(stalls_.size());
-      const double arrived = ready + (stall.done - misses_->l1).count() * rate - head_start;
-      stall.passed =
-          std::max(ready, std::min({arrived, (stall.done - stalls_.front().done) / load_->hold, ready + share * (stall.done - misses_->l1 - blocked_until) / flow_->targets.gap, share * std::min({count, window / (1 - share), flow_->targets.size})}));
+      const double arrived = ready + (stall.done - in_->misses.l1).count() * rate - head_start;
+      stall.passed = std::max(
+          ready,
+          std::min({arrived, (stall.done - stalls_.front().done) / in_->load.hold,
+                    ready + share * (stall.done - in_->misses.l1 - blocked_until) / in_->flow.targets.gap,
+                    share * std::min({count, window / (1 - share), in_->flow.targets.size})}));
       ready += 1;
       rate += 1 / stall.turn.count();
       head_start += stall.arrival / stall.turn;
     }
   }
 
-  const Load* load_;
-  const Pages* pages_;
-  const Misses* misses_;
-  const FlowControl* flow_;
-  const Config* config_;
+  const Inflow* in_;
   std::optional<Warmth> warmth_;
   std::vector<Stall> stalls_;
   Nanos last_admitted_ = Nanos::min();

@@ -24,15 +24,17 @@ class ChunkHistory {
         start_(buffer_->chunk_start(chunk)),
         levels_(phase.earlier ? phase.earlier->levels_shared_with(start_, layout) : 0),
         in_l2_(rounds_until(layout.page_size())),
-        in_l1_(config.fabric.routing == Routing::pair ? in_l2_ : std::max(in_l2_, rounds_until_station(config))) {}
+        in_l1_(config.fabric.routing == Routing::pair ? in_l2_
+                                                      : std::max(in_l2_, rounds_until_station(config))) {}
 
   [[nodiscard]] Warmth warmth(GpuId round) const {
     Warmth warmth{.levels = levels_, .in_l2 = round >= in_l2_, .in_l1 = round >= in_l1_};
-    while (warmth.levels < layout_->leaf_level() && round >= rounds_until(layout_->region_size(warmth.levels))) {
+    while (warmth.levels < layout_->leaf_level() &&
+           round >= rounds_until(layout_->region_size(warmth.levels))) {
       ++warmth.levels;
     }
-    if (const Npa next = buffer_->chunk_start(chunk_ + 1); round > 0 && chunk_ + 1 < buffer_->ranks &&
-                                                            layout_->start_of_page(next) > start_) {
+    if (const Npa next = buffer_->chunk_start(chunk_ + 1);
+        round > 0 && chunk_ + 1 < buffer_->ranks && layout_->start_of_page(next) > start_) {
       warmth.tail = next - layout_->start_of_page(next);
     }
     return warmth;
@@ -53,7 +55,8 @@ class ChunkHistory {
 
  private:
   [[nodiscard]] GpuId chunks_in(Bytes bytes) const {
-    return static_cast<GpuId>(std::min<double>(buffer_->ranks, real(bytes) * buffer_->ranks / real(buffer_->size)));
+    return static_cast<GpuId>(
+        std::min<double>(buffer_->ranks, real(bytes) * buffer_->ranks / real(buffer_->size)));
   }
 
   [[nodiscard]] GpuId rounds_until(Bytes region) const {
@@ -74,8 +77,9 @@ class ChunkHistory {
     if (buffer_->chunk_start(chunk_ + 1) < first + request && chunk_ + 1 < buffer_->ranks) {
       return 1;
     }
-    const bool same_page = above < buffer_->end() ? layout_->page_of(above) == layout_->page_of(start_)
-                                                  : layout_->page_of(buffer_->start) == layout_->page_of(start_);
+    const bool same_page = above < buffer_->end()
+                               ? layout_->page_of(above) == layout_->page_of(start_)
+                               : layout_->page_of(buffer_->start) == layout_->page_of(start_);
     return same_page ? chunks_in(stripe - 1_B) + 1 : buffer_->ranks;
   }
 
@@ -88,8 +92,8 @@ class ChunkHistory {
   GpuId in_l1_;
 };
 
-/// The rounds of a ring. A rank goes on when its own chunk is complete and its neighbour's is delivered, so the
-/// critical path may stay on one link or follow a chunk that misses at every rank.
+/// The rounds of a ring. A rank goes on when its own chunk is complete and its neighbour's is delivered, so
+/// the critical path may stay on one link or follow a chunk that misses at every rank.
 class RingSchedule {
  public:
   /// `fanouts` are by GPU.
@@ -128,11 +132,13 @@ class RingSchedule {
         }
       }
       const Nanos pause = phase.reduces || round + 2 < ranks_ ? step_ : Nanos{};
-      advance(round + (phase.reduces ? 1 : 0), round == 0 && phase.copies_own ? copy : Nanos{}, pause, phase.reduces ? copy : Nanos{});
+      advance(round + (phase.reduces ? 1 : 0), round == 0 && phase.copies_own ? copy : Nanos{}, pause,
+              phase.reduces ? copy : Nanos{});
     }
   }
 
-  /// The link that is slowest over all rounds names the causes. What the critical path gains by leaving it is due to misses.
+  /// The link that is slowest over all rounds names the causes. What the critical path gains by leaving it is
+  /// due to misses.
   [[nodiscard]] Schedule schedule() const {
     Schedule slowest = stays_.front();
     for (const Schedule& stay : std::span(stays_).subspan(1)) {
@@ -156,12 +162,18 @@ class RingSchedule {
     const bool empty = bytes == 0_B;
     for (std::size_t link = 0; link < links_.size(); ++link) {
       const bool translated = links_[link].translated() > 0;
-      const RoundKey key = translated ? RoundKey{link, warmth.levels, warmth.in_l2, warmth.in_l1, warmth.tail.count(), crossings > 0 ? in_page.count() + 1 : 0, empty}
-                                      : RoundKey{link, 0, false, false, 0, 0, empty};
+      const RoundKey key =
+          translated ? RoundKey{link,         warmth.levels,       warmth.in_l2,
+                                warmth.in_l1, warmth.tail.count(), crossings > 0 ? in_page.count() + 1 : 0,
+                                empty}
+                     : RoundKey{link, 0, false, false, 0, 0, empty};
       const auto [found, is_new] = rounds_.try_emplace(key);
       if (is_new && !empty) {
-        Exchange exchange{.fanout = links_[link], .chunk = buffer.largest_chunk(), .stride = buffer.stride(),
-                          .uniform = buffer.uniform(config_->fabric.request_size), .warmth = warmth};
+        Exchange exchange{.fanout = links_[link],
+                          .chunk = buffer.largest_chunk(),
+                          .stride = buffer.stride(),
+                          .uniform = buffer.uniform(config_->fabric.request_size),
+                          .warmth = warmth};
         if (translated) {
           exchange.sources = {{start, bytes, 0, links_[link].peers[Locality::pod] > 0}};
         }
@@ -182,7 +194,8 @@ class RingSchedule {
     Nanos delivered = ready_.back() + round_of(ranks_ - 1).translated.delivered;
     Nanos ideal_delivered = ideal_ready_.back() + round_of(ranks_ - 1).ideal.delivered;
     const auto step = [&](Nanos& ready, Nanos& from_behind, const Milestones& own) {
-      const Nanos next = std::max(ready + std::max(own.complete.time, least), from_behind) + pause + reduction;
+      const Nanos next =
+          std::max(ready + std::max(own.complete.time, least), from_behind) + pause + reduction;
       from_behind = ready + own.delivered;
       ready = next;
     };
@@ -194,7 +207,8 @@ class RingSchedule {
       // Links are numbered in the order in which they first occur.
       if (link_of_[rank] == link) {
         Schedule& stay = stays_[link++];
-        stay.add(longest({round.translated.complete, {least, Resource::copy_engine}}), std::max(round.ideal.complete.time, least));
+        stay.add(longest({round.translated.complete, {least, Resource::copy_engine}}),
+                 std::max(round.ideal.complete.time, least));
         stay.pass({pause, Resource::latency});
         stay.pass({reduction, Resource::copy_engine});
         stay.count(round, 1);

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "ratsim/analytic/detail/closed_form.hpp"
+#include "ratsim/core/error.hpp"
 
 namespace ratsim::detail {
 
@@ -34,7 +37,8 @@ struct Round {
     if (requests == 0) {
       return;
     }
-    const ClosedForm form(exchange, egress, config);
+    const Inflow in(exchange, egress, config);
+    const ClosedForm form(in, first_turn(exchange, egress, in), exchange.warmth);
     const Outflow& planes = egress[Link::scale_up];
     const auto completion = [&](Bound last) {
       last = last.after(egress.to_memory() + planes.way_back());
@@ -45,10 +49,14 @@ struct Round {
     };
     const Bound free = completion(form.ideal());
     const Bound slowed = completion(form.translated());
+    // An error does not matter where another link would hide even twice the added time.
+    if (const auto doubt = form.doubt(); doubt && 2 * slowed.time - free.time > ideal.complete.time) {
+      throw InputError(fmt::format("the estimate does not cover {}; simulate instead", *doubt));
+    }
     ideal.include(free, planes.way_back());
     translated.include(slowed, planes.way_back());
-    latency = form.mean_latency(slowed.time - free.time);
-    round_trip = form.mean_round_trip(slowed.time, latency);
+    latency = form.mean_latency();
+    round_trip = form.mean_round_trip(slowed.time);
   }
 
   Milestones ideal;

@@ -7,7 +7,10 @@
 
 namespace ratsim::detail {
 
-/// Tags, credits, MSHRs or walkers: `size` requests at a time, each holding its place for `loop`.
+/// Rounds down a count that may be short of a whole number by a rounding error.
+[[nodiscard]] inline double whole(double count) { return std::floor(count + 1e-9); }
+
+/// Tags, credits or an MSHR's targets: `size` requests at a time, each holding its place for `loop`.
 struct Window {
   double size = 1;
   Nanos loop{};
@@ -22,8 +25,7 @@ struct Window {
   /// The least time from one request giving up its place until the one `ahead` of it is as far. Zero if that
   /// one may have had a place already.
   [[nodiscard]] Nanos across(double ahead) const {
-    // Counts are means, so a whole number may be off by a rounding error.
-    const double rounds = std::floor(ahead / size + 1e-9);
+    const double rounds = whole(ahead / size);
     if (rounds < 1) {
       return {};
     }
