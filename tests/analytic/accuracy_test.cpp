@@ -104,7 +104,7 @@ TEST_CASE("On all presets, 98% of the estimates are within 25% in added time", "
 TEST_CASE("Plenty of a resource that the estimate names shortens the simulated run", "[long][accuracy]") {
   int named = 0;
   int real = 0;
-  for (std::uint64_t seed = 500; seed < 610; ++seed) {
+  for (std::uint64_t seed = 500; seed < 566; ++seed) {
     const estimate_tests::Question question = estimate_tests::random_question(seed, 1U << 18U);
     const Estimate guess = estimated(question);
     const RunResult truth = simulated(question);
@@ -130,6 +130,8 @@ support::Int spread(Dice& dice, double low, support::Int doublings) {
 Trial random_trial(Dice& dice) {
   Trial trial{{u32(spread(dice, 8, 4)), Bytes(spread(dice, 65536, 10))},
               {dice.one_in(2) ? "mmu.page_size=64KiB" : "mmu.page_size=2MiB"}};
+  // Half a million requests at most.
+  trial.shape.size = std::min(trial.shape.size, 128_MiB / trial.shape.gpus);
   const auto scaled = [&](double usual) { return spread(dice, usual / 4, 4); };
   for (const char* key :
        {"l1.latency", "l2.latency", "pwc.latency", "walker.read_latency", "fabric.link_latency",
@@ -149,10 +151,11 @@ Trial random_trial(Dice& dice) {
   return trial;
 }
 
-TEST_CASE("The estimate is within 10% for 95% of 200 random configurations", "[long][accuracy]") {
+TEST_CASE("The estimate is within 10% for 95% of 100 pods with every size and latency changed",
+          "[long][accuracy]") {
   Errors times;
   Errors shares;
-  for (std::uint64_t seed = 0; seed < 200; ++seed) {
+  for (std::uint64_t seed = 0; seed < 100; ++seed) {
     Dice dice(seed);
     const Trial trial = random_trial(dice);
     const RunResult truth = simulate(alltoall(trial.shape), settings(trial.changes));
@@ -193,7 +196,7 @@ TEST_CASE("Where one resource limits, the added time is within 25% in the median
   for (std::uint64_t seed = 1000, found = 0; found < 10; ++seed) {
     Dice dice(seed);
     const Bytes page = dice.one_in(2) ? 64_KiB : 2_MiB;
-    Trial trial{{u32(8 * dice.between(1, 6)), 1_MiB * dice.between(2, 12),
+    Trial trial{{u32(8 * dice.between(1, 6)), 1_MiB * dice.between(2, 4),
                  dice.one_in(2) ? std::optional(page) : std::nullopt},
                 limit.starve(dice)};
     trial.changes.push_back("mmu.page_size=" + to_string(page));

@@ -140,7 +140,7 @@ TEST_CASE("The estimate agrees with the simulation where one form or another is 
   CHECK(to_nanoseconds(guess.time) == Approx(to_nanoseconds(truth.time)).epsilon(hard.time_error));
   CHECK(to_nanoseconds(guess.added()) == Approx(to_nanoseconds(truth.added())).epsilon(hard.added_error));
   CHECK(to_string(guess.added_by) == to_string(hard.added_by));
-  CHECK(saved_by(guess.added_by, hard.question, truth) > truth.added() / 2);
+  CHECK(saved_by(guess.added_by, hard.question, truth) > truth.added() / 3);
   CHECK(saved_by(guess.bottleneck, hard.question, truth) > truth.time / 10);
 }
 

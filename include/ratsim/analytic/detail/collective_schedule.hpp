@@ -34,7 +34,10 @@ namespace ratsim::detail {
 [[nodiscard]] inline std::vector<Phase> phases_of(const Collective& shape, GpuId ranks, Bytes alignment,
                                                   const Config& config) {
   using enum CollectiveKind;
-  const ReceiveBuffer output{shape.npa, shape.size, shape.kind == broadcast ? 1 : ranks, alignment};
+  const GpuId chunks = shape.kind == broadcast ? 1 : ranks;
+  // One receiver stands for all that are placed alike, so every rank is taken to write at least a byte.
+  const Bytes size = shape.algorithm == Algorithm::ring ? shape.size : std::max(shape.size, 1_B * chunks);
+  const ReceiveBuffer output{shape.npa, size, chunks, alignment};
   if (shape.kind != all_reduce && shape.kind != reduce_scatter) {
     return {{.buffer = output, .copies_own = shape.kind != broadcast}};
   }

@@ -18,7 +18,7 @@ namespace ratsim::detail {
   const std::span<const GpuId> pod = placement.neighbours(sorted, receiver, Locality::pod);
   const auto own = std::ranges::lower_bound(pod, receiver);
   std::vector<Source> sources;
-  for (GpuId rank = 0; rank < group.size() && share_of(buffer.size, buffer.ranks, rank) > 0_B; ++rank) {
+  for (GpuId rank = 0; rank < group.size(); ++rank) {
     const Locality where = placement.between(group[rank], receiver);
     if (where == Locality::leaf || where == Locality::pod) {
       // A source's turn begins at the first GPU beyond its node.

@@ -144,8 +144,10 @@ class RingSchedule {
     for (const Schedule& stay : std::span(stays_).subspan(1)) {
       slowest.join(stay);
     }
-    slowest.add({std::ranges::max(ready_) - slowest.time(), Resource::latency, worst_miss_.added_by},
-                std::ranges::max(ideal_ready_) - slowest.ideal());
+    const Nanos longer = std::ranges::max(ready_) - slowest.time();
+    const Nanos ideal_longer = std::ranges::max(ideal_ready_) - slowest.ideal();
+    const bool later = longer - ideal_longer > first_miss_.time && later_miss_.time > Nanos{};
+    slowest.add({longer, Resource::latency, (later ? later_miss_ : first_miss_).added_by}, ideal_longer);
     return slowest;
   }
 
@@ -178,9 +180,9 @@ class RingSchedule {
           exchange.sources = {{start, bytes, 0, links_[link].peers[Locality::pod] > 0}};
         }
         found->second = Round(exchange, *config_);
-        if (!warmth.in_l1 && (warmth.levels > 0 || worst_miss_.added_by == Resource::none)) {
-          worst_miss_ = {found->second.added(), Resource::none, found->second.translated.complete.added_by};
-        }
+        Bound& worst = warmth.levels == 0 && !warmth.in_l2 ? first_miss_ : later_miss_;
+        worst = longest(
+            {worst, {found->second.added(), Resource::none, found->second.translated.complete.added_by}});
       }
       current_[link * ranks_ + chunk] = &found->second;
     }
@@ -231,7 +233,9 @@ class RingSchedule {
   std::map<RoundKey, Round> rounds_;
   /// By kind of link and chunk.
   std::vector<const Round*> current_;
-  Bound worst_miss_;
+  /// The most that translation adds to a round: with cold walk caches, and later.
+  Bound first_miss_;
+  Bound later_miss_;
 };
 
 }  // namespace ratsim::detail
