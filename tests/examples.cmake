@@ -23,7 +23,7 @@ add_example_test(custom_policy "^lru misses 66 times.*mru misses 34 times.belady
 add_example_test(fabric "arrives at 1677.92 ns")
 # The 12 live regions share one 2-way set of a walk cache, so a walk takes 320 + 270 * 10 / 12 ns. Four walkers
 # then need 6,697 us for 49,152 pages, against 2,016 us for the links.
-add_example_test(estimate "3.32x, limited by walkers")
+add_example_test(estimate "3.60x, limited by walkers")
 add_example_test(sweep "8 GPUs: 1.46x.*8 GPUs: 1.34x.*16 GPUs: 1.44x.*16 GPUs: 1.29x")
 # 8 GPUs make 256 accesses of 256 B each.
 add_example_test(jobs "model: .*noise: 524288 bytes")

@@ -70,37 +70,50 @@ inline void change_a_setting(support::Dice& dice, Question& question) {
         question.changes.emplace_back("mmu.level_shifts=56,47,38,29,21,12");
         question.changes.emplace_back("pwc.entries=16,32,64,128,128");
       }
-      return one_of("mmu.page_size", {"4KiB", "64KiB", "64KiB", "1GiB"});
+      one_of("mmu.page_size", {"4KiB", "64KiB", "64KiB", "1GiB"});
+      break;
     case 1:
-      return one_of("l1.entries", {"4", "8", "16", "64", "128"});
+      one_of("l1.entries", {"4", "8", "16", "64", "128"});
+      break;
     case 2:
-      return one_of("l2.entries", {"16", "32", "128", "4096"});
+      one_of("l2.entries", {"16", "32", "128", "4096"});
+      break;
     case 3:
-      return one_of(dice.one_in(3) ? "l2.mshrs" : "l1.mshrs", {"4", "8", "16", "64"});
+      one_of(dice.one_in(3) ? "l2.mshrs" : "l1.mshrs", {"4", "8", "16", "64"});
+      break;
     case 4:
-      return one_of("l1.mshr_targets", {"1", "4", "16", "64"});
+      one_of("l1.mshr_targets", {"1", "4", "16", "64"});
+      break;
     case 5:
-      return one_of("walker.count", {"1", "4", "8", "16", "32"});
+      one_of("walker.count", {"1", "4", "8", "16", "32"});
+      break;
     case 6:
-      return one_of(dice.one_in(2) ? "l2.ports" : "pod.station_ports", {"1", "2", "4"});
+      one_of(dice.one_in(2) ? "l2.ports" : "pod.station_ports", {"1", "2", "4"});
+      break;
     case 7:
-      return one_of("fabric.tags", {"64", "128", "256", "512", "8192"});
+      one_of("fabric.tags", {"64", "128", "256", "512", "8192"});
+      break;
     case 8:
-      return one_of("fabric.credits", {"16", "64", "256", "1024", "unlimited", "unlimited"});
+      one_of("fabric.credits", {"16", "64", "256", "1024", "unlimited", "unlimited"});
+      break;
     case 9:
-      return one_of("fabric.request_size", {"64B", "128B", "512B", "4KiB"});
+      one_of("fabric.request_size", {"64B", "128B", "512B", "4KiB"});
+      break;
     case 10:
-      return one_of("gpu.issue_bandwidth", {"50GB/s", "100GB/s", "400GB/s", "1TB/s"});
+      one_of("gpu.issue_bandwidth", {"50GB/s", "100GB/s", "400GB/s", "1TB/s"});
+      break;
     case 11:
-      return one_of(
-          dice.pick<const char*>({"l1.latency", "l2.latency", "pwc.latency", "walker.read_latency"}),
-          {"10ns", "25ns", "200ns", "500ns"});
+      one_of(dice.pick<const char*>({"l1.latency", "l2.latency", "pwc.latency", "walker.read_latency"}),
+             {"10ns", "25ns", "200ns", "500ns"});
+      break;
     case 12:
-      return one_of(dice.pick<const char*>({"fabric.link_latency", "fabric.switch_latency",
-                                            "gpu.memory_latency", "gpu.step_latency"}),
-                    {"50ns", "200ns", "500ns", "1us"});
+      one_of(dice.pick<const char*>(
+                 {"fabric.link_latency", "fabric.switch_latency", "gpu.memory_latency", "gpu.step_latency"}),
+             {"50ns", "200ns", "500ns", "1us"});
+      break;
     default:
-      return one_of("fabric.routing", {"hash", "pair"});
+      one_of("fabric.routing", {"hash", "pair"});
+      break;
   }
 }
 

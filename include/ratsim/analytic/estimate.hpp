@@ -11,7 +11,7 @@
 #include "ratsim/workload/alltoall.hpp"
 
 namespace ratsim {
-namespace detail {
+namespace detail::analytic {
 
 /// `copies` of `size` cross the fabric.
 [[nodiscard]] inline Bytes checked_volume(Bytes size, GpuId copies) {
@@ -70,19 +70,19 @@ namespace detail {
   return result;
 }
 
-}  // namespace detail
+}  // namespace detail::analytic
 
 /// What `run(alltoall(shape), config)` would give, in closed form. Throws InputError where the form does not
 /// hold, which is a ConfigError if one setting is the cause.
 [[nodiscard]] inline Estimate estimate(const AllToAll& shape, const Config& config = {}) {
-  return detail::estimate_padded(
+  return detail::analytic::estimate_padded(
       {.kind = CollectiveKind::all_to_all, .gpus = shape.gpus, .size = shape.size, .tenant = shape.tenant},
       detail::checked_alignment(shape), config);
 }
 
 /// The same for `collective(shape, config)`: its slowest group. A broadcast by ring is not covered.
 [[nodiscard]] inline Estimate estimate(const Collective& shape, const Config& config = {}) {
-  return detail::estimate_padded(shape, 1_B, config);
+  return detail::analytic::estimate_padded(shape, 1_B, config);
 }
 
 }  // namespace ratsim

@@ -7,7 +7,7 @@
 #include "ratsim/analytic/resource.hpp"
 #include "ratsim/core/units.hpp"
 
-namespace ratsim::detail {
+namespace ratsim::detail::analytic {
 
 using Nanos = std::chrono::duration<double, std::nano>;
 
@@ -32,4 +32,4 @@ struct Bound {
   return std::ranges::max(bounds, {}, [](const Bound& bound) { return bound.time.count(); });
 }
 
-}  // namespace ratsim::detail
+}  // namespace ratsim::detail::analytic

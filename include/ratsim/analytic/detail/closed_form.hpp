@@ -12,7 +12,7 @@
 #include "ratsim/analytic/detail/first_turn.hpp"
 #include "ratsim/analytic/detail/thrashing.hpp"
 
-namespace ratsim::detail {
+namespace ratsim::detail::analytic {
 
 /// When the last translated request of an exchange passes the port into the receiver, as the longest of its
 /// bounds. docs/estimate.md derives them.
@@ -260,4 +260,4 @@ class ClosedForm {
   Bound translated_;
 };
 
-}  // namespace ratsim::detail
+}  // namespace ratsim::detail::analytic

@@ -7,7 +7,7 @@
 #include "ratsim/analytic/detail/direct_schedule.hpp"
 #include "ratsim/analytic/detail/ring_schedule.hpp"
 
-namespace ratsim::detail {
+namespace ratsim::detail::analytic {
 
 /// What each GPU of the pod sends in a round.
 [[nodiscard]] inline std::vector<Fanout> fanouts_of(const Collective& shape, const std::vector<Group>& groups,
@@ -71,4 +71,4 @@ namespace ratsim::detail {
   return schedule;
 }
 
-}  // namespace ratsim::detail
+}  // namespace ratsim::detail::analytic

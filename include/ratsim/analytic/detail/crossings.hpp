@@ -9,7 +9,7 @@
 
 #include "ratsim/analytic/detail/miss_burst.hpp"
 
-namespace ratsim::detail {
+namespace ratsim::detail::analytic {
 
 /// What it costs that sources come to new pages after the first turn.
 class Crossings {
@@ -83,12 +83,12 @@ class Crossings {
   [[nodiscard]] Nanos stalled(double ahead, Nanos hit, double window, const Across& across) const {
     const Pages& pages = in_->pages;
     const double last = ahead - pages.warm_requests - pages.after_last_crossing + 1;
-    if (whole(last / window) < 1) {
+    if (floor_of(last / window) < 1) {
       return {};
     }
     const double apart = pages.period / pages.phases;
-    const double hop = -whole(-window / apart) * apart;
-    const double hops = std::min(whole((last - window) / hop), pages.total - pages.live - 1);
+    const double hop = -floor_of(-window / apart) * apart;
+    const double hops = std::min(floor_of((last - window) / hop), pages.total - pages.live - 1);
     return across(last - hops * hop) + hops * across(hop) + (hops + 1) * each_.time +
            in_->flow.ahead_by(ahead - last, hit).time;
   }
@@ -99,4 +99,4 @@ class Crossings {
   Nanos mean_{};
 };
 
-}  // namespace ratsim::detail
+}  // namespace ratsim::detail::analytic

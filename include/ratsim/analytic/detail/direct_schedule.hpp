@@ -8,7 +8,7 @@
 #include "ratsim/analytic/detail/phase.hpp"
 #include "ratsim/analytic/detail/schedule.hpp"
 
-namespace ratsim::detail {
+namespace ratsim::detail::analytic {
 
 /// What `receiver` gets when each GPU of its group writes a chunk to every other.
 [[nodiscard]] inline std::vector<Source> sources_at(GpuId receiver, const Group& group,
@@ -87,4 +87,4 @@ inline void add_broadcast(Schedule& schedule, const ReceiveBuffer& buffer, const
   schedule.count(round, root.translated());
 }
 
-}  // namespace ratsim::detail
+}  // namespace ratsim::detail::analytic

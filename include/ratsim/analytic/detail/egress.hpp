@@ -10,7 +10,7 @@
 #include "ratsim/analytic/detail/window.hpp"
 #include "ratsim/fabric/detail/topology.hpp"
 
-namespace ratsim::detail {
+namespace ratsim::detail::analytic {
 
 /// What one of a sender's links carries in a round, with free translation.
 struct Outflow {
@@ -188,4 +188,4 @@ class Egress {
   std::array<Outflow, 1 + side_links.size()> flows_{};
 };
 
-}  // namespace ratsim::detail
+}  // namespace ratsim::detail::analytic

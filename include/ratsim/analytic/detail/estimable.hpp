@@ -8,7 +8,7 @@
 
 #include "ratsim/sim/settings.hpp"
 
-namespace ratsim::detail {
+namespace ratsim::detail::analytic {
 
 /// Refuses a setting that the closed form does not cover. The collective's tenant writes within `used`.
 inline void check_estimable(const Config& config, const Mapping& used) {
@@ -39,4 +39,4 @@ inline void check_estimable(const Config& config, const Mapping& used) {
   }
 }
 
-}  // namespace ratsim::detail
+}  // namespace ratsim::detail::analytic

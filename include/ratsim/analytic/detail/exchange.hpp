@@ -6,7 +6,7 @@
 #include "ratsim/analytic/detail/fanout.hpp"
 #include "ratsim/core/units.hpp"
 
-namespace ratsim::detail {
+namespace ratsim::detail::analytic {
 
 /// A GPU whose transfer to the receiver is translated.
 struct Source {
@@ -42,4 +42,4 @@ struct Exchange {
   Warmth warmth{};
 };
 
-}  // namespace ratsim::detail
+}  // namespace ratsim::detail::analytic

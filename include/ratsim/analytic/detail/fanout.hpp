@@ -10,7 +10,7 @@
 
 #include "ratsim/core/config.hpp"
 
-namespace ratsim::detail {
+namespace ratsim::detail::analytic {
 
 /// The smallest part of the fabric that holds two GPUs.
 enum class Locality : std::uint8_t { node, leaf, pod, site, world };
@@ -116,4 +116,4 @@ class Placement {
   ByLocality<GpuId> gpus_;
 };
 
-}  // namespace ratsim::detail
+}  // namespace ratsim::detail::analytic

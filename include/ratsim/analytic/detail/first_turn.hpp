@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <utility>
 #include <vector>
 
 #include "ratsim/analytic/detail/miss_burst.hpp"
 
-namespace ratsim::detail {
+namespace ratsim::detail::analytic {
 
 /// The smallest request that a source sends in its first turn. A chunk's ragged ends pass the ports faster
 /// than whole requests, and so start the walk for its page sooner.
@@ -48,8 +49,10 @@ namespace ratsim::detail {
                         .page = page,
                         .turn = per_turn * std::max(gap, issue_gap)});
   }
-  std::ranges::stable_sort(requests, {}, [](const FirstRequest& request) { return request.time.count(); });
+  std::ranges::sort(requests, {}, [](const FirstRequest& request) {
+    return std::pair{request.time.count(), request.npa.value()};
+  });
   return requests;
 }
 
-}  // namespace ratsim::detail
+}  // namespace ratsim::detail::analytic

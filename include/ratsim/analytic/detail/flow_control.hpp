@@ -6,7 +6,7 @@
 #include "ratsim/analytic/detail/egress.hpp"
 #include "ratsim/analytic/detail/pages.hpp"
 
-namespace ratsim::detail {
+namespace ratsim::detail::analytic {
 
 /// What lets requests into the receiver's busiest plane. Sizes and distances count that plane's requests.
 class FlowControl {
@@ -76,4 +76,4 @@ class FlowControl {
   double spread_;
 };
 
-}  // namespace ratsim::detail
+}  // namespace ratsim::detail::analytic

@@ -3,7 +3,7 @@
 #include "ratsim/analytic/detail/flow_control.hpp"
 #include "ratsim/analytic/detail/misses.hpp"
 
-namespace ratsim::detail {
+namespace ratsim::detail::analytic {
 
 /// The translated requests of an exchange at the receiver's busiest plane, and what they meet there.
 struct Inflow {
@@ -23,4 +23,4 @@ struct Inflow {
   FlowControl flow;
 };
 
-}  // namespace ratsim::detail
+}  // namespace ratsim::detail::analytic

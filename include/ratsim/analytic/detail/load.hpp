@@ -8,7 +8,7 @@
 #include "ratsim/analytic/detail/exchange.hpp"
 #include "ratsim/fabric/detail/path.hpp"
 
-namespace ratsim::detail {
+namespace ratsim::detail::analytic {
 
 /// The mean number of requests that `bytes` from the start of a chunk are cut into.
 [[nodiscard]] inline double requests_in(Bytes bytes, const Exchange& exchange, const Config& config) {
@@ -103,4 +103,4 @@ struct Load {
   }
 };
 
-}  // namespace ratsim::detail
+}  // namespace ratsim::detail::analytic

@@ -7,12 +7,13 @@
 #include <map>
 #include <optional>
 #include <span>
+#include <tuple>
 #include <utility>
 #include <vector>
 
 #include "ratsim/analytic/detail/inflow.hpp"
 
-namespace ratsim::detail {
+namespace ratsim::detail::analytic {
 
 /// A source's first request to a page.
 struct FirstRequest {
@@ -51,7 +52,7 @@ class MissBurst {
     auto left = static_cast<double>(requests.size());
     for (const FirstRequest& request : requests) {
       // The sources of the busiest plane are spread evenly among the others, and the last is one of them.
-      const bool here = whole(-left * on_plane) < whole((1 - left) * on_plane);
+      const bool here = floor_of(-left * on_plane) < floor_of((1 - left) * on_plane);
       left -= 1;
       Page& page = pages[request.page];
       Bound accepted = longest({here ? admitted(request.time) : Bound{request.time}, blocked});
@@ -179,7 +180,9 @@ class MissBurst {
 
   /// The sources that still wait fill the windows, so those that have their pages get only so far ahead.
   void count_passed(double count, Nanos blocked_until) {
-    std::ranges::stable_sort(stalls_, {}, [](const Stall& stall) { return stall.done.count(); });
+    std::ranges::sort(stalls_, {}, [](const Stall& stall) {
+      return std::tuple{stall.done.count(), stall.accepted.count(), stall.arrival.count()};
+    });
     const double window = in_->flow.in_flight();
     double ready = 0;
     double rate = 0;
@@ -210,4 +213,4 @@ class MissBurst {
   std::map<std::pair<std::uint32_t, std::uint64_t>, Nanos> cached_;
 };
 
-}  // namespace ratsim::detail
+}  // namespace ratsim::detail::analytic

@@ -9,7 +9,7 @@
 #include "ratsim/analytic/detail/pages.hpp"
 #include "ratsim/mmu/layout.hpp"
 
-namespace ratsim::detail {
+namespace ratsim::detail::analytic {
 
 /// The MMU's latencies and capacities, as an exchange meets them.
 struct Misses {
@@ -74,4 +74,4 @@ struct Misses {
   }
 };
 
-}  // namespace ratsim::detail
+}  // namespace ratsim::detail::analytic

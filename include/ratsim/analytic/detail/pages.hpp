@@ -8,7 +8,7 @@
 
 #include "ratsim/analytic/detail/load.hpp"
 
-namespace ratsim::detail {
+namespace ratsim::detail::analytic {
 
 /// The pages that an exchange brings to a receiver, and the part of them that its busiest station sees.
 struct Pages {
@@ -97,4 +97,4 @@ struct Pages {
   }
 };
 
-}  // namespace ratsim::detail
+}  // namespace ratsim::detail::analytic

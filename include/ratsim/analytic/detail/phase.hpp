@@ -7,7 +7,7 @@
 #include "ratsim/mmu/layout.hpp"
 #include "ratsim/workload/collective.hpp"
 
-namespace ratsim::detail {
+namespace ratsim::detail::analytic {
 
 /// The range that one phase of a collective writes at each receiver, with a chunk for each rank.
 struct ReceiveBuffer {
@@ -54,4 +54,4 @@ struct Phase {
   std::optional<ReceiveBuffer> earlier{};
 };
 
-}  // namespace ratsim::detail
+}  // namespace ratsim::detail::analytic

@@ -7,7 +7,7 @@
 #include "ratsim/analytic/detail/closed_form.hpp"
 #include "ratsim/core/error.hpp"
 
-namespace ratsim::detail {
+namespace ratsim::detail::analytic {
 
 /// When a round's transfers have passed memory, and when their sender knows it.
 struct Milestones {
@@ -40,6 +40,7 @@ struct Round {
     const Inflow in(exchange, egress, config);
     const ClosedForm form(in, first_turn(exchange, egress, in), exchange.warmth);
     const Outflow& planes = egress[Link::scale_up];
+    // A port is the bottleneck only if the requests take longer to pass it than the rest of the round takes.
     const auto completion = [&](Bound last) {
       last = last.after(egress.to_memory() + planes.way_back());
       const bool streams = last.bottleneck == Resource::links || last.bottleneck == Resource::spine ||
@@ -69,4 +70,4 @@ struct Round {
   [[nodiscard]] Nanos added() const { return translated.complete.time - ideal.complete.time; }
 };
 
-}  // namespace ratsim::detail
+}  // namespace ratsim::detail::analytic

@@ -8,7 +8,7 @@
 #include "ratsim/analytic/detail/round.hpp"
 #include "ratsim/analytic/estimate_result.hpp"
 
-namespace ratsim::detail {
+namespace ratsim::detail::analytic {
 
 [[nodiscard]] inline Picoseconds whole_picoseconds(Nanos time) {
   if (time.count() * 1e3 > static_cast<double>(max_ticks)) {
@@ -87,4 +87,4 @@ class Schedule {
   Nanos round_trip_{};
 };
 
-}  // namespace ratsim::detail
+}  // namespace ratsim::detail::analytic

@@ -8,7 +8,7 @@
 
 #include "ratsim/analytic/detail/inflow.hpp"
 
-namespace ratsim::detail {
+namespace ratsim::detail::analytic {
 
 /// The steady state of an L1 with fewer entries than live pages. Sources take turns, so each page goes round:
 /// it misses, gathers requests until its refill comes, and is evicted. docs/estimate.md derives the terms.
@@ -65,7 +65,7 @@ enum class MshrDemand : std::uint8_t {
   const Nanos refill_all = std::max(for_l2, for_walks);
   // The turns whose requests one MSHR can hold.
   const double room =
-      whole(config.l1.mshr_targets * pages.live_at_station / (in.load.streams * pages.planes_at_station));
+      floor_of(config.l1.mshr_targets * pages.live_at_station / (in.load.streams * pages.planes_at_station));
 
   // Where the L2 or the walkers fall behind, misses queue until a refill serves as many turns as they need.
   const double needed = refill_all / turn;
@@ -120,4 +120,4 @@ enum class MshrDemand : std::uint8_t {
   return state;
 }
 
-}  // namespace ratsim::detail
+}  // namespace ratsim::detail::analytic

@@ -5,10 +5,10 @@
 
 #include "ratsim/analytic/detail/bound.hpp"
 
-namespace ratsim::detail {
+namespace ratsim::detail::analytic {
 
 /// Rounds down a count that may be short of a whole number by a rounding error.
-[[nodiscard]] inline double whole(double count) { return std::floor(count + 1e-9); }
+[[nodiscard]] inline double floor_of(double count) { return std::floor(count + 1e-9); }
 
 /// Tags, credits or an MSHR's targets: `size` requests at a time, each holding its place for `loop`.
 struct Window {
@@ -25,7 +25,7 @@ struct Window {
   /// The least time from one request giving up its place until the one `ahead` of it is as far. Zero if that
   /// one may have had a place already.
   [[nodiscard]] Nanos across(double ahead) const {
-    const double rounds = whole(ahead / size);
+    const double rounds = floor_of(ahead / size);
     if (rounds < 1) {
       return {};
     }
@@ -33,4 +33,4 @@ struct Window {
   }
 };
 
-}  // namespace ratsim::detail
+}  // namespace ratsim::detail::analytic
