@@ -85,15 +85,16 @@ inline void trace(const std::string& bytes) {
 /// Random bytes would never pass a checksum, so each part but the first is followed by the right one.
 inline void binary_trace(const std::string& bytes) {
   std::string whole(detail::binary_trace_magic);
-  detail::Crc32 checksum;
-  checksum.add(whole);
+  boost::crc_32_type checksum;
+  checksum.process_bytes(whole.data(), whole.size());
   const std::vector<std::string> parts = files_in(bytes);
   for (const std::string& part : parts) {
     const bool block = &part != &parts.front() && &part != &parts.back();
     const std::string framed =
         (block ? detail::to_little_endian(static_cast<std::uint32_t>(part.size())) : "") + part;
-    checksum.add(framed);
-    whole += framed + (&part == &parts.front() ? "" : detail::to_little_endian(checksum.value()));
+    checksum.process_bytes(framed.data(), framed.size());
+    whole += framed +
+             (&part == &parts.front() ? "" : detail::to_little_endian<std::uint32_t>(checksum.checksum()));
   }
   trace(whole);
 }

@@ -17,16 +17,6 @@ std::string converted_trace(const std::string& bytes, TraceFormat format) {
   return out.str();
 }
 
-TEST_CASE("The checksum is CRC-32, however its bytes are divided") {
-  const std::string_view digits = "123456789";
-  for (std::size_t first = 0; first <= digits.size(); ++first) {
-    detail::Crc32 crc;
-    crc.add(digits.substr(0, first));
-    crc.add(digits.substr(first));
-    CHECK(crc.value() == 0xcbf43926);  // the standard's check value
-  }
-}
-
 TEST_CASE("A converted trace means the same under any settings") {
   for (const std::string text :
        {"0x100\n4608\n", "npa\n", "time_ns,src,dst,npa\n2.0004,2,3,0x500\n0.7,1,3,0\n0.6,4,9,0x100\n",

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fmt/format.h>
+#include <boost/crc.hpp>
 
 #include <bit>
 #include <concepts>
@@ -11,7 +12,6 @@
 #include <string_view>
 #include <utility>
 
-#include "ratsim/core/detail/crc32.hpp"
 #include "ratsim/core/error.hpp"
 #include "ratsim/io/detail/binary_trace_format.hpp"
 #include "ratsim/io/detail/trace_row.hpp"
@@ -104,7 +104,7 @@ class BinaryTrace {
     if (bytes.size() < count) {
       refuse_byte(offset_, fmt::format("the binary trace is cut off, after {} good row(s)", rows_));
     }
-    crc_.add(bytes);
+    crc_.process_bytes(bytes.data(), bytes.size());
     return bytes;
   }
 
@@ -115,8 +115,8 @@ class BinaryTrace {
 
   void take_checksum(std::uint64_t block_start) {
     // A CRC that took in its own value would forget all that came before.
-    const Crc32 expected = crc_;
-    if (take_number<std::uint32_t>() != expected.value()) {
+    const boost::crc_32_type expected = crc_;
+    if (take_number<std::uint32_t>() != expected.checksum()) {
       refuse_damage(block_start, "the block that begins here fails its checksum");
     }
     crc_ = expected;
@@ -175,7 +175,7 @@ class BinaryTrace {
   std::istream* stream_;
   std::string name_;
   TraceColumns columns_;
-  Crc32 crc_;
+  boost::crc_32_type crc_;
   std::uint64_t offset_ = 0;
   bool ended_ = false;
 

@@ -1,11 +1,15 @@
 #pragma once
 
 #include <fmt/format.h>
+#include <boost/endian/conversion.hpp>
+#include <boost/locale/encoding_utf.hpp>
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <istream>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -15,8 +19,7 @@
 
 namespace ratsim::detail {
 
-/// Reads a stream as UTF-8, block by block. It drops a byte-order mark, converts UTF-16, and refuses binary
-/// data.
+/// Reads a stream as UTF-8, block by block. A byte-order mark, which is dropped, may say that it is UTF-16.
 class TextDecoder {
  public:
   TextDecoder(std::istream& stream, std::string name) : stream_(&stream), name_(std::move(name)) {}
@@ -31,21 +34,22 @@ class TextDecoder {
       refuse("cannot be read");
     }
     block_.resize(static_cast<std::size_t>(stream_->gcount()));
-    const std::string_view bytes = encoding_ == Encoding::unknown ? after_mark() : block_;
+    const std::string_view bytes = std::exchange(at_start_, false) ? after_mark() : block_;
     const std::size_t old_size = text.size();
-    if (encoding_ == Encoding::utf8) {
-      text.append(bytes);
+    if (utf16_) {
+      text.append(from_utf16(bytes));
     } else {
-      append_utf16(bytes, text);
+      text.append(bytes);
     }
     if (text.find('\0', old_size) != std::string::npos) {
-      refuse("is not a text file: it holds zero bytes");
+      refuse(
+          "holds zero bytes, so it is not a text file, or is UTF-16 with no byte-order mark; save it as "
+          "UTF-8");
     }
     return !block_.empty();
   }
 
  private:
-  enum class Encoding : std::uint8_t { unknown, utf8, utf16_little, utf16_big };
   static constexpr std::streamsize block_size = 65536;
 
   [[noreturn]] void refuse(std::string_view cause) const {
@@ -57,44 +61,32 @@ class TextDecoder {
     if (bytes.starts_with("\x1f\x8b")) {
       refuse("is compressed with gzip; unpack it, or pipe it in through zcat");
     }
-    const bool marked = bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff");
-    encoding_ = Encoding::utf8;
-    if (marked || (bytes.size() >= 2 && (bytes[0] == '\0') != (bytes[1] == '\0'))) {
-      encoding_ = bytes[0] == '\xfe' || bytes[0] == '\0' ? Encoding::utf16_big : Encoding::utf16_little;
-      return bytes.substr(marked ? 2 : 0);
+    if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) {
+      utf16_ = bytes.front() == '\xfe' ? boost::endian::order::big : boost::endian::order::little;
+      return bytes.substr(2);
     }
     return bytes.substr(bytes.starts_with("\xef\xbb\xbf") ? 3 : 0);
   }
 
-  void append_utf16(std::string_view bytes, std::string& text) const {
+  /// Half a character at the end of a block is skipped. No number or known name can hold such a character.
+  [[nodiscard]] std::string from_utf16(std::string_view bytes) const {
     if (bytes.size() % 2 != 0) {
       refuse("is cut off in the middle of a UTF-16 character, or is not a text file");
     }
-    const std::size_t high = encoding_ == Encoding::utf16_big ? 0 : 1;
-    const auto put = [&](unsigned bits) { text += static_cast<char>(bits); };
-    for (std::size_t at = 0; at < bytes.size(); at += 2) {
-      unsigned unit = (unsigned{static_cast<unsigned char>(bytes[at + high])} << 8U) |
-                      static_cast<unsigned char>(bytes[at + 1 - high]);
-      // No field that is read can hold a character beyond 16 bits, so its halves become placeholders.
-      unit = unit >= 0xd800 && unit < 0xe000 ? 0xfffd : unit;
-      if (unit < 0x80) {
-        put(unit);
-        continue;
-      }
-      if (unit < 0x800) {
-        put(0xc0U | (unit >> 6U));
-      } else {
-        put(0xe0U | (unit >> 12U));
-        put(0x80U | ((unit >> 6U) & 0x3fU));
-      }
-      put(0x80U | (unit & 0x3fU));
+    std::u16string units(bytes.size() / 2, u'\0');
+    std::memcpy(units.data(), bytes.data(), bytes.size());
+    for (char16_t& unit : units) {
+      boost::endian::conditional_reverse_inplace(unit, *utf16_, boost::endian::order::native);
     }
+    return boost::locale::conv::utf_to_utf<char>(units);
   }
 
   std::istream* stream_;
   std::string name_;
   std::string block_;
-  Encoding encoding_ = Encoding::unknown;
+  bool at_start_ = true;
+  /// The byte order, if the stream is UTF-16.
+  std::optional<boost::endian::order> utf16_;
 };
 
 /// For formats that are parsed in one piece.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fmt/format.h>
+#include <boost/crc.hpp>
 
 #include <concepts>
 #include <cstddef>
@@ -9,7 +10,6 @@
 #include <string>
 #include <string_view>
 
-#include "ratsim/core/detail/crc32.hpp"
 #include "ratsim/core/parse.hpp"
 #include "ratsim/io/detail/binary_trace_format.hpp"
 #include "ratsim/io/detail/trace_row.hpp"
@@ -130,14 +130,16 @@ class BinaryTraceEncoder {
   }
 
   void write(std::string_view bytes) {
-    crc_.add(bytes);
+    crc_.process_bytes(bytes.data(), bytes.size());
     stream_->write(bytes.data(), static_cast<std::streamsize>(bytes.size()));
   }
 
-  void write_checksum() { stream_->write(to_little_endian(crc_.value()).data(), sizeof(std::uint32_t)); }
+  void write_checksum() {
+    stream_->write(to_little_endian<std::uint32_t>(crc_.checksum()).data(), sizeof(std::uint32_t));
+  }
 
   std::ostream* stream_;
-  Crc32 crc_;
+  boost::crc_32_type crc_;
   std::string block_;
   TraceRow last_;
   TraceRow steps_;
