@@ -90,6 +90,9 @@ struct Arguments {
   bool list_presets = false;
 };
 
+inline constexpr const char* columns_meaning =
+    "Name the columns of a table that has no header, such as npa,skip,cycle";
+
 /// Those of the generators and of the importers. Each is a flag, with dashes for its underscores.
 [[nodiscard]] std::vector<ratsim::WorkloadOption> workload_options();
 

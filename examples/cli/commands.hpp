@@ -59,12 +59,15 @@ inline void add_replay(CLI::App& app, Arguments& arguments) {
       ->type_name("")
       ->required();
   add_reorder_window(replay, arguments);
+  add_columns(replay, arguments.workload);
   add_simulation(replay, arguments, "1");
   replay.footer(R"(Examples:
   ratsim replay arrivals.csv --set l1.entries=8 --requests records.csv
   printf '0x0\n0x200000\n' | ratsim replay -
+  ratsim replay no-header.txt --columns time_us,skip,npa
 
-A trace has the column npa, and may have cycle or time_ns, station, src, dst, op, bytes and tenant.)");
+A trace has the column npa, and may have cycle or time_ns, station, src, dst, op, bytes and tenant.
+Without a time, requests arrive as fast as the MMU accepts them.)");
   replay.callback([&] { replay_command(arguments); });
 }
 
@@ -79,6 +82,7 @@ inline void add_convert(CLI::App& app, Arguments& arguments) {
       ->type_name("")
       ->required();
   add_trace_format(convert, "--to", arguments.out, "The format of OUT")->required();
+  add_columns(convert, arguments.workload);
   convert.footer(R"(Examples:
   ratsim convert arrivals.csv.gz arrivals.bin --to binary
   ratsim convert arrivals.bin - --to text | head)");

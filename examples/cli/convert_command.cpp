@@ -14,7 +14,8 @@ void convert_command(const Arguments& arguments) {
   std::ostream& out = *outputs.open("OUT", arguments.out.trace);
   const auto format =
       arguments.out.trace_format == "binary" ? ratsim::TraceFormat::binary : ratsim::TraceFormat::text;
-  print_notes(ratsim::convert_trace(input.stream(), input.name(), out, format));
+  print_notes(
+      ratsim::convert_trace(input.stream(), input.name(), out, format, given_columns(arguments.workload)));
   outputs.finish("");
 }
 

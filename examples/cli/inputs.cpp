@@ -72,7 +72,7 @@ ratsim::Config load_settings(const SettingsArguments& arguments) {
 }
 
 ratsim::TraceReader open_trace(TraceInput& input, const Arguments& arguments, const ratsim::Config& config) {
-  ratsim::TraceOptions options;
+  ratsim::TraceOptions options{.columns = given_columns(arguments.workload)};
   if (arguments.reorder_window) {
     options.reorder_window = parse_count("--reorder-window", *arguments.reorder_window);
   }

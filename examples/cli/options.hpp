@@ -64,6 +64,15 @@ inline void add_reorder_window(CLI::App& command, Arguments& arguments) {
       ->type_name("ROWS");
 }
 
+/// For the commands that take no workload. The others have it among the workload's options.
+inline void add_columns(CLI::App& command, WorkloadArguments& workload) {
+  command
+      .add_option_function<std::string>(
+          "--columns", [&workload](const std::string& names) { workload.options["columns"] = names; },
+          columns_meaning)
+      ->type_name("NAMES");
+}
+
 inline CLI::Option* add_trace_format(CLI::App& command, const std::string& flag, OutputArguments& out,
                                      const std::string& meaning) {
   return command.add_option(flag, out.trace_format, meaning)

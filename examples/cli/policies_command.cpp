@@ -59,7 +59,8 @@ void policies_command(const Arguments& arguments) {
     static_cast<void>(ratsim::detail::translated_run<ratsim::DefaultPolicy>(
         *workload, config, {.iterations = count_or("--iterations", arguments.iterations, 1)},
         ratsim::AnyObserver(std::ref(log))));
-  } else if (spec != ratsim::WorkloadSpec{.name = spec.name} || arguments.iterations) {
+  } else if (spec.gpus || spec.size || spec.options.size() > spec.options.count("columns") ||
+             arguments.iterations) {
     throw ratsim::InputError(fmt::format(
         "{}: is read as a trace, which has no size or shape; add --workload to run it", spec.name));
   } else {

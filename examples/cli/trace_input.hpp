@@ -1,11 +1,14 @@
-// The bytes of a trace that the command line names.
+// The trace that the command line names: its bytes, and its columns.
 #pragma once
 
 #include <fstream>
 #include <iostream>
 #include <string>
+#include <vector>
 
+#include "arguments.hpp"
 #include "ratsim/io/detail/input_file.hpp"
+#include "ratsim/io/detail/table_header.hpp"
 #include "ratsim/io/gzip.hpp"
 
 namespace cli {
@@ -26,5 +29,15 @@ class TraceInput {
   std::ifstream file_;
   ratsim::GzipStream bytes_;
 };
+
+/// What `--columns` names; empty if it is not given.
+[[nodiscard]] inline std::vector<std::string> given_columns(const WorkloadArguments& arguments) {
+  const auto given = arguments.options.find("columns");
+  if (given == arguments.options.end()) {
+    return {};
+  }
+  return ratsim::detail::blaming("--columns",
+                                 [&] { return ratsim::detail::parse_column_list(given->second); });
+}
 
 }  // namespace cli

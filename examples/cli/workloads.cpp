@@ -100,6 +100,7 @@ std::vector<ratsim::WorkloadOption> workload_options() {
                      "",
                      {"false", "true"},
                      "MSCCL: share input and output where the schedule allows both ways"});
+  options.push_back({"columns", "NAMES", {}, columns_meaning});
   options.push_back({"mirror", "N", {}, "Chakra: run a trace of one rank on this many GPUs"});
   options.push_back({"comm_groups", "FILE", {}, "Chakra: the communicator groups (default PREFIX.json)"});
   return options;
@@ -161,8 +162,11 @@ ratsim::Imported Workloads::import(const WorkloadSpec& spec, const ratsim::Confi
     return import_schedule(stream, spec, config);
   }
   if (!ratsim::detail::looks_like_json(whole)) {
-    OptionReader(spec, config).finish("a transfer table");
-    return ratsim::read_transfer_table(stream, shown(spec.name), config, spec.gpus);
+    OptionReader given(spec, config);
+    std::vector<std::string> columns;
+    given.read("columns", columns, ratsim::detail::parse_column_list);
+    given.finish("a transfer table");
+    return ratsim::read_transfer_table(stream, shown(spec.name), config, spec.gpus, columns);
   }
   const ratsim::Json json = json_in(whole, spec.name);
   if (json.contains("jobs")) {

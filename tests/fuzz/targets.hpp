@@ -104,6 +104,10 @@ inline void transfers(const std::string& bytes) {
   static_cast<void>(read_transfer_table(stream, file));
 }
 
+inline std::vector<Prompt> prompts_in(std::istream& stream, const std::string& name) {
+  return read_prompts(stream, name);
+}
+
 inline void settings(const std::string& bytes) {
   std::istringstream stream(bytes);
   const Config config = read_config(stream, file);
@@ -177,7 +181,7 @@ inline const std::map<std::string, Target> targets = {
     {"transfers", transfers},
     {"matrix", [](const std::string& bytes) { read_with(read_traffic_matrix, bytes); }},
     {"routing", [](const std::string& bytes) { read_with(read_expert_routing, bytes); }},
-    {"prompts", [](const std::string& bytes) { read_with(read_prompts, bytes); }},
+    {"prompts", [](const std::string& bytes) { read_with(prompts_in, bytes); }},
     {"settings", settings},
     {"sweep", sweep},
     {"jobs", jobs},

@@ -17,6 +17,10 @@ auto from_text(Read read, const std::string& text) {
   return read(stream, "f");
 }
 
+std::vector<Prompt> all_prompts(std::istream& stream, const std::string& name) {
+  return read_prompts(stream, name);
+}
+
 TEST_CASE("A matrix reads the same with labels, titles, units and any delimiter") {
   const TrafficMatrix expected = {{0_B, 1_KiB, 2_B}, {3_B, 0_B, 4_B}, {5_B, 6_B, 0_B}};
   const char* titled =
@@ -24,7 +28,7 @@ TEST_CASE("A matrix reads the same with labels, titles, units and any delimiter"
       "src\tgpu0\tgpu1\tgpu2\ngpu0\t\t0X400\t2\ngpu1\t3\t\t4\ngpu2\t5\t6\t\n";
   for (const char* text : {"0,1024,2\n3,0,4\n5,6,0", "\ufeff0;1KiB;2\r\n3;0;4\r\n\r\n5;6;0\r\n;;\r\n",
                            "0 1024 2\n3  0 4\n5 6 0\n", ",0,1,2\n0,0,1024,2\n1,3,0,4\n2,5,6,0\n",
-                           ",4,5,6\n4,0,1024,2\n5,3,0,4\n6,5,6,0\n",
+                           ",1,2,3\n1,0,1024,2\n2,3,0,4\n3,5,6,0\n",
                            "0.000000000000000000e+00 1.024000000000000000e+03 2\n3 0 4\n5 6 0\n",
                            "0,1,2\n0,1024,2\n3,0,4\n5,6,0\n", "0,0,1024,2\n1,3,0,4\n2,5,6,0\n", titled,
                            "\"\",\"1024\",\"2\"\n3,,4.0\n5,6,\n"}) {
@@ -87,20 +91,20 @@ TEST_CASE("Each token's choices are read without their gate weights") {
 }
 
 TEST_CASE("Request traces give prompts in order of arrival, from time 0") {
-  CHECK(from_text(read_prompts,
+  CHECK(from_text(all_prompts,
                   "TIMESTAMP,ContextTokens,GeneratedTokens\r\n2024-03-01 "
                   "00:00:00.0000001,5,6\r\n2024-02-29T23:59:59.9+00:00,7,8\r\n") ==
         std::vector<Prompt>{{0_ps, 7, 8}, {100_ms + 100_ns, 5, 6}});
   const std::string line = R"({"timestamp": 5, "input_length": 600, "output_length": 2, "hash_ids": [4, 9]})";
-  CHECK(from_text(read_prompts,
+  CHECK(from_text(all_prompts,
                   line + "\n\n" + R"({"timestamp": 7.5, "input_length": 1, "output_length": 3})") ==
         std::vector<Prompt>{{0_ps, 600, 2, {4, 9}}, {2500_us, 1, 3}});
-  CHECK_REFUSED("f:2: input_length: is missing", from_text(read_prompts, line + "\n{\"timestamp\": 1}"));
-  CHECK_REFUSED("f:2: ", from_text(read_prompts, line + "\n{\"timest"));
+  CHECK_REFUSED("f:2: input_length: is missing", from_text(all_prompts, line + "\n{\"timestamp\": 1}"));
+  CHECK_REFUSED("f:2: ", from_text(all_prompts, line + "\n{\"timest"));
   for (const std::string time :
        {"11/16/2023 18:17:03", "17:04.0", "2023-02-29 00:00:00", "2023-11-16 06:17:03 PM"}) {
     CHECK_REFUSED("f:2: timestamp: '" + time + "' is not a time",
-                  from_text(read_prompts, "timestamp,contexttokens,generatedtokens\n" + time + ",1,1\n"));
+                  from_text(all_prompts, "timestamp,contexttokens,generatedtokens\n" + time + ",1,1\n"));
   }
 }
 

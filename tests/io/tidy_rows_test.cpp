@@ -40,23 +40,25 @@ std::string nearly_tidy_trace(detail::Random& random) {
         "0x~0X1f~0xg~1f~0x00000000000000001~0xffffffffffffffff~0x10000000000000000~9999999999999999999~1023~"
         "18446744073709551615~18446744073709551616~1152921504606846976~1152921504606846977~1024~65535~65536~"
         "4294967296~999999999999999.999~9999999999999999~18446744073709552~1.~.5~1.0~1.2345~1e3~-1~+1~1KiB~"
-        "007~010~stor~stores~Load~w~#~#N/A~//~\"7\"~\"a\nb\"~\"~a b~\xc3\xa9");
+        "007~010~stor~stores~RD~WRITES~Load~w~#~#N/A~//~\"7\"~\"a\nb\"~\"~a b~\xc3\xa9");
   };
   const char delimiter = ",;\t| "[random.below(5)];
-  std::vector<std::string> columns = {"station", "src", "dst", "op", "bytes", "tenant", "note"};
-  columns.push_back(one_of("cycle~time_ns"));
+  std::vector<std::string> columns = {"station", "src", "dst", "op", one_of("bytes~size_kib"),
+                                      "tenant",  "note"};
+  columns.push_back(one_of("cycle~time_ns~time_us~time_ps"));
   const std::size_t others = random.below(columns.size() + 1);
   for (std::size_t at = 0; at < others; ++at) {
     random.draw(columns, at);
   }
   columns.resize(others);
-  columns.insert(columns.begin() + static_cast<std::ptrdiff_t>(random.below(others + 1)), "npa");
+  columns.insert(columns.begin() + static_cast<std::ptrdiff_t>(random.below(others + 1)),
+                 one_of("npa~npa_hex"));
 
   std::string text = random.below(8) == 0 ? "" : detail::join(columns, {&delimiter, 1}) + "\n";
   for (int row = 0; row < 6; ++row) {
     for (const std::string& column : columns) {
-      const std::string_view usual = column == "time_ns" ? "7~0.5~12.25~3.125" : "0~7~1000~0x3fF";
-      const std::string cell = one_of(column == "op" ? "store~load~atomic~translate" : usual);
+      const std::string_view usual = column.starts_with("time") ? "7~0.5~12.25~3.125" : "0~7~1000~0x3fF";
+      const std::string cell = one_of(column == "op" ? "store~load~atomic~translate~READ~W~LD" : usual);
       text.append(random.below(25) == 0 ? odd_cell() : cell) += delimiter;
     }
     text.pop_back();

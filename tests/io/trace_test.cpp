@@ -23,9 +23,9 @@ TEST_CASE("Every column is read") {
         std::vector<Arrival>{{{0, 0xab_npa, 2_cycles, 7, 8, 3, Op::load}, 9}});
 }
 
-TEST_CASE("A bare list is one request a cycle, routed by the fabric") {
-  CHECK(read_trace("0x100\n4608") ==
-        std::vector<Arrival>{{{0, 0x100_npa, 0_cycles, 1}}, {{1, 0x1200_npa, 1_cycles, 2}}});
+TEST_CASE("A bare list has no times, and is routed by the fabric") {
+  CHECK(read_trace("0x100\n4608") == std::vector<Arrival>{{{0, 0x100_npa, 0_cycles, 1}, 0, false},
+                                                          {{1, 0x1200_npa, 1_cycles, 2}, 0, false}});
   CHECK(read_trace("src,dst,npa\n2,3,0", support::settings({"fabric.routing=pair"}))[0].request.station == 5);
   CHECK(read_trace("npa\n").empty());
 }
@@ -72,7 +72,7 @@ TEST_CASE("Rows out of order are sorted within the window, and refused beyond it
 TEST_CASE("A damaged trace is refused with its line and cause") {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"", "t.csv: is empty"},
-      {"cycle,address\n1,2\n", "t.csv:1: expected a header with the column(s) npa"},
+      {"cycle,page\n1,2\n", "t.csv:1: expected a header with the column(s) npa"},
       {"npa\n1\nff00\n", "t.csv:3: npa: 'ff00' is not a decimal number; hex needs the prefix 0x"},
       {"npa\n1.23E+15\n", "t.csv:2: npa: '1.23E+15' has lost digits"},
       {"npa\n0x200000000000000\n", "t.csv:2: npa: NPA 0x200000000000000 is beyond the 57 bits"},
@@ -88,7 +88,7 @@ TEST_CASE("A damaged trace is refused with its line and cause") {
       {"npa,dst\n1,1024\n", "t.csv:2: dst: '1024' is more than 1023"},
       {"npa,op\n1,fetch\n", "t.csv:2: op: 'fetch' is not one of"},
       {"npa,NPA\n", "t.csv:1: the column npa appears twice"},
-      {"npa,cycle,time_ns\n", "t.csv:1: there is both a cycle and a time_ns column"},
+      {"npa,cycle,time_ns\n", "t.csv:1: the columns 'cycle' and 'time_ns' mean the same"},
       {"npa\n\"1\n", "t.csv:2: a quote is never closed"},
       {"# ratsim trace 2\nnpa\n", "t.csv:1: this is version 2 of the trace format"},
       {"\x1f\x8b", "compressed with gzip"},
@@ -106,10 +106,9 @@ TEST_CASE("Replay refuses a station that does not exist, among those that do") {
   }
 }
 
-TEST_CASE("A column that is ignored is noted, since it may be a misspelt one") {
-  std::istringstream stream("npa,cylce\n");
-  CHECK_THAT(TraceReader(stream, "t.csv", {}).notes().at(0),
-             contains("t.csv:1: the column 'cylce' is ignored"));
+TEST_CASE("A column that is ignored is noted") {
+  std::istringstream stream("npa,pc\n");
+  CHECK_THAT(TraceReader(stream, "t.csv", {}).notes().at(0), contains("t.csv:1: the column 'pc' is ignored"));
 }
 
 }  // namespace

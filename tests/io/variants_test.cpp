@@ -135,7 +135,7 @@ TEST_CASE("Variants of prompts") {
   check_all(with_header({{"timestamp", "contexttokens", "generatedtokens"},
                          {"2024-03-01T00:00:01", "5", "6"},
                          {"2024-03-01T00:00:00", "7", "8"}}),
-            read_prompts, std::vector<Prompt>{{0_ps, 7, 8}, {1000_ms, 5, 6}});
+            fuzz::prompts_in, std::vector<Prompt>{{0_ps, 7, 8}, {1000_ms, 5, 6}});
 }
 
 TEST_CASE("Variants of settings") {
@@ -154,7 +154,7 @@ TEST_CASE("What is ambiguous or damaged is refused with its cause and line") {
       {"transfers", "src,dst,npa,bytes\n0,1,0,1\n0,1,", ":3: the row has 3 fields"},
       {"transfers", "src,dst,npa,bytes\n0,1,00200000,1\n", ":2: npa: '00200000' begins with a zero"},
       {"trace", "00000000\n00000008\n00200000\n0\n", ":3: npa: '00200000' begins with a zero"},
-      {"trace", "npa;time_ns\n0;1,500\n", ":2: time_ns: '1,500' is not a number"},
+      {"trace", "npa;time_ns\n0;1,500\n", ":2: time_ns: '1,500' is ambiguous"},
       {"matrix", "0,1\nff00,0\n", ":2: to rank 0: 'ff00'"},
       {"routing", "layer,expert,tokens\n0,0,1f\n", ":2: tokens: '1f' is not a decimal number; hex needs"},
       {"routing", "layer,expert,tokens\n0,0,1.23E+15\n", ":2: tokens: '1.23E+15' has lost digits"},

@@ -3,124 +3,145 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
+#include <cstdint>
 #include <istream>
+#include <optional>
+#include <span>
 #include <sstream>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
-#include "ratsim/io/detail/delimited_reader.hpp"
-#include "ratsim/io/json.hpp"
+#include "ratsim/core/detail/checks.hpp"
+#include "ratsim/io/detail/request_log.hpp"
 #include "ratsim/workload/kv_migration.hpp"
 
 namespace ratsim {
+
+struct PromptOptions {
+  /// Only the earliest prompts are kept; by default all.
+  std::optional<std::uint32_t> count{};
+  /// All arrive at time 0, so that the file needs no times.
+  bool together = false;
+  /// What a time of 1 stands for, and how many tokens a hash covers. By default the file must show them.
+  std::optional<Picoseconds> time_unit{};
+  std::optional<std::uint32_t> hash_tokens{};
+};
+
 namespace detail {
 
-/// A prompt, and its time in picoseconds from any origin.
-using DatedPrompt = std::pair<Wide, Prompt>;
-
-/// `YYYY-MM-DD hh:mm:ss.fffffff`, in UTC if a zone is given.
-[[nodiscard]] inline Wide parse_timestamp(std::string_view given) {
-  using namespace std::chrono;
-  const auto refuse = [&] {
-    throw InputError(fmt::format("{} is not a time such as 2023-11-16 18:17:03.97996", quote(given)));
-  };
-  std::string_view text = given;
-  text.remove_suffix(text.ends_with("+00:00") ? 6 : static_cast<std::size_t>(text.ends_with('Z')));
-  const std::vector<std::string_view> parts = split(text, "-/ T:");
-  if (parts.size() != 6 || parts[0].size() != 4 ||
-      text.find_first_not_of("0123456789-/ T:.") != std::string_view::npos) {
-    refuse();
-  }
-  const auto number = [&](std::size_t part, std::uint64_t most) {
-    return static_cast<unsigned>(parse_whole(parts[part], most));
-  };
-  const year_month_day date(year(static_cast<int>(number(0, 9999))), month(number(1, 12)),
-                            day(number(2, 31)));
-  const std::optional<Scaled> seconds = scale_decimal(parts[5], picoseconds_per_second);
-  if (!date.ok() || !seconds || seconds->rounded_up >= 61 * picoseconds_per_second) {
-    refuse();
-  }
-  const auto days = static_cast<std::uint64_t>((sys_days(date) - sys_days(year(0) / 1 / 1)).count());
-  return Wide{(days * 24 + number(3, 23)) * 60 + number(4, 59)} * 60 * picoseconds_per_second +
-         seconds->rounded_up;
-}
-
-[[nodiscard]] inline std::vector<DatedPrompt> read_azure(std::istream& stream, const std::string& name) {
-  static constexpr std::array<std::string_view, 3> columns = {"timestamp", "contexttokens",
-                                                              "generatedtokens"};
-  DelimitedReader rows(stream, name, {.name = "prompts", .version = 1, .columns = columns, .required = 3});
-  std::vector<DatedPrompt> prompts;
-  while (rows.next()) {
-    prompts.emplace_back(rows.field(0, parse_timestamp),
-                         Prompt{.input_tokens = rows.field(1, parse_as<std::uint32_t>),
-                                .output_tokens = rows.field(2, parse_as<std::uint32_t>)});
-  }
-  return prompts;
-}
-
-[[nodiscard]] inline DatedPrompt mooncake_prompt(const Json& json) {
-  const auto field = [&](const char* key, auto parse) {
-    if (!json.contains(key)) {
-      throw ConfigError(key, "is missing");
-    }
-    return blaming(key, [&] { return parse(text_of(json[key])); });
-  };
-  Prompt prompt{.input_tokens = field("input_length", parse_as<std::uint32_t>),
-                .output_tokens = field("output_length", parse_as<std::uint32_t>)};
-  if (json.contains("hash_ids")) {
-    if (!json["hash_ids"].is_array()) {
-      throw ConfigError("hash_ids", "must be a list");
-    }
-    for (const Json& id : json["hash_ids"]) {
-      prompt.prefix_ids.push_back(blaming("hash_ids", [&] { return parse_whole(text_of(id)); }));
-    }
-  }
-  const std::uint64_t microseconds = field("timestamp", [](std::string_view text) {
-    const std::optional<Scaled> scaled = scale_decimal(text, 1000);
-    return scaled ? scaled->rounded_up
-                  : throw InputError(fmt::format("{} is not a number of milliseconds", quote(text)));
+/// Whether every list of hashes covers its input in blocks of this size. The last block may be a part of one.
+[[nodiscard]] inline bool hashes_fit(std::span<const LoggedRequest> requests, std::uint64_t block,
+                                     bool part_has_hash) {
+  return std::ranges::all_of(requests, [&](const LoggedRequest& request) {
+    const std::uint64_t hashes = request.prompt.prefix_ids.size();
+    return hashes == 0 || hashes == (request.prompt.input_tokens + (part_has_hash ? block - 1 : 0)) / block;
   });
-  return {Wide{microseconds} * 1'000'000, prompt};
 }
 
-[[nodiscard]] inline std::vector<DatedPrompt> read_mooncake(std::istream& stream, const std::string& name) {
-  LineReader lines(stream, name);
-  std::vector<DatedPrompt> prompts;
-  while (const std::optional<std::string_view> line = lines.next()) {
-    if (!trim(*line).empty() && !is_comment(trim(*line))) {
-      prompts.push_back(blaming(fmt::format("{}:{}", name, lines.line_number()),
-                                [&] { return mooncake_prompt(parse_json(std::string(*line))); }));
+/// The usual block of the file's layout if that fits, or else the only power of two that does.
+[[nodiscard]] inline std::optional<std::uint32_t> inferred_hash_tokens(const RequestLog& log) {
+  for (const bool part_has_hash : {true, false}) {
+    if (hashes_fit(log.requests, log.usual_hash_tokens, part_has_hash)) {
+      return log.usual_hash_tokens;
     }
   }
-  return prompts;
+  std::vector<std::uint32_t> fitting;
+  for (std::uint32_t block = 1; block <= max_block_tokens; block *= 2) {
+    if (hashes_fit(log.requests, block, true) || hashes_fit(log.requests, block, false)) {
+      fitting.push_back(block);
+    }
+  }
+  return fitting.size() == 1 ? std::optional(fitting.front()) : std::nullopt;
+}
+
+[[nodiscard]] inline std::uint32_t hash_tokens_of(const RequestLog& log, const PromptOptions& options,
+                                                  const std::string& name) {
+  const std::optional<std::uint32_t> block =
+      options.hash_tokens ? options.hash_tokens : inferred_hash_tokens(log);
+  if (!block) {
+    throw InputError(
+        fmt::format("{}: hash_ids: the lengths of the lists do not show how many tokens a hash covers; give "
+                    "--hash-tokens",
+                    name));
+  }
+  checked_count("hash_tokens", *block, max_block_tokens);
+  for (const LoggedRequest& request : log.requests) {
+    const Prompt& prompt = request.prompt;
+    if (prompt.prefix_ids.size() > prompt.input_tokens / *block + 1) {
+      throw InputError(fmt::format("{}:{}: hash_ids: {} hashes of {} tokens are too many for an input of {}",
+                                   name, request.line, prompt.prefix_ids.size(), *block,
+                                   prompt.input_tokens));
+    }
+  }
+  return *block;
+}
+
+/// In picoseconds.
+[[nodiscard]] inline std::uint64_t time_unit_of(const RequestLog& log, const PromptOptions& options,
+                                                std::uint32_t hash_tokens, const std::string& name) {
+  if (!log.has_times) {
+    throw InputError(
+        fmt::format("{}: has no times of arrival; add a timestamp, or give --arrivals together", name));
+  }
+  if (options.time_unit) {
+    const std::uint64_t given = ticks(*options.time_unit);
+    if (given == 0 || given > picoseconds_per_second || given != log.stated_unit.value_or(given)) {
+      throw ConfigError("time_unit",
+                        fmt::format("must be from 1ps to 1s, and agree with any unit that {} states", name));
+    }
+    return given;
+  }
+  // With other hashes the file is not from its layout's publisher, and may count time otherwise too.
+  if (!log.stated_unit && (!log.usual_unit || hash_tokens != log.usual_hash_tokens)) {
+    throw InputError(
+        fmt::format("{}: does not show the unit of its times; give --time-unit, such as s or ms", name));
+  }
+  return log.stated_unit ? *log.stated_unit : *log.usual_unit;
 }
 
 }  // namespace detail
 
-/// Reads a Mooncake or an Azure request trace. The prompts come in order of arrival, the first at time 0.
-[[nodiscard]] inline std::vector<Prompt> read_prompts(std::istream& stream, const std::string& name) {
+/// Reads a request trace in any form of docs/formats.md. The prompts come in order of arrival, the first at
+/// time 0. `notes` gets a line if some are left out.
+[[nodiscard]] inline std::vector<Prompt> read_prompts(std::istream& stream, const std::string& name,
+                                                      const PromptOptions& options = {},
+                                                      std::vector<std::string>* notes = nullptr) {
+  using detail::picoseconds_per_second;
   const std::string text = detail::read_text(stream, name);
   std::istringstream lines(text);
-  std::vector<detail::DatedPrompt> dated =
-      detail::looks_like_json(text) ? detail::read_mooncake(lines, name) : detail::read_azure(lines, name);
-  if (dated.empty()) {
+  detail::RequestLog log(lines, name, detail::looks_like_json(text));
+  std::vector<detail::LoggedRequest>& requests = log.requests;
+  if (requests.empty()) {
     throw InputError(fmt::format("{}: has no requests", name));
   }
-  std::vector<std::pair<detail::Wide, std::size_t>> order(dated.size());
-  for (std::size_t row = 0; row < dated.size(); ++row) {
-    order[row] = {dated[row].first, row};
-  }
-  std::ranges::sort(order);
-  if (order.back().first - order.front().first > max_ticks) {
-    throw InputError(fmt::format("{}: spans more than the 13 days that can be simulated", name));
+  const std::uint32_t hash_tokens = detail::hash_tokens_of(log, options, name);
+  const std::uint64_t unit = options.together ? 0 : detail::time_unit_of(log, options, hash_tokens, name);
+  std::ranges::sort(requests, {}, [](const detail::LoggedRequest& request) {
+    return std::tie(request.time, request.line);
+  });
+  if (options.count && *options.count < requests.size()) {
+    if (notes != nullptr) {
+      notes->push_back(fmt::format("{}: the first {} of {} prompts are used; count can be all", name,
+                                   *options.count, requests.size()));
+    }
+    requests.resize(*options.count);
   }
   std::vector<Prompt> prompts;
-  prompts.reserve(order.size());
-  for (const auto& [time, row] : order) {
-    prompts.emplace_back(std::move(dated[row].second)).arrival =
-        Picoseconds(static_cast<std::uint64_t>(time - order.front().first));
+  prompts.reserve(requests.size());
+  for (detail::LoggedRequest& request : requests) {
+    const detail::Wide since = request.time - requests.front().time;
+    const detail::Wide arrival = since / picoseconds_per_second * unit +
+                                 since % picoseconds_per_second * unit / picoseconds_per_second;
+    if (arrival > max_ticks) {
+      throw InputError(
+          fmt::format("{}:{}: arrives after the 13 days that can be simulated; set count to {} or less", name,
+                      request.line, prompts.size()));
+    }
+    request.prompt.arrival = Picoseconds(static_cast<std::uint64_t>(arrival));
+    request.prompt.prefix_tokens = hash_tokens;
+    prompts.push_back(std::move(request.prompt));
   }
   return prompts;
 }

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "ratsim/core/detail/checks.hpp"
 #include "ratsim/io/detail/delimited_reader.hpp"
 #include "ratsim/io/json.hpp"
 #include "ratsim/workload/expert_routing.hpp"
@@ -25,19 +26,35 @@ class LoadTable {
     return layers_[layer].emplace(expert, load).second;
   }
 
-  [[nodiscard]] ExpertRouting routing() const {
-    ExpertRouting routing;
-    ExpertId experts = 0;
+  /// Whether only the last layer lacks experts, and only its last ones, as in a file that is cut off.
+  [[nodiscard]] bool ends_early() const {
+    const auto whole = [all = experts()](const auto& layer) { return layer.second.size() == all; };
+    return std::ranges::count_if(layers_, whole) + 1 == std::ssize(layers_) && !whole(*layers_.rbegin()) &&
+           layers_.rbegin()->second.rbegin()->first + 1 == layers_.rbegin()->second.size();
+  }
+
+  void check_no_gaps() const {
+    const ExpertId all = experts();
     for (const auto& [layer, cells] : layers_) {
-      experts = std::max(experts, cells.rbegin()->first + 1);
+      if (cells.size() != all) {
+        throw InputError(fmt::format("layer {} has loads for {} of the {} experts; the file may be cut off",
+                                     layer, cells.size(), all));
+      }
+    }
+  }
+
+  /// An expert that has no cell has no load.
+  [[nodiscard]] ExpertRouting routing() const {
+    ExpertRouting routing{.experts = experts()};
+    if (layers_.size() * *routing.experts > max_count) {
+      throw InputError(fmt::format("{} layers of {} experts are too many", layers_.size(), *routing.experts));
     }
     for (const auto& [layer, cells] : layers_) {
-      if (cells.size() != experts) {
-        throw InputError(fmt::format("layer {} has loads for {} of the {} experts; the file may be cut off",
-                                     layer, cells.size(), experts));
+      std::vector<double> loads(*routing.experts);
+      for (const auto& [expert, load] : cells) {
+        loads[expert] = load;
       }
-      std::vector<double> loads(experts);
-      std::ranges::transform(cells, loads.begin(), [](const auto& cell) { return cell.second; });
+      routing.omits_unused = routing.omits_unused || cells.size() < loads.size();
       if (std::ranges::max(loads) > 0) {
         routing.loads.push_back(loads);
       }
@@ -45,11 +62,18 @@ class LoadTable {
     if (routing.loads.empty()) {
       throw InputError("no expert has any load");
     }
-    routing.experts = experts;
     return routing;
   }
 
  private:
+  [[nodiscard]] ExpertId experts() const {
+    ExpertId count = 0;
+    for (const auto& [layer, cells] : layers_) {
+      count = std::max(count, cells.rbegin()->first + 1);
+    }
+    return count;
+  }
+
   std::map<std::uint64_t, std::map<ExpertId, double>> layers_;
 };
 
@@ -57,9 +81,14 @@ class LoadTable {
   return static_cast<ExpertId>(parse_whole(text, max_experts - 1));
 }
 
+inline constexpr std::array<Column, 3> counts_columns = {
+    Column{.name = "layer"}, Column{.name = "expert"},
+    Column{.name = "tokens", .synonyms = "count counts numtokens tokencount load hits activations"}};
+inline constexpr TableFormat counts_format = {
+    .name = "routing", .version = 1, .columns = counts_columns, .required = 3};
+
 [[nodiscard]] inline ExpertRouting routing_from_counts(std::istream& stream, const std::string& name) {
-  static constexpr std::array<std::string_view, 3> columns = {"layer", "expert", "tokens"};
-  DelimitedReader rows(stream, name, {.name = "routing", .version = 1, .columns = columns, .required = 3});
+  DelimitedReader rows(stream, name, counts_format);
   const auto whole = [](std::string_view text) { return parse_whole(text); };
   LoadTable table;
   while (rows.next()) {
@@ -68,7 +97,16 @@ class LoadTable {
       rows.refuse("this layer and expert have a row already");
     }
   }
-  return blaming(name, [&] { return table.routing(); });
+  // SGLang, whose column is `count`, writes no row for an unused expert, even if that is the last.
+  const bool sglang = lower_case(rows.columns()[2]->name) == "count";
+  return blaming(name, [&] {
+    if (!sglang && table.ends_early()) {
+      table.check_no_gaps();
+    }
+    ExpertRouting routing = table.routing();
+    routing.omits_unused = routing.omits_unused || sglang;
+    return routing;
+  });
 }
 
 /// ESFT's `token_scores` by keys, or SGLang's `logical_count` by position, perhaps for several recordings.
@@ -97,6 +135,7 @@ class LoadTable {
   for (const auto& [place, load] : sums) {
     table.add(place.first, place.second, load);
   }
+  table.check_no_gaps();
   return table.routing();
 }
 
@@ -123,15 +162,20 @@ inline void append_choices(std::string_view line, std::vector<ExpertId>& choices
     throw InputError(fmt::format("the line has {} experts but {} gate weights; it may be cut off",
                                  gap - fields.begin(), weights));
   }
-  std::transform(fields.begin(), gap, std::back_inserter(choices), parse_expert);
+  std::transform(fields.begin(), gap, std::back_inserter(choices),
+                 [](std::string_view id) { return id == "-1" ? no_expert : parse_expert(id); });
 }
 
 /// A title is one field with few numbers. Anything else would be a header, or a damaged row.
 [[nodiscard]] inline bool is_title(std::string_view line) {
   const std::vector<std::string_view> cells = split(line, ",;|\t\"");
+  if (cells.empty()) {
+    return true;
+  }
   const auto is_number = [](std::string_view word) { return is_digit(word.front()); };
   const std::vector<std::string_view> words = split(cells.front(), " ");
-  return cells.size() == 1 && !is_number(words.front()) && std::ranges::count_if(words, is_number) < 2;
+  return cells.size() == 1 && !looks_like_data(line) && !is_number(words.front()) &&
+         std::ranges::count_if(words, is_number) < 2;
 }
 
 [[nodiscard]] inline ExpertRouting routing_from_tokens(const std::string& text, const std::string& name) {
@@ -142,13 +186,15 @@ inline void append_choices(std::string_view line, std::vector<ExpertId>& choices
   std::size_t common_before = 0;
   bool weighted = false;
   while (const std::optional<std::string_view> line = lines.next()) {
+    check_format_version(*line, counts_format.name, counts_format.version,
+                         [&](std::string_view cause) { lines.refuse_at(lines.line_number(), cause); });
     const std::size_t start = line->find_first_not_of(",;|\t\" ");
     if (start == std::string_view::npos || is_comment(trim(*line)) ||
         (common == 0 && is_title(line->substr(start)))) {
       continue;
     }
     blaming(fmt::format("{}:{}", name, lines.line_number()), [&] {
-      if (common == 0 && !is_digit((*line)[start])) {
+      if (common == 0 && !is_digit((*line)[start]) && (*line)[start] != '-') {
         throw InputError("is neither a line of expert ids nor the header layer, expert, tokens");
       }
       append_choices(*line, routing.choices, weighted);
@@ -164,7 +210,15 @@ inline void append_choices(std::string_view line, std::vector<ExpertId>& choices
     throw InputError(
         fmt::format("{}: has neither lines of expert ids nor the columns layer, expert and tokens", name));
   }
-  routing.experts = std::ranges::max(routing.choices) + 1;
+  for (const ExpertId expert : routing.choices) {
+    if (expert != no_expert) {
+      routing.experts = std::max(routing.experts.value_or(0), expert + 1);
+    }
+  }
+  if (!routing.experts) {
+    throw InputError(fmt::format("{}: no token picks an expert", name));
+  }
+  routing.omits_unused = true;
   routing.top_k = static_cast<std::uint32_t>(common);
   return routing;
 }
@@ -179,10 +233,12 @@ inline void append_choices(std::string_view line, std::vector<ExpertId>& choices
     return detail::blaming(name, [&] { return detail::routing_from_json(detail::parse_json(text)); });
   }
   std::istringstream rows(text);
-  const std::string head = detail::lower_case(text.substr(0, 4096));
+  const std::string_view head = std::string_view(text).substr(0, 4096);
   const bool counts = std::ranges::any_of(detail::split(head, "\r\n"), [](std::string_view line) {
-    const std::vector<std::string_view> words = detail::split(line, ",;|\t\" #");
-    return std::ranges::count(words, "layer") > 0 && std::ranges::count(words, "expert") > 0;
+    const std::string_view names = detail::is_comment(line) ? detail::comment_body(line) : line;
+    const detail::TableHeader header = detail::header_in(names, detail::counts_format);
+    // A title such as "Expert ids of layer 3" is no header.
+    return header.columns.missing(2).empty() && (header.delimiter != ' ' || header.columns.known() == 3);
   });
   return counts ? detail::routing_from_counts(rows, name) : detail::routing_from_tokens(text, name);
 }

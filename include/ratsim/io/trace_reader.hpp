@@ -27,10 +27,12 @@ namespace ratsim {
 struct TraceOptions {
   /// A row may come this many rows later than its time would put it.
   std::size_t reorder_window = 4096;
+  /// The columns of a text trace, in place of its header if it has one. `skip` passes over a column.
+  std::vector<std::string> columns{};
 };
 
 /// Streams a trace, text or binary, as an input range of `Arrival`, in order of time. A request's id is its
-/// data row, from 0.
+/// data row, from 0. If the trace has no time, so is its arrival, which `replay` replaces.
 class TraceReader {
  public:
   TraceReader(const std::filesystem::path& path, const Config& config, const TraceOptions& options = {})
@@ -86,6 +88,9 @@ class TraceReader {
  private:
   using Field = detail::TraceField;
 
+  /// The most that `fabric.request_size` can be.
+  static constexpr Bytes largest_request = 32_KiB;
+
   struct Waiting {
     Arrival arrival;
     std::uint64_t place;
@@ -103,8 +108,9 @@ class TraceReader {
         clock_(detail::checked_clock(config)),
         layout_(config),
         router_(config),
+        page_size_(config.mmu.page_size),
         window_(options.reorder_window),
-        rows_(file_ ? *file_ : *borrowed, std::move(name)),
+        rows_(file_ ? *file_ : *borrowed, std::move(name), options.columns),
         columns_(rows_.columns()) {}
 
   /// What a row means under the settings.
@@ -128,7 +134,26 @@ class TraceReader {
     if (!layout_.contains(request.npa) || request.station >= router_.stations()) [[unlikely]] {
       refuse_target(request.npa, request.station);
     }
-    return {.request = request, .destination = destination};
+    if (Bytes(row[Field::bytes]) > router_.request_size()) [[unlikely]] {
+      check_one_request(request.npa, Bytes(row[Field::bytes]));
+    }
+    return {.request = request, .destination = destination, .timed = columns_.has(Field::time)};
+  }
+
+  /// A row is one translation, so it must not stand for a transfer of many requests. A recorded trace may
+  /// come from a fabric with larger requests than ours, but a table that `run` can read has no such excuse.
+  [[gnu::noinline]] void check_one_request(Npa npa, Bytes bytes) const {
+    const bool transfers = columns_.has(Field::src) && columns_.has(Field::dst) &&
+                           !columns_.has(Field::station) &&
+                           (columns_.picoseconds || !columns_.has(Field::time));
+    if (transfers || bytes > largest_request ||
+        Bytes(npa.value() % page_size_.count()) + bytes > page_size_) {
+      rows_.refuse_at(
+          rows_.place(),
+          fmt::format("bytes: {} is a transfer, and a row of a trace is one request (fabric.request_size "
+                      "is {}); give a transfer table to 'ratsim run' or 'ratsim policies --workload'",
+                      to_string(bytes), to_string(router_.request_size())));
+    }
   }
 
   [[noreturn]] void refuse_target(Npa npa, StationId station) const {
@@ -153,6 +178,7 @@ class TraceReader {
   Clock clock_;
   TableLayout layout_;
   Router router_;
+  Bytes page_size_;
   std::size_t window_;
   detail::TraceSource rows_;
   detail::TraceColumns columns_;

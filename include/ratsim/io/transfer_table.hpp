@@ -10,12 +10,14 @@
 #include <istream>
 #include <optional>
 #include <queue>
+#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
 
 #include "ratsim/core/parse.hpp"
+#include "ratsim/io/detail/access_columns.hpp"
 #include "ratsim/io/detail/delimited_reader.hpp"
 #include "ratsim/mmu/layout.hpp"
 #include "ratsim/workload/imported.hpp"
@@ -25,13 +27,15 @@ namespace detail {
 
 class TransferTableReader {
  public:
-  TransferTableReader(std::istream& stream, const std::string& name)
+  TransferTableReader(std::istream& stream, const std::string& name, std::span<const std::string> names)
       : table_(stream, name,
                {.name = "transfers",
                 .version = 1,
                 .columns = columns,
                 .required = 4,
-                .may_be_left_off = "after"}) {}
+                .may_be_left_off = "after",
+                .takes_names = true},
+               names) {}
 
   [[nodiscard]] Imported read(const TableLayout& layout, std::optional<GpuId> gpus) {
     GpuId needed = 2;
@@ -47,9 +51,15 @@ class TransferTableReader {
   }
 
  private:
-  enum Column : std::uint8_t { src, dst, npa, bytes, op, time_ns, id, after, tenant };
-  static constexpr std::array<std::string_view, 9> columns = {"src",     "dst", "npa",   "bytes", "op",
-                                                              "time_ns", "id",  "after", "tenant"};
+  enum Field : std::uint8_t { src, dst, npa, bytes, op, time_ns, id, after, tenant };
+  static constexpr Column id_column = {.name = "id",
+                                       .type = ColumnType::text,
+                                       .synonyms = "transferid",
+                                       .hints = "id name label task step index idx key no number",
+                                       .needed_by = "after"};
+  static constexpr std::array<Column, 9> columns = {src_column,   dst_column,   npa_column,
+                                                    bytes_column, op_column,    time_column,
+                                                    id_column,    after_column, tenant_column};
 
   struct Row {
     Transfer transfer;
@@ -65,23 +75,15 @@ class TransferTableReader {
       check_gpu(gpu, gpus);
       return gpu;
     };
-    const Bytes size = table_.field(bytes, parse_byte_count);
     const Transfer transfer{
         .source = table_.field(src, parse_gpu),
         .destination = table_.field(dst, parse_gpu),
-        .npa = table_.field(npa,
-                            [&](std::string_view text) {
-                              const Npa start(parse_address(text));
-                              layout.check(start, size);
-                              return start;
-                            }),
-        .bytes = size,
-        .op = table_.text(op).empty() ? Op::store : table_.field(op, parse_op),
+        .npa = table_.address(npa),
+        .bytes = table_.size(bytes),
+        .op = table_.text(op).empty() ? Op::store : table_.field(op, parse_op_cell),
         .tenant = table_.text(tenant).empty() ? TenantId{0} : table_.field(tenant, parse_as<TenantId>),
-        .earliest =
-            table_.text(time_ns).empty() ? 0_ps : table_.field(time_ns, [this](std::string_view text) {
-              return table_.nanoseconds(text);
-            })};
+        .earliest = table_.text(time_ns).empty() ? 0_ps : table_.time(time_ns)};
+    table_.field(npa, [&](std::string_view /*text*/) { layout.check(transfer.npa, transfer.bytes); });
     // With no id column, a row's id is its number from 0.
     if (const std::string name = table_.has(id) ? canonical(table_.text(id)) : std::to_string(rows_.size());
         !name.empty()) {
@@ -100,9 +102,14 @@ class TransferTableReader {
     return std::string(name.substr(0, name.size() - (whole ? 2 : 0)));
   }
 
+  /// A data frame writes a list as `['a', 'b']`.
+  [[nodiscard]] static std::vector<std::string_view> ids_in(std::string_view cell) {
+    return split(cell, cell.starts_with('[') && cell.ends_with(']') ? " \t,;|[]'\"" : " \t,;|");
+  }
+
   void link_rows() {
     for (std::size_t row = 0; row < rows_.size(); ++row) {
-      for (const std::string_view name : split(rows_[row].after_ids, " \t,;|")) {
+      for (const std::string_view name : ids_in(rows_[row].after_ids)) {
         const auto found = rows_by_id_.find(canonical(name));
         if (found == rows_by_id_.end()) {
           table_.refuse_at(rows_[row].line, fmt::format("after: no row has the id {}", quote(name)));
@@ -167,10 +174,12 @@ class TransferTableReader {
 }  // namespace detail
 
 /// Reads a table of transfers. Unless `gpus` is given, the pod ends at the highest GPU that it names.
+/// `columns` stand in for the header, or for one that is missing; `skip` passes over a column.
 [[nodiscard]] inline Imported read_transfer_table(std::istream& stream, const std::string& name,
                                                   const Config& config = {},
-                                                  std::optional<GpuId> gpus = std::nullopt) {
-  return detail::TransferTableReader(stream, name).read(TableLayout(config), gpus);
+                                                  std::optional<GpuId> gpus = std::nullopt,
+                                                  const std::vector<std::string>& columns = {}) {
+  return detail::TransferTableReader(stream, name, columns).read(TableLayout(config), gpus);
 }
 
 }  // namespace ratsim

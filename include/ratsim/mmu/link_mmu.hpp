@@ -151,6 +151,11 @@ class LinkMMU {
 
   [[nodiscard]] bool idle() const { return next_event_ >= detail::never<Cycles>; }
   [[nodiscard]] Cycles now() const { return now_; }
+  /// The requests that a station has been given, and has not accepted before `now()`.
+  [[nodiscard]] std::size_t queued(StationId station) const {
+    check_station(station);
+    return stations_[station].queued();
+  }
   [[nodiscard]] const MmuStats& stats() const { return stats_; }
 
   // The batch calls are for a host that knows each station's arrivals in order. They give the same records,

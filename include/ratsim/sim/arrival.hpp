@@ -8,6 +8,8 @@ namespace ratsim {
 struct Arrival {
   Request request{};
   GpuId destination = 0;
+  /// False if only the order of the requests is known. `replay` then finds each one's cycle of arrival.
+  bool timed = true;
 
   friend constexpr bool operator==(const Arrival&, const Arrival&) = default;
 };

@@ -40,6 +40,10 @@ class Replayer {
   void add(const Request& request) { add(Arrival{.request = request}); }
 
   void add(const Arrival& arrival) {
+    if (!arrival.timed || paced_) [[unlikely]] {
+      add_paced(arrival);
+      return;
+    }
     Destination& destination = find(arrival.destination);
     const Request& request = arrival.request;
     if (request.arrival < destination.latest) [[unlikely]] {
@@ -56,10 +60,18 @@ class Replayer {
   [[nodiscard]] ReplayResult finish() {
     for (GpuId gpu = 0; gpu < max_gpus; ++gpu) {
       if (Destination* destination = destinations_[gpu].get()) {
-        feed(gpu);
-        destination->mmu.drain(sink(gpu));
+        if (paced_) {
+          report_paced(destination->mmu.drain(), gpu);
+        } else {
+          feed(gpu);
+          destination->mmu.drain(sink(gpu));
+        }
         result_.stats += destination->mmu.stats();
       }
+    }
+    if (paced_) {
+      result_.stats.parts.input_queue = {};
+      result_.stats.latency = paced_latency_;
     }
     return result_;
   }
@@ -93,6 +105,31 @@ class Replayer {
     destinations_[gpu] = std::make_unique<Destination>(Destination{.mmu = blank_});
   }
 
+  /// Offers a request that has no time, and moves its MMU on to the cycle after the one that accepts it.
+  [[gnu::noinline]] void add_paced(const Arrival& arrival) {
+    if (arrival.timed || (!paced_ && result_.mmus > 0)) {
+      throw InputError("replay cannot mix arrivals that have a time with arrivals that have none");
+    }
+    paced_ = true;
+    LinkMMU<Policy>& mmu = find(arrival.destination).mmu;
+    Request request = arrival.request;
+    request.arrival = mmu.now();
+    // The input queue has no limit, so the request is always taken.
+    static_cast<void>(mmu.submit(request));
+    while (mmu.queued(request.station) > 0) {
+      report_paced(mmu.advance(*mmu.next_event()), arrival.destination);
+    }
+  }
+
+  /// Such a request counts as arriving when it is accepted: the wait before that is of our own making.
+  void report_paced(std::span<const Completion> completions, GpuId gpu) {
+    for (Completion completion : completions) {
+      completion.request.arrival += std::exchange(completion.parts.input_queue, Cycles{});
+      paced_latency_.add(completion.latency());
+      sink(gpu)(completion);
+    }
+  }
+
   /// The MMU is much quicker with a run of requests for one station, so a stable sort makes such runs.
   [[gnu::noinline]] void feed(GpuId gpu) {
     Destination& destination = *destinations_[gpu];
@@ -124,12 +161,15 @@ class Replayer {
   std::vector<std::unique_ptr<Destination>> destinations_{max_gpus};
   std::vector<std::uint32_t> starts_;
   std::vector<Request> by_station_;
+  bool paced_ = false;
+  Histogram paced_latency_;
 };
 
 }  // namespace detail
 
 /// Streams requests or arrivals through Link MMUs alone, one for each destination. A destination's
-/// requests come in order of arrival. The observer sees every completion, in no fixed order.
+/// requests come in order of arrival; those that are not `timed` arrive as its MMU accepts them, one after
+/// the other. The observer sees every completion, in no fixed order.
 template <MmuPolicy Policy = DefaultPolicy, ArrivalRange Range, RequestObserver Observer = NoObserver>
 [[nodiscard]] ReplayResult replay(Range&& arrivals, const Config& config = {}, Observer observer = {}) {
   detail::Replayer<Policy, Observer> replayer(config, std::move(observer));

@@ -64,7 +64,9 @@ namespace ratsim {
   add("buffers", "", "reused fresh", "moe, Chakra: whether each call gets new pages (default reused)");
   add("compute", "TIME", "", "moe: between layers (default 20us)");
   add("tflops", "X", "", "moe, Chakra: a GPU's rate of operations (default 1000)");
-  add("prompts", "FILE", "", "kv: an Azure or Mooncake request trace");
+  add("prompts", "FILE", "", "kv: a request trace of Azure, Mooncake, Qwen-Bailian, BurstGPT or Vidur");
+  add("time_unit", "", "s ms us ns ps", "kv: of that trace's times, if it does not show it");
+  add("hash_tokens", "N", "", "kv: the tokens that each of its hashes covers, if it does not show it");
   add("arrivals", "", "recorded together", "kv: when its prompts arrive (default recorded)");
   add("prefixes", "", "shared sent", "kv: whether a prefix that is there already is sent (default shared)");
   add("token_time", "TIME", "", "kv: how long blocks are kept for each output token (default 30ms)");

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <limits>
 #include <numeric>
 #include <optional>
 #include <span>
@@ -18,6 +19,8 @@ namespace ratsim {
 using ExpertId = std::uint32_t;
 
 inline constexpr ExpertId max_experts = 1U << 16U;
+/// A recorded choice that goes nowhere, as of a padding token. Recordings write it as -1.
+inline constexpr ExpertId no_expert = std::numeric_limits<ExpertId>::max();
 
 /// How tokens choose experts. With nothing set, every choice is equally likely.
 struct ExpertRouting {
@@ -25,11 +28,14 @@ struct ExpertRouting {
   std::optional<double> skew{};
   /// Each expert's relative load, for each layer; the layers repeat if there are too few.
   std::vector<std::vector<double>> loads{};
-  /// Recorded choices, `top_k` for each token. They are dealt out in order, and repeat at the end.
+  /// Recorded choices, `top_k` for each token, with `no_expert` for any gaps. They are dealt out in order,
+  /// and repeat at the end.
   std::vector<ExpertId> choices{};
   /// What a recording shows of its model.
   std::optional<ExpertId> experts{};
   std::optional<std::uint32_t> top_k{};
+  /// The recording names only the experts that were used, so its model may have more. Those have no load.
+  bool omits_unused = false;
 };
 
 namespace detail {
@@ -97,6 +103,9 @@ class ExpertChooser {
     }
     std::vector<std::size_t> last_token(order_.size(), SIZE_MAX);
     for (std::size_t at = 0; at < recorded.size(); ++at) {
+      if (recorded[at] == no_expert) {
+        continue;
+      }
       if (recorded[at] >= order_.size()) {
         throw InputError(
             fmt::format("the routing names expert {}, but there are {}", recorded[at], order_.size()));
@@ -113,6 +122,9 @@ class ExpertChooser {
         routing_->loads.empty() ? zipf_ : routing_->loads[layer % routing_->loads.size()];
     if (routing_->loads.empty() && loads.empty()) {
       return {};
+    }
+    if (routing_->omits_unused && loads.size() < order_.size()) {
+      loads.resize(order_.size());
     }
     Random shuffler(mix(seed_) + layer);
     for (std::size_t at = 0; at < zipf_.size(); ++at) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <numeric>
 #include <optional>
 #include <vector>
 
@@ -19,8 +20,9 @@ struct Prompt {
   Picoseconds arrival{};
   std::uint32_t input_tokens = 1024;
   std::uint32_t output_tokens = 128;
-  /// One for each 512 tokens of the input, from its start. Equal ids stand for the same KV data.
+  /// One for each `prefix_tokens` of the input. Prompts have the same KV data as far as these are all equal.
   std::vector<std::uint64_t> prefix_ids{};
+  std::uint32_t prefix_tokens = 512;
 
   friend bool operator==(const Prompt&, const Prompt&) = default;
 };
@@ -49,22 +51,31 @@ struct KvMigration {
 
 namespace detail {
 
+inline constexpr std::uint32_t max_block_tokens = 1U << 16U;
+
+/// Only whole blocks can be shared, so a shared unit is the shortest run of tokens that ends with both a hash
+/// and a block. The rest of the prompt is a unit of its own.
 [[nodiscard]] inline std::vector<BlockPool::Unit> units_of(const KvMigration& shape, std::size_t index) {
-  constexpr std::uint32_t prefix_tokens = 512;
   const Prompt& prompt = shape.prompts[index];
-  const std::uint32_t block = shape.model.block_tokens;
-  const std::size_t shared = shape.share_prefixes ? std::min<std::size_t>(prompt.prefix_ids.size(),
-                                                                          prompt.input_tokens / prefix_tokens)
-                                                  : 0;
-  if (shared > 0 && prefix_tokens % block != 0) {
-    throw ConfigError("block_tokens", "must divide 512 if prefixes are shared");
-  }
+  const std::uint64_t block = shape.model.block_tokens;
+  const std::uint64_t span =
+      std::lcm(block, checked_count("prefix_tokens", prompt.prefix_tokens, max_block_tokens));
+  const std::uint64_t hashes = span / prompt.prefix_tokens;
+  const std::uint64_t shared =
+      shape.share_prefixes
+          ? std::min<std::uint64_t>(prompt.prefix_ids.size() / hashes, prompt.input_tokens / span)
+          : 0;
   std::vector<BlockPool::Unit> units;
   units.reserve(shared + 1);
-  for (std::size_t at = 0; at < shared; ++at) {
-    units.push_back({mix(mix(prompt.prefix_ids[at]) + at) | 1U, prefix_tokens / block});
+  // A token's KV data depends on all tokens before it, so a unit's name does too.
+  std::uint64_t name = span;
+  for (std::size_t at = 0; at < shared * hashes; ++at) {
+    name = mix(mix(name) + prompt.prefix_ids[at]);
+    if ((at + 1) % hashes == 0) {
+      units.push_back({name | 1U, span / block});
+    }
   }
-  units.push_back({2 * index, (prompt.input_tokens - shared * prefix_tokens + block - 1) / block});
+  units.push_back({2 * index, (prompt.input_tokens - shared * span + block - 1) / block});
   return units;
 }
 
@@ -77,7 +88,7 @@ namespace detail {
   }
   const std::uint64_t blocks =
       shape.pool /
-      (model.kv_bytes * checked_count("block_tokens", model.block_tokens, 1U << 16U) * model.layers);
+      (model.kv_bytes * checked_count("block_tokens", model.block_tokens, max_block_tokens) * model.layers);
   if (blocks > std::uint64_t{max_count} / shape.gpus * 16) {
     throw InputError(fmt::format("the footprint of {} blocks is too large for {} GPUs", blocks, shape.gpus));
   }

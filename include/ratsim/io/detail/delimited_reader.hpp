@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <concepts>
 #include <cstddef>
 #include <istream>
@@ -14,42 +13,54 @@
 #include <utility>
 #include <vector>
 
-#include "ratsim/core/detail/numbers.hpp"
 #include "ratsim/core/detail/strings.hpp"
+#include "ratsim/io/detail/cell_values.hpp"
 #include "ratsim/io/detail/fields.hpp"
 #include "ratsim/io/detail/line_reader.hpp"
+#include "ratsim/io/detail/table_header.hpp"
+#include "ratsim/io/detail/table_start.hpp"
 
 namespace ratsim::detail {
-
-struct TableFormat {
-  /// A file may name its version in a comment before its header, as in `# ratsim trace 1`.
-  std::string_view name;
-  std::uint64_t version;
-  /// The required columns come first. With only one, a bare list of its values is a table too.
-  std::span<const std::string_view> columns;
-  std::size_t required;
-  /// A column whose empty field may be left off the end of a row.
-  std::string_view may_be_left_off{};
-};
 
 /// The one reader of delimited text: a header in any order and case, then rows, as people save them.
 class DelimitedReader {
  public:
-  DelimitedReader(std::istream& stream, std::string name, const TableFormat& format)
-      : lines_(stream, std::move(name)), format_(format), positions_(format.columns.size()) {
-    find_header();
+  /// `names` are the columns of a table that has no header, or they stand in for its header.
+  DelimitedReader(std::istream& stream, std::string name, const TableFormat& format,
+                  std::span<const std::string> names = {})
+      : lines_(stream, std::move(name)), format_(format) {
+    TableStart start(lines_, format_, names);
+    header_ = start.header();
+    plain_ = start.is_plain();
+    line_ = start.header_line();
+    decimals_ = DecimalReader(header_.delimiter);
+    take_header();
+    for (const NumberedLine& comment : start.comments_among_data()) {
+      check_comment(comment.text, comment.number);
+    }
+    if (start.first_row()) {
+      row_ = *start.first_row();
+      row_is_waiting_ = true;
+    }
   }
 
   /// What the user may not have meant. The end of the file can add to them.
   [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
   [[nodiscard]] std::size_t line() const { return line_; }
-  [[nodiscard]] bool has(std::size_t column) const { return positions_[column].has_value(); }
+  [[nodiscard]] const ColumnMap& columns() const { return header_.columns; }
+  [[nodiscard]] bool has(std::size_t column) const { return columns()[column].has_value(); }
+  /// Whether the table is in one of its format's plain layouts, with no header.
+  [[nodiscard]] bool is_plain() const { return plain_; }
+
+  /// The unit that the header gives a column, as in `ColumnMatch`.
+  [[nodiscard]] std::optional<std::uint64_t> unit(std::size_t column) const {
+    return has(column) ? columns()[column]->match.unit : std::nullopt;
+  }
 
   // These serve a caller that can read some rows straight from the text.
-  [[nodiscard]] char delimiter() const { return delimiter_; }
-  [[nodiscard]] std::size_t width() const { return width_; }
-  [[nodiscard]] std::optional<std::size_t> position(std::size_t column) const { return positions_[column]; }
-  [[nodiscard]] const char* ahead() const { return row_is_data_ ? "" : lines_.ahead(); }
+  [[nodiscard]] char delimiter() const { return header_.delimiter; }
+  [[nodiscard]] std::size_t width() const { return header_.width(); }
+  [[nodiscard]] const char* ahead() const { return row_is_waiting_ ? "" : lines_.ahead(); }
   void skip_row(std::size_t length) {
     lines_.skip_line(length);
     line_ = lines_.line_number();
@@ -57,7 +68,8 @@ class DelimitedReader {
 
   /// Moves to the next data row. Returns false at the end.
   bool next() {
-    while (std::exchange(row_is_data_, false) || read_row()) {
+    while (std::exchange(row_is_waiting_, false) || read_row()) {
+      line_ = lines_.line_number();
       split_row();
       if (!std::ranges::all_of(fields_, &std::string_view::empty)) {
         check_width();
@@ -73,55 +85,77 @@ class DelimitedReader {
 
   /// Empty if the table has no such column.
   [[nodiscard]] std::string_view text(std::size_t column) const {
-    const std::optional<std::size_t> at = positions_[column];
-    return at && *at < fields_.size() ? fields_[*at] : std::string_view();
+    const std::optional<ColumnPlace>& at = columns()[column];
+    return at && at->position < fields_.size() ? fields_[at->position] : std::string_view();
   }
 
-  /// Parses one field, and gives any error its place.
+  /// Parses one field, and gives any error its line and the file's own name for the column.
   template <std::invocable<std::string_view> Parse>
-  [[nodiscard]] auto field(std::size_t column, Parse&& parse) const {
+  auto field(std::size_t column, Parse&& parse) const {
     try {
       return parse(text(column));
     } catch (const InputError& error) {
-      refuse(fmt::format("{}: {}", format_.columns[column], error.what()));
+      const ColumnPlace& place = *columns()[column];
+      refuse(
+          fmt::format("{}: {}", place.match.exact ? format_.columns[column].name : place.name, error.what()));
     }
   }
 
-  /// A `time_ns` field, rounded up to a picosecond. Semicolons come with decimal commas, but 1,500 is
-  /// unclear.
-  [[nodiscard]] Picoseconds nanoseconds(std::string_view field) const {
-    std::string number(field);
-    if (const std::size_t comma = number.find(',');
-        delimiter_ == ';' && comma < number.size() && comma + 4 != number.size()) {
-      number[comma] = '.';
-    }
-    const std::optional<Scaled> time = scale_decimal(number, 1000);
-    if (!time) {
-      throw InputError(
-          field.empty()
-              ? "the value is missing"
-              : fmt::format("{} is not a number of nanoseconds from 0 up, such as 12.5", quote(field)));
-    }
-    return Picoseconds(time->rounded_up);
+  // These three read a field in the unit that the header gives it.
+
+  [[nodiscard]] Npa address(std::size_t column) const {
+    return Npa(field(column, [&](std::string_view cell) {
+      return unit(column) && !cell.empty() && !has_hex_prefix(cell) ? parse_whole(fmt::format("0x{}", cell))
+                                                                    : parse_address(cell);
+    }));
+  }
+
+  [[nodiscard]] Bytes size(std::size_t column) {
+    return field(column,
+                 [&](std::string_view cell) { return decimals_.size(cell, unit(column).value_or(1)); });
+  }
+
+  [[nodiscard]] Picoseconds time(std::size_t column) {
+    return field(column, [&](std::string_view cell) {
+      const Wide picoseconds = decimals_.time(cell, *unit(column));
+      if (picoseconds > max_ticks) {
+        throw InputError(fmt::format("{} is too large: at most 13 days can be simulated", quote(cell)));
+      }
+      return Picoseconds(static_cast<std::uint64_t>(picoseconds));
+    });
   }
 
   [[noreturn]] void refuse(std::string_view cause) const { refuse_at(line_, cause); }
   [[noreturn]] void refuse_at(std::size_t line, std::string_view cause) const {
-    throw InputError(fmt::format("{}:{}: {}", lines_.name(), line, cause));
+    lines_.refuse_at(line, cause);
   }
 
  private:
-  static constexpr std::size_t most_title_rows = 32;
+  void take_header() {
+    try {
+      columns().check();
+    } catch (const InputError& error) {
+      refuse(
+          fmt::format("{}{}", error.what(), format_.takes_names ? "; --columns can replace the header" : ""));
+    }
+    for (std::size_t position = 0; position < width(); ++position) {
+      const std::string& name = columns().names()[position];
+      const std::optional<std::size_t> column = columns().column_at(position);
+      if (column ? format_.columns[*column].name != format_.may_be_left_off : !name.empty()) {
+        least_width_ = position + 1;
+      }
+      if (!column && !name.empty()) {
+        notes_.push_back(fmt::format("{}:{}: the column {} is ignored; the known ones are {}", lines_.name(),
+                                     line_, quote(name), known_columns(format_)));
+      }
+    }
+  }
 
   bool read_row() {
     while (const std::optional<std::string_view> line = lines_.next()) {
-      line_ = lines_.line_number();
       const std::string_view content = trim(*line);
       if (is_comment(content)) {
-        check_format_version(content, format_.name, format_.version,
-                             [this](std::string_view cause) { refuse(cause); });
-        // NumPy writes the header as a comment.
-        comment_ = content.substr(content.front() == '#' ? 1 : 2);
+        check_comment(*line, lines_.line_number());
       } else if (!content.empty()) {
         row_ = *line;
         return true;
@@ -130,16 +164,42 @@ class DelimitedReader {
     return false;
   }
 
+  /// `#1,0,4,0x0,4096` may be a row whose first field is `#1`, unless that field has to be a value.
+  void check_comment(std::string_view comment, std::size_t line) const {
+    check_format_version(comment, format_.name, format_.version,
+                         [&](std::string_view cause) { refuse_at(line, cause); });
+    std::vector<std::string_view> cells;
+    const std::string_view body = comment_body(trim(comment));
+    if (body.empty() || is_blank(body.front()) ||
+        split_fields(comment, delimiter(), cells) != RowShape::whole ||
+        cells.size() < std::max<std::size_t>(least_width_, 2) || !has_required_numbers(cells)) {
+      return;
+    }
+    const std::optional<std::size_t> first = columns().column_at(0);
+    if (cells.front().empty() || !first || format_.columns[*first].type == ColumnType::text) {
+      refuse_at(line,
+                "the line may be a comment or a row; quote the field that begins it, or put a space after "
+                "the comment's mark");
+    }
+  }
+
+  [[nodiscard]] bool has_required_numbers(std::span<const std::string_view> cells) const {
+    for (std::size_t column = 0; column < format_.required; ++column) {
+      if (!looks_like_number(cells[columns()[column]->position])) {
+        return false;
+      }
+    }
+    return true;
+  }
+
   void split_row() {
-    RowShape shape = split_fields(row_, delimiter_, fields_);
+    RowShape shape = split_fields(row_, delimiter(), fields_);
     if (shape == RowShape::open_quote) {
-      joined_ = row_;
       for (std::optional<std::string_view> more; shape == RowShape::open_quote &&
-                                                 joined_.size() <= LineReader::longest_line &&
+                                                 row_.size() <= LineReader::longest_line &&
                                                  (more = lines_.next());) {
-        joined_.append(" ").append(*more);
-        shape =
-            more->find('"') == std::string_view::npos ? shape : split_fields(joined_, delimiter_, fields_);
+        row_.append(" ").append(*more);
+        shape = more->find('"') == std::string_view::npos ? shape : split_fields(row_, delimiter(), fields_);
       }
     }
     if (shape != RowShape::whole) {
@@ -149,117 +209,25 @@ class DelimitedReader {
   }
 
   void check_width() const {
-    const bool extra = fields_.size() > width_ &&
-                       !std::ranges::all_of(std::span(fields_).subspan(width_), &std::string_view::empty);
+    const bool extra = fields_.size() > width() &&
+                       !std::ranges::all_of(std::span(fields_).subspan(width()), &std::string_view::empty);
     if (extra || fields_.size() < least_width_) {
       refuse(fmt::format("the row has {} field{}, but the table has {} column{}", fields_.size(),
-                         fields_.size() == 1 ? "" : "s", width_, width_ == 1 ? "" : "s"));
-    }
-  }
-
-  void find_header() {
-    const std::string wanted = join(format_.columns.first(format_.required));
-    std::size_t titles = 0;
-    std::optional<std::size_t> first_line;
-    for (; titles <= most_title_rows && read_row(); ++titles) {
-      first_line = first_line.value_or(line_);
-      if (try_header(row_)) {
-        return;
-      }
-      if (titles == 0 && looks_like_data() && (try_header(comment_) || try_bare_list())) {
-        row_is_data_ = true;
-        return;
-      }
-    }
-    if (!first_line) {
-      throw InputError(
-          fmt::format("{}: is empty; expected a header with the column(s) {}", lines_.name(), wanted));
-    }
-    refuse_at(*first_line, fmt::format("expected a header with the column(s) {}", wanted));
-  }
-
-  [[nodiscard]] bool looks_like_data() const {
-    const std::vector<std::string_view> words = split(row_, ",;|\t\" ");
-    return !words.empty() && is_digit(words.front().front());
-  }
-
-  bool try_bare_list() {
-    if (format_.required != 1 || split(row_, ",;|\t\" ").size() != 1) {
-      return false;
-    }
-    positions_.front() = 0;
-    delimiter_ = ',';
-    width_ = least_width_ = 1;
-    return true;
-  }
-
-  bool try_header(std::string_view row) {
-    for (const char delimiter : {',', ';', '\t', '|', ' '}) {
-      const auto present = [&](std::string_view column) {
-        return std::ranges::any_of(fields_, [&](std::string_view field) { return normal(field) == column; });
-      };
-      if (split_fields(row, delimiter, fields_) == RowShape::whole &&
-          std::ranges::all_of(format_.columns.first(format_.required), present) &&
-          (delimiter != ' ' || mostly_known())) {
-        delimiter_ = delimiter;
-        take_header();
-        return true;
-      }
-    }
-    return false;
-  }
-
-  // Keeps a title such as "NPA trace of one run" from passing as a header.
-  [[nodiscard]] bool mostly_known() const {
-    const auto known = std::ranges::count_if(
-        fields_, [&](std::string_view field) { return column_named(field).has_value(); });
-    return 2 * static_cast<std::size_t>(known) > fields_.size();
-  }
-
-  [[nodiscard]] static std::string normal(std::string_view field) {
-    std::string name;
-    for (const std::string lower = lower_case(field); const std::string_view word : split(lower, " _-()[]")) {
-      name.append(name.empty() ? "" : "_").append(word);
-    }
-    return name;
-  }
-
-  [[nodiscard]] std::optional<std::size_t> column_named(std::string_view field) const {
-    const auto found = std::ranges::find(format_.columns, normal(field));
-    return found == format_.columns.end()
-               ? std::nullopt
-               : std::optional(static_cast<std::size_t>(found - format_.columns.begin()));
-  }
-
-  void take_header() {
-    width_ = fields_.size();
-    for (std::size_t at = 0; at < width_; ++at) {
-      if (const std::optional<std::size_t> column = column_named(fields_[at])) {
-        if (std::exchange(positions_[*column], at)) {
-          refuse(fmt::format("the column {} appears twice", format_.columns[*column]));
-        }
-        least_width_ = format_.columns[*column] == format_.may_be_left_off ? least_width_ : at + 1;
-      } else if (!fields_[at].empty()) {
-        notes_.push_back(fmt::format("{}:{}: the column {} is ignored; the known ones are {}", lines_.name(),
-                                     line_, quote(fields_[at]), join(format_.columns)));
-        least_width_ = at + 1;
-      }
+                         fields_.size() == 1 ? "" : "s", width(), width() == 1 ? "" : "s"));
     }
   }
 
   LineReader lines_;
   TableFormat format_;
-  std::vector<std::optional<std::size_t>> positions_;
-  char delimiter_ = ',';
-  std::size_t width_ = 0;
+  TableHeader header_;
+  bool plain_ = false;
   std::size_t least_width_ = 0;
+  DecimalReader decimals_;
   std::vector<std::string> notes_;
 
   std::size_t line_ = 0;
   std::string row_;
-  std::string joined_;
-  std::string comment_;
-  bool row_is_data_ = false;
+  bool row_is_waiting_ = false;
   std::vector<std::string_view> fields_;
 };
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -14,12 +13,24 @@
 
 namespace ratsim::detail {
 
-/// A row that begins with a spreadsheet's error is damaged data, and must not vanish as a comment.
+/// A row that begins with a spreadsheet's error is damaged data, and must not vanish as a comment. Errors
+/// such as `#REF!` and `#NAME?` have their own words in each language, and a narrow column shows `####`.
 [[nodiscard]] inline bool is_comment(std::string_view row) {
-  constexpr std::array<std::string_view, 9> errors = {"#DIV/0!", "#N/A",    "#NAME?",  "#NULL!", "#NUM!",
-                                                      "#REF!",   "#VALUE!", "#SPILL!", "#CALC!"};
-  const auto begins = [row](std::string_view error) { return row.starts_with(error); };
-  return row.starts_with("//") || (row.starts_with('#') && std::ranges::none_of(errors, begins));
+  if (!row.starts_with('#')) {
+    return row.starts_with("//");
+  }
+  const std::string_view first = row.substr(0, row.find_first_of(",;|\t "));
+  const bool error = first.size() > 3 && (first.ends_with('!') || first.ends_with('?')) &&
+                     std::ranges::none_of(first, [](char c) { return c >= 'a' && c <= 'z'; });
+  const std::string_view rest = row.substr(first.size());
+  const bool too_narrow = first.size() > 2 && first.find_first_not_of('#') == std::string_view::npos &&
+                          rest.size() > 1 && rest[0] != ' ' && is_digit(rest[1]);
+  return !error && !too_narrow && first != "#N/A" && first != "#NV";
+}
+
+/// A comment without its mark.
+[[nodiscard]] inline std::string_view comment_body(std::string_view comment) {
+  return comment.substr(comment.starts_with('#') ? 1 : 2);
 }
 
 /// Calls `refuse` for a comment such as `# ratsim trace 2` that names another version of this format.

@@ -44,7 +44,7 @@ class LineReader {
         return std::nullopt;
       }
       if (left.size() > longest_line) {
-        throw InputError(fmt::format("{}:{}: the line is longer than 1MiB", name(), line_number_ + 1));
+        refuse_at(line_number_ + 1, "the line is longer than 1MiB");
       }
       text_.erase(0, std::exchange(start_, 0));
       ended_ = !decoder_.append_block(text_);
@@ -58,6 +58,10 @@ class LineReader {
   void skip_line(std::size_t length) {
     start_ += length;
     ++line_number_;
+  }
+
+  [[noreturn]] void refuse_at(std::size_t line, std::string_view cause) const {
+    throw InputError(fmt::format("{}:{}: {}", name(), line, cause));
   }
 
   static constexpr std::size_t longest_line = std::size_t{1} << 20U;

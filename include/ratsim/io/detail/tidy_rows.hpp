@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "ratsim/core/detail/strings.hpp"
@@ -16,13 +17,14 @@ namespace ratsim::detail {
 /// refuses nothing. Whatever is unusual or wrong it leaves to the general reader.
 class TidyRows {
  public:
+  /// `hex` must begin with 0x. `scaled` is a decimal number of some unit.
+  enum class Kind : std::uint8_t { ignored, whole, hex, scaled, op };
+
   TidyRows(char delimiter, std::size_t width) : delimiter_(delimiter), cells_(width) {}
 
   /// The cells that are given no field are passed over.
-  void place(std::size_t position, TraceField field, const TraceColumns& columns) {
-    Kind kind = field == TraceField::op ? Kind::op : Kind::whole;
-    kind = field == TraceField::time && columns.picoseconds ? Kind::nanoseconds : kind;
-    cells_[position] = {.kind = kind, .field = field, .most = trace_limits[field]};
+  void place(std::size_t position, TraceField field, Kind kind, std::uint64_t unit) {
+    cells_[position] = {.kind = kind, .field = field, .most = trace_limits[field], .unit = unit};
   }
 
   /// Reads the line that `text` begins with. Returns its length with its ending, or 0 if it is not tidy.
@@ -43,11 +45,11 @@ class TidyRows {
   }
 
  private:
-  enum class Kind : std::uint8_t { ignored, whole, nanoseconds, op };
   struct Cell {
     Kind kind = Kind::ignored;
     TraceField field{};
     std::uint64_t most = 0;
+    std::uint64_t unit = 1;
   };
 
   static constexpr std::array<std::uint8_t, 256> hex_digits = [] {
@@ -70,8 +72,10 @@ class TidyRows {
       tidy = read_whole(at, value);
     } else if (cell.kind == Kind::op) {
       tidy = read_op(at, value);
-    } else if (cell.kind == Kind::nanoseconds) {
-      tidy = read_nanoseconds(at, value);
+    } else if (cell.kind == Kind::scaled) {
+      tidy = read_scaled(cell, at, value);
+    } else if (cell.kind == Kind::hex) {
+      tidy = at[0] == '0' && at[1] == 'x' && read_whole(at, value);
     } else {
       return skip_word(at);
     }
@@ -101,32 +105,45 @@ class TidyRows {
     return read_digits<10>(at, value, *at == '0' ? 1 : 19);
   }
 
-  [[nodiscard]] static bool read_nanoseconds(const char*& at, std::uint64_t& picoseconds) {
-    constexpr std::array<std::uint64_t, 4> scale_by_decimals = {1000, 100, 10, 1};
-    if (!read_digits<10>(at, picoseconds, 15)) {
+  /// Between semicolons a point may mark thousands, which only the general reader can tell.
+  [[nodiscard]] bool read_scaled(const Cell& cell, const char*& at, std::uint64_t& value) const {
+    if (!read_digits<10>(at, value, 15)) {
       return false;
     }
-    const bool point = *at == '.';
-    at += point ? 1 : 0;
-    const char* const decimals = at;
-    if (point && !read_digits<10>(at, picoseconds, 3)) {
-      return false;
+    std::uint64_t unit = cell.unit;
+    if (*at == '.' && delimiter_ != ';') {
+      for (++at; is_digit(*at) && unit % 10 == 0 && value <= max_ticks; ++at, unit /= 10) {
+        value = value * 10 + static_cast<unsigned>(*at - '0');
+      }
     }
-    picoseconds *= scale_by_decimals[static_cast<std::size_t>(at - decimals)];
-    return true;
+    const Wide scaled = Wide{value} * unit;
+    value = static_cast<std::uint64_t>(scaled);
+    return scaled <= max_ticks && at[-1] != '.';
   }
 
   [[nodiscard]] static bool read_op(const char*& at, std::uint64_t& op) {
-    for (const std::string_view name : op_names) {
+    using enum Op;
+    // A name comes before those that it begins with.
+    static constexpr std::array<std::pair<std::string_view, Op>, 10> names = {{{"store", store},
+                                                                               {"load", load},
+                                                                               {"atomic", atomic},
+                                                                               {"translate", translate},
+                                                                               {"WRITE", store},
+                                                                               {"READ", load},
+                                                                               {"W", store},
+                                                                               {"R", load},
+                                                                               {"ST", store},
+                                                                               {"LD", load}}};
+    for (const auto& [name, meaning] : names) {
       std::size_t same = 0;
       while (same < name.size() && at[same] == name[same]) {
         ++same;
       }
       if (same == name.size()) {
         at += same;
+        op = static_cast<std::uint64_t>(meaning);
         return true;
       }
-      ++op;
     }
     return false;
   }

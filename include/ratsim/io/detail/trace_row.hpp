@@ -9,6 +9,7 @@
 #include "ratsim/core/config.hpp"
 #include "ratsim/core/parse.hpp"
 #include "ratsim/core/units.hpp"
+#include "ratsim/io/detail/access_columns.hpp"
 
 // A trace as its file has it, before any setting gives it a meaning.
 namespace ratsim::detail {
@@ -35,8 +36,22 @@ inline constexpr TraceRow trace_limits = {{std::numeric_limits<std::uint64_t>::m
                                            std::numeric_limits<TenantId>::max()}};
 
 /// Each field's column, and last the other column that can hold the time.
-inline constexpr std::array<std::string_view, trace_fields + 1> trace_column_names = {
-    "npa", "cycle", "station", "src", "dst", "op", "bytes", "tenant", "time_ns"};
+inline constexpr std::array<Column, trace_fields + 1> trace_columns = {
+    npa_column,
+    Column{.name = "cycle",
+           .synonyms = "cycles clk clock arrivalcycle issuecycle startcycle timecycles timestampcycles",
+           .alternative = "time_ns"},
+    Column{.name = "station", .hints = "station port link"},
+    src_column,
+    dst_column,
+    op_column,
+    bytes_column,
+    tenant_column,
+    Column{.name = time_column.name,
+           .type = time_column.type,
+           .synonyms = time_column.synonyms,
+           .hints = time_column.hints,
+           .alternative = "cycle"}};
 
 struct TraceColumns {
   /// A bit for each field.
@@ -46,13 +61,14 @@ struct TraceColumns {
 
   [[nodiscard]] constexpr bool has(TraceField field) const { return (present & bit(field)) != 0; }
   constexpr void add(TraceField field) { present |= bit(field); }
+  constexpr void remove(TraceField field) { present &= static_cast<std::uint8_t>(~bit(field)); }
 
-  /// Its place in `trace_column_names`.
+  /// Its place in `trace_columns`.
   [[nodiscard]] constexpr std::size_t column(TraceField field) const {
     return field == TraceField::time && picoseconds ? trace_fields : static_cast<std::size_t>(field);
   }
   [[nodiscard]] constexpr std::string_view name(TraceField field) const {
-    return trace_column_names[column(field)];
+    return trace_columns[column(field)].name;
   }
 
  private:

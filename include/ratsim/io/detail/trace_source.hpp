@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <istream>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -16,11 +17,14 @@ namespace ratsim::detail {
 /// The rows of a trace in either format, which its first byte tells apart.
 class TraceSource {
  public:
-  TraceSource(std::istream& stream, std::string name) {
+  TraceSource(std::istream& stream, std::string name, std::span<const std::string> columns) {
     if (stream.peek() == binary_trace_magic.front()) {
+      if (!columns.empty()) {
+        throw InputError(name + ": is a binary trace, which names its own columns");
+      }
       binary_.emplace(stream, std::move(name));
     } else {
-      text_.emplace(stream, std::move(name));
+      text_.emplace(stream, std::move(name), columns);
     }
   }
 

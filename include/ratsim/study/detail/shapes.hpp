@@ -121,9 +121,8 @@ inline void read_routing(OptionReader& options, const ReadText& read, Moe& shape
     std::istringstream text(read(routing));
     shape.routing = read_expert_routing(text, routing);
   }
-  // Recorded choices need not include the last expert.
-  if (named && shape.routing.top_k && shape.routing.experts < shape.model.experts &&
-      shape.routing.top_k == shape.model.top_k) {
+  if (named && shape.routing.omits_unused && shape.routing.experts < shape.model.experts &&
+      shape.routing.top_k.value_or(shape.model.top_k) == shape.model.top_k) {
     shape.routing.experts = shape.model.experts;
   }
   const std::optional<ExpertId> recorded = shape.routing.experts;
@@ -176,18 +175,17 @@ inline void read_routing(OptionReader& options, const ReadText& read, Moe& shape
   checked_count("count", count.value_or(1), 1U << 20U);
   if (const std::optional<std::string> file = options.text("prompts")) {
     std::istringstream text(read(*file));
-    shape.prompts = read_prompts(text, *file);
-    if (count && *count < shape.prompts.size()) {
-      options.note(fmt::format("{}: the first {} of {} prompts are used; count can be all", *file, *count,
-                               shape.prompts.size()));
+    PromptOptions asked{.count = count};
+    options.choice("arrivals", asked.together, {"recorded", "together"});
+    if (!asked.together) {
+      options.read("time_unit", asked.time_unit, parse_time_unit);
     }
-    shape.prompts.resize(std::min<std::size_t>(shape.prompts.size(), count.value_or(UINT32_MAX)));
+    options.count("hash_tokens", asked.hash_tokens);
     options.choice("prefixes", shape.share_prefixes, {"sent", "shared"});
-
-    bool together = false;
-    options.choice("arrivals", together, {"recorded", "together"});
-    for (Prompt& prompt : shape.prompts) {
-      prompt.arrival = together ? 0_ps : prompt.arrival;
+    std::vector<std::string> notes;
+    shape.prompts = read_prompts(text, *file, asked, &notes);
+    for (std::string& note : notes) {
+      options.note(std::move(note));
     }
   } else {
     Prompt prompt;

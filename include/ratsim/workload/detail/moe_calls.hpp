@@ -35,7 +35,9 @@ class MoeCalls {
     chosen_ = std::move(chosen);
     counts_.assign(std::size_t{gpus_} * experts_, 0);
     for (std::size_t at = 0; at < chosen_.size(); ++at) {
-      ++counts_[at / picks_ * experts_ + chosen_[at]];
+      if (chosen_[at] != no_expert) {
+        ++counts_[at / picks_ * experts_ + chosen_[at]];
+      }
     }
     const std::uint64_t busiest = std::ranges::max(counts_);
     const double factor = shape_->capacity;
@@ -102,6 +104,9 @@ class MoeCalls {
     TrafficMatrix matrix(gpus_, std::vector<Bytes>(gpus_));
     std::vector<std::size_t> last_token(gpus_, SIZE_MAX);
     for (std::size_t at = 0; at < chosen_.size(); ++at) {
+      if (chosen_[at] == no_expert) {
+        continue;
+      }
       const std::size_t home = at / picks_;
       const GpuId host = chosen_[at] / local_;
       if (std::exchange(last_token[host], at / top_k) != at / top_k || !shape_->once_per_gpu) {
@@ -163,6 +168,9 @@ class MoeCalls {
     std::vector<std::vector<Dependency>> data(experts_);
     for (std::size_t pick = 0; pick < picks_; ++pick) {
       const ExpertId expert = chosen_[home * picks_ + pick];
+      if (expert == no_expert) {
+        continue;
+      }
       const std::uint64_t slot = std::uint64_t{expert} * shape_->tokens + pick / shape_->model.top_k;
       data[expert].emplace_back(rounds_->start({.source = expert / local_,
                                                 .destination = home,
