@@ -149,6 +149,11 @@ TEST_CASE("Between semicolons, a mark that may stand for thousands is refused") 
   CHECK(transfers_of("src;dst;npa;bytes\n0;1;0;1,5 KiB\n").transfer(0)->bytes == 1536_B);
 }
 
+TEST_CASE("A row of totals is no transfer") {
+  CHECK_REFUSED("w:3: this row holds totals",
+                transfers_of("id,src,dst,npa,bytes\na,0,4,0,1\nTotal,0,4,0,1\n"));
+}
+
 TEST_CASE("An error names the line that is at fault") {
   CHECK_REFUSED("t:2: the row has 2 fields, but the table has 3", trace_of("gap npa wb\n3 4096\n"));
   CHECK_REFUSED(

@@ -17,6 +17,7 @@ const TrafficMatrix three = {{0_B, 1_B, 2_B}, {3_B, 0_B, 4_B}, {5_B, 6_B, 0_B}};
 TEST_CASE("Labels decide the order of a matrix") {
   for (const char* text :
        {"src,gpu2,gpu0,gpu1\ngpu1,4,3,0\ngpu2,0,5,6\ngpu0,2,0,1\n", ",2,0,1\n1,4,3,\n2,,5,6\n0,2,,1\n",
+        "Total bytes,2,0,1\n0,2,0,1\n1,4,3,0\n2,0,5,6\n",
         "to3 to1 to2\nfrom2 4 3 0\nfrom3 0 5 6\nfrom1 2 0 1\n",
         ",n0g10,n0g9,n1g0\nn0g10,0,3,4\nn0g9,1,0,2\nn1g0,6,5,0\n"}) {
     INFO(text);

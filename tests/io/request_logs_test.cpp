@@ -40,6 +40,7 @@ TEST_CASE("BurstGPT and Vidur count seconds, and any table may name its unit") {
   const std::string no_unit = "timestamp,input_tokens,output_tokens\n0,32,4\n2500,64,8\n";
   CHECK_REFUSED("p: does not show the unit of its times; give --time-unit", prompts_of(no_unit));
   CHECK(prompts_of(no_unit, {.time_unit = 1_ms}) == expected);
+  CHECK_REFUSED("p: is a JSON list", prompts_of("[{}]"));
   CHECK_REFUSED("time_unit: ", prompts_of("time_us,isl,osl\n0,1,1\n", {.time_unit = 1_ms}));
 }
 

@@ -40,7 +40,7 @@ std::string nearly_tidy_trace(detail::Random& random) {
         "0x~0X1f~0xg~1f~0x00000000000000001~0xffffffffffffffff~0x10000000000000000~9999999999999999999~1023~"
         "18446744073709551615~18446744073709551616~1152921504606846976~1152921504606846977~1024~65535~65536~"
         "4294967296~999999999999999.999~9999999999999999~18446744073709552~1.~.5~1.0~1.2345~1e3~-1~+1~1KiB~"
-        "007~010~stor~stores~RD~WRITES~Load~w~#~#N/A~//~\"7\"~\"a\nb\"~\"~a b~\xc3\xa9");
+        "007~010~stor~stores~Total~RD~WRITES~Load~w~#~#N/A~//~\"7\"~\"a\nb\"~\"~a b~\xc3\xa9");
   };
   const char delimiter = ",;\t| "[random.below(5)];
   std::vector<std::string> columns = {"station", "src", "dst", "op", one_of("bytes~size_kib"),

@@ -110,6 +110,10 @@ namespace detail {
                                                       std::vector<std::string>* notes = nullptr) {
   using detail::picoseconds_per_second;
   const std::string text = detail::read_text(stream, name);
+  if (detail::trim(text).starts_with('[')) {
+    throw InputError(
+        fmt::format("{}: is a JSON list; put each request on a line of its own, with no list", name));
+  }
   std::istringstream lines(text);
   detail::RequestLog log(lines, name, detail::looks_like_json(text));
   std::vector<detail::LoggedRequest>& requests = log.requests;

@@ -72,6 +72,7 @@ class DelimitedReader {
       line_ = lines_.line_number();
       split_row();
       if (!std::ranges::all_of(fields_, &std::string_view::empty)) {
+        check_not_totals();
         check_width();
         if (lines_.unended()) {
           notes_.push_back(fmt::format("{}:{}: the last row has no line ending; was the file cut off?",
@@ -205,6 +206,14 @@ class DelimitedReader {
     if (shape != RowShape::whole) {
       refuse(shape == RowShape::open_quote ? "a quote is never closed"
                                            : "there is text after a closing quote");
+    }
+  }
+
+  /// The first column may take any text, and then the sums would pass for one more row.
+  void check_not_totals() const {
+    const std::string first = lower_case(fields_.front());
+    if (first == "total" || first == "totals" || first == "grand total") {
+      refuse("this row holds totals; remove it");
     }
   }
 

@@ -6,9 +6,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <numeric>
-#include <span>
+#include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "ratsim/core/config.hpp"
@@ -22,9 +23,12 @@ namespace ratsim::detail {
 /// As spreadsheets and data frames label their sums.
 [[nodiscard]] inline bool is_total(std::string_view label) {
   const std::vector<std::string> words = ColumnName(lower_case(label)).words();
-  return std::ranges::none_of(label, is_digit) && std::ranges::any_of(words, [](const std::string& word) {
-           return has_word("total totals total: sum sums all", word);
-         });
+  const auto among = [](std::string_view list) {
+    return [list](const std::string& word) { return has_word(list, word); };
+  };
+  return std::ranges::any_of(words, among("total totals sum sums all")) &&
+         std::ranges::all_of(
+             words, among("total totals sum sums all grand row column col bytes sent received recv in out"));
 }
 
 /// The numbers in a label: 1 and 3 in `node1_gpu3`.
@@ -74,13 +78,17 @@ class AxisLabels {
   /// A lone number is the rank, unless the labels count from 1. Several, as of a node and a GPU, only sort.
   void rank_by_number(const std::vector<std::vector<std::uint64_t>>& keys) {
     std::vector<std::size_t> order = ranks_;
-    const auto key_of = [&](std::size_t at) { return std::pair(without_digits(labels_[at]), keys[at]); };
+    // The words matter only if numbers repeat, as in `left0` and `right0`.
+    const bool repeat = std::set(keys.begin(), keys.end()).size() < keys.size();
+    const auto key_of = [&](std::size_t at) {
+      return std::pair(repeat ? without_digits(labels_[at]) : "", keys[at]);
+    };
     std::ranges::sort(order, {}, key_of);
     if (const auto twice = std::ranges::adjacent_find(order, {}, key_of); twice != order.end()) {
       throw InputError(fmt::format("the label {} appears twice", quote(labels_[*twice])));
     }
-    const bool lone = std::ranges::all_of(order, [&](std::size_t at) {
-      return keys[at].size() == 1 && keys[at][0] < max_gpus && key_of(at).first == key_of(0).first;
+    const bool lone = !repeat && std::ranges::all_of(keys, [](const std::vector<std::uint64_t>& numbers) {
+      return numbers.size() == 1 && numbers[0] < max_gpus;
     });
     const bool from_one = keys[order.front()][0] == 1 && keys[order.back()][0] == order.size();
     for (std::size_t place = 0; place < order.size(); ++place) {

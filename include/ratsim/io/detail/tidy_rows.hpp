@@ -148,14 +148,14 @@ class TidyRows {
     return false;
   }
 
-  /// It stops at whatever could begin a quote or a comment.
+  /// It stops at whatever could begin a quote or a comment, and at a word that could be "Total".
   [[nodiscard]] bool skip_word(const char*& at) const {
     const char* const first = at;
     while (static_cast<unsigned char>(*at) > ' ' && *at != delimiter_ && *at != '"' && *at != '#' &&
            *at != '/') {
       ++at;
     }
-    return at != first;
+    return at != first && (at - first < 5 || (*first != 'T' && *first != 't'));
   }
 
   char delimiter_;
