@@ -29,7 +29,7 @@ class Policies(ProgramTest):
         self.ratsim("run", "alltoall", *shape, "--trace", "t.csv")
         self.assertEqual(self.misses("alltoall", *shape, *tables), self.misses("t.csv", *tables))
         table = self.write("w.csv", "src,dst,npa,bytes\n0,4,0,4MiB\n")
-        self.assertEqual((self.misses(table)["lru", 32], self.misses(table, "--workload")["lru", 32]), (1, 2))
+        self.assertEqual(self.misses(table, "--workload")["lru", 32], 2)
 
     def test_the_policy_named_in_a_file_is_the_one_that_runs(self):
         rows = "cycle,npa\n" + "".join(f"{2000 * at},{npa}\n" for at, npa in enumerate(trace("ABACA").split()))

@@ -28,6 +28,15 @@ TEST_CASE("A request with no time arrives when its station can accept it") {
   CHECK(paced_arrivals("0x0\n0x200000\n0x0\n") == std::vector{0_cycles, 1_cycles, 2_cycles});
 }
 
+TEST_CASE("Hits with no time arrive one a cycle, before and after the walk ends") {
+  std::string trace;
+  for (int row = 0; row < 4000; ++row) {
+    trace += fmt::format("{}\n", row * 256);
+  }
+  // One page over 16 stations: in the 1,280 cycles of its walk, each MSHR gathers only 80 requests.
+  CHECK(paced_arrivals(trace).back() == 3999_cycles);
+}
+
 TEST_CASE("A paced replay is the timed replay of the arrivals that it finds, and nothing queues in that") {
   const Config config =
       support::settings({"l1.mshrs=2", "l1.mshr_targets=2", "l1.entries=4", "walker.count=1",

@@ -83,6 +83,8 @@ class Replayer {
   struct Destination {
     LinkMMU<Policy> mmu;
     Cycles latest{};
+    /// For requests that have no time.
+    Cycles next_offer{};
     std::vector<Request> waiting{};
   };
 
@@ -105,19 +107,24 @@ class Replayer {
     destinations_[gpu] = std::make_unique<Destination>(Destination{.mmu = blank_});
   }
 
-  /// Offers a request that has no time, and moves its MMU on to the cycle after the one that accepts it.
+  /// Offers a request that has no time, in the cycle after the one that accepted the request before it.
   [[gnu::noinline]] void add_paced(const Arrival& arrival) {
     if (arrival.timed || (!paced_ && result_.mmus > 0)) {
       throw InputError("replay cannot mix arrivals that have a time with arrivals that have none");
     }
     paced_ = true;
-    LinkMMU<Policy>& mmu = find(arrival.destination).mmu;
+    Destination& destination = find(arrival.destination);
+    LinkMMU<Policy>& mmu = destination.mmu;
     Request request = arrival.request;
-    request.arrival = mmu.now();
-    // The input queue has no limit, so the request is always taken.
-    static_cast<void>(mmu.submit(request));
+    request.arrival = destination.next_offer;
+    // A certain hit completes at once, which spares moving the whole MMU on.
+    mmu.feed(std::span(&request, 1), [&](const Completion& hit) {
+      destination.next_offer = hit.accepted() + 1_cycles;
+      report_paced(std::span(&hit, 1), arrival.destination);
+    });
     while (mmu.queued(request.station) > 0) {
       report_paced(mmu.advance(*mmu.next_event()), arrival.destination);
+      destination.next_offer = mmu.now();
     }
   }
 
