@@ -154,6 +154,11 @@ TEST_CASE("A row of totals is no transfer") {
                 transfers_of("id,src,dst,npa,bytes\na,0,4,0,1\nTotal,0,4,0,1\n"));
 }
 
+TEST_CASE("A header has at most 1,024 columns") {
+  CHECK(trace_of("npa" + std::string(1023, ',') + "\n5\n").size() == 1);
+  CHECK_REFUSED("t:1: expected a header", trace_of("npa" + std::string(1024, ',') + "\n5\n"));
+}
+
 TEST_CASE("An error names the line that is at fault") {
   CHECK_REFUSED("t:2: the row has 2 fields, but the table has 3", trace_of("gap npa wb\n3 4096\n"));
   CHECK_REFUSED(

@@ -32,10 +32,11 @@ TEST_CASE("A rank that the labels pass over is idle") {
 }
 
 TEST_CASE("Totals are no rank") {
+  const char* pivot_table =
+      "Sum of bytes,Column Labels\nRow Labels,0,1,2,Grand Total\n"
+      "0,,1,2,3\n1,3,,4,7\n2,5,6,,11\nGrand Total,8,7,6,21\n";
   for (const char* text : {"src,a,b,c,Total\na,0,1,2,3\nb,3,0,4,7\nc,5,6,0,11\nTotal,8,7,6,21\n",
-                           "src,0,1,2,All\n0,0,1,2,3\n1,3,0,4,7\n2,5,6,0,11\nAll,8,7,6,21\n",
-                           "Sum of bytes,Column Labels\nRow Labels,0,1,2,Grand "
-                           "Total\n0,,1,2,3\n1,3,,4,7\n2,5,6,,11\nGrand Total,8,7,6,21\n",
+                           "src,0,1,2,All\n0,0,1,2,3\n1,3,0,4,7\n2,5,6,0,11\nAll,8,7,6,21\n", pivot_table,
                            ",g0,g1,g2,total\ng0,0,1,2,3\ng1,3,0,4,7\ng2,5,6,0,11\ntotal,8,7,6,\n",
                            ",sum,g0,g1,g2\ng0,3,0,1,2\ng1,7,3,0,4\ng2,11,5,6,0\n",
                            "g0,0,1,2\ng1,3,0,4\ng2,5,6,0\nTOTAL,8,7,6\n"}) {

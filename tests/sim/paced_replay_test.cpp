@@ -43,6 +43,7 @@ TEST_CASE("A paced replay is the timed replay of the arrivals that it finds, and
                          GENERATE("prefetch.policy=none", "prefetch.policy=next_page")});
   detail::Random random(1);
   std::vector<Arrival> arrivals;
+  arrivals.reserve(1000);
   for (std::uint64_t id = 0; id < 1000; ++id) {
     arrivals.push_back({.request = {.id = id,
                                     .npa = Npa(random.below(12) << 21U),

@@ -83,7 +83,11 @@ class TransferTableReader {
         .op = table_.text(op).empty() ? Op::store : table_.field(op, parse_op_cell),
         .tenant = table_.text(tenant).empty() ? TenantId{0} : table_.field(tenant, parse_as<TenantId>),
         .earliest = table_.text(time_ns).empty() ? 0_ps : table_.time(time_ns)};
-    table_.field(npa, [&](std::string_view /*text*/) { layout.check(transfer.npa, transfer.bytes); });
+    try {
+      layout.check(transfer.npa, transfer.bytes);
+    } catch (const InputError& error) {
+      table_.refuse(fmt::format("npa: {}", error.what()));
+    }
     // With no id column, a row's id is its number from 0.
     if (const std::string name = table_.has(id) ? canonical(table_.text(id)) : std::to_string(rows_.size());
         !name.empty()) {

@@ -19,7 +19,14 @@ namespace ratsim::detail {
 
 /// Whether `word` is in a list of words apart by spaces.
 [[nodiscard]] inline bool has_word(std::string_view list, std::string_view word) {
-  return std::ranges::count(split(list, " "), word) > 0;
+  for (std::size_t start = 0; start < list.size();) {
+    const std::size_t end = std::min(list.find(' ', start), list.size());
+    if (list.substr(start, end - start) == word) {
+      return true;
+    }
+    start = end + 1;
+  }
+  return false;
 }
 
 /// The picoseconds in a unit such as `us` or `seconds`.

@@ -92,7 +92,7 @@ class DelimitedReader {
 
   /// Parses one field, and gives any error its line and the file's own name for the column.
   template <std::invocable<std::string_view> Parse>
-  auto field(std::size_t column, Parse&& parse) const {
+  [[nodiscard]] auto field(std::size_t column, Parse&& parse) const {
     try {
       return parse(text(column));
     } catch (const InputError& error) {

@@ -60,10 +60,12 @@ inline constexpr std::string_view skipped_column = "skip";
 
 /// Reads a row as a header, with the delimiter that gives the most known columns.
 [[nodiscard]] inline TableHeader header_in(std::string_view row, const TableFormat& format) {
+  // Matching a name takes time, and a line of the wrong file could hold half a million.
+  constexpr std::size_t most_columns = 1024;
   TableHeader best{.columns = ColumnMap(format.columns, {})};
   std::vector<std::string_view> names;
   for (const char delimiter : {',', ';', '\t', '|', ' '}) {
-    if (split_fields(row, delimiter, names) == RowShape::whole) {
+    if (split_fields(row, delimiter, names) == RowShape::whole && names.size() <= most_columns) {
       if (ColumnMap columns(format.columns, names); columns.known() > best.columns.known()) {
         best = {.delimiter = delimiter, .columns = std::move(columns)};
       }
