@@ -61,6 +61,7 @@ TEST_CASE("Labels that leave the order in doubt are refused") {
   CHECK_REFUSED("m:1: the labels are out of order, and the rows have none", matrix_of("g1,g0\n0,7\n8,0\n"));
   CHECK_REFUSED("m:3: 'g2' has a row, but no column", matrix_of(",g0,g1\ng0,0,7\ng2,8,0\n"));
   CHECK_REFUSED("m:1: these numbers may be labels or sizes", matrix_of(",256,512\n256,,8\n512,8,\n"));
+  CHECK_REFUSED("'n7g0' and 'g1' are not numbered alike", matrix_of(",g0,g1\nn7g0,0,7\ng1,8,0\n"));
   CHECK_REFUSED("the label 'g0' appears twice", matrix_of(",g0,g1\ng0,0,7\ng0,8,0\n"));
   CHECK_REFUSED("m:3: the row has 4 sizes", matrix_of("0,7,7\n1,0,7\n2,7,0,7\n"));
 }

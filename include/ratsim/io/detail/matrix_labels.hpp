@@ -77,6 +77,12 @@ class AxisLabels {
 
   /// A lone number is the rank, unless the labels count from 1. Several, as of a node and a GPU, only sort.
   void rank_by_number(const std::vector<std::vector<std::uint64_t>>& keys) {
+    for (std::size_t at = 1; at < keys.size(); ++at) {
+      if (keys[at].size() != keys[0].size()) {
+        throw InputError(
+            fmt::format("{} and {} are not numbered alike", quote(labels_[0]), quote(labels_[at])));
+      }
+    }
     std::vector<std::size_t> order = ranks_;
     // The words matter only if numbers repeat, as in `left0` and `right0`.
     const bool repeat = std::set(keys.begin(), keys.end()).size() < keys.size();
