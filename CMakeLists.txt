@@ -31,6 +31,7 @@ include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 
 find_package(Threads REQUIRED)
+ratsim_require_boost()
 ratsim_require(fmt)
 ratsim_require(nlohmann_json)
 
@@ -39,7 +40,7 @@ add_library(ratsim::ratsim ALIAS ratsim)
 target_compile_features(ratsim INTERFACE cxx_std_20)
 target_include_directories(ratsim INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                             $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_libraries(ratsim INTERFACE fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+target_link_libraries(ratsim INTERFACE Boost::headers fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
 
 if(RATSIM_BUILD_TESTS)
   set(RATSIM_BUILD_CLI ON)

@@ -16,7 +16,7 @@ if(RATSIM_WITH_MSCCL OR RATSIM_BUILD_CLI)
 endif()
 
 if(RATSIM_WITH_GZIP OR RATSIM_WITH_CHAKRA OR RATSIM_BUILD_CLI OR RATSIM_BUILD_BENCHMARKS)
-  find_package(ZLIB REQUIRED)
+  ratsim_require_zlib()
   ratsim_add_component(gzip ZLIB::ZLIB)
 endif()
 
