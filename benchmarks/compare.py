@@ -17,6 +17,7 @@ class Case:
     gpus: int
     size: int
     workload: str = "alltoall"
+    credits: str = ""
 
 
 @dataclass(frozen=True)
@@ -26,11 +27,11 @@ class Run:
     way: str = ""
 
     def command(self, folder: Path) -> list[str]:
-        words = [word for word in (self.case.workload, self.way) if word not in ("alltoall", "")]
+        words = [word for word in (self.case.workload, self.case.credits, self.way) if word not in ("alltoall", "") and self.program == "engine"]
         return [str(folder / f"bench_{self.program}"), str(self.case.gpus), str(self.case.size), *words]
 
     def __str__(self) -> str:
-        return f"{self.case.workload}, {self.case.gpus} GPUs, {self.case.size / MIB:g} MiB: {self.program} {self.way}"
+        return f"{self.case.workload}, {self.case.gpus} GPUs, {self.case.size / MIB:g} MiB{', unlimited credits' if self.case.credits else ''}: {self.program} {self.way}"
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,10 @@ class Sample:
 
 Samples = dict[Run, list[Sample]]
 
-SMALL: Case = Case(16, 16 * MIB)
-USUAL: Case = Case(64, 16 * MIB)
+# The peers have no credits.
+SMALL: Case = Case(16, 16 * MIB, credits="unlimited")
+USUAL: Case = Case(64, 16 * MIB, credits="unlimited")
+DEFAULT: Case = Case(64, 16 * MIB)
 THRASHING: Case = Case(64, 128 * MIB)
 LARGEST: Case = Case(1024, 16 * MIB)
 IRREGULAR: list[Case] = [Case(64, 14 * MIB, "moe"), Case(64, 16 * MIB, "ring"), Case(64, MIB, "random"), Case(64, MIB, "chase")]
@@ -73,16 +76,16 @@ def measure(folder: Path, runs: list[Run], rounds: int) -> Samples:
 
 def report(samples: Samples) -> None:
     cost = {run: statistics.median(sample.nanoseconds for sample in taken) for run, taken in samples.items()}
-    print(f"{'':50}ns a request (least to most)   peak MiB")
+    print(f"{'':66}ns a request (least to most)   peak MiB")
     for run, taken in samples.items():
         spread = f"({min(sample.nanoseconds for sample in taken):.1f} to {max(sample.nanoseconds for sample in taken):.1f})"
-        print(f"{run!s:50}{cost[run]:8.1f} {spread:22}{max(sample.peak_mib for sample in taken):8.1f}")
+        print(f"{run!s:66}{cost[run]:8.1f} {spread:22}{max(sample.peak_mib for sample in taken):8.1f}")
     for case in (SMALL, USUAL):
         print(f"Engine over SystemC, {case.gpus} GPUs: {cost[Run(case, 'systemc')] / cost[Run(case)]:.1f}x")
-    print(f"Engine at 128 MiB over SystemC at 16 MiB: {cost[Run(USUAL, 'systemc')] / cost[Run(THRASHING)]:.1f}x")
-    for case in (USUAL, THRASHING):
+    print(f"Engine on default settings over SystemC, 64 GPUs: {cost[Run(USUAL, 'systemc')] / cost[Run(DEFAULT)]:.1f}x")
+    for case in (DEFAULT, THRASHING):
         print(f"Two threads over one, {case.size // MIB} MiB: {cost[Run(case)] / cost[Run(case, way='threads=2')]:.2f}x")
-    print(f"A request at 1,024 GPUs over one at 16: {cost[Run(LARGEST)] / cost[Run(SMALL)]:.2f}x")
+    print(f"A request at 1,024 GPUs over one at 64: {cost[Run(LARGEST)] / cost[Run(DEFAULT)]:.2f}x")
 
 
 def main() -> None:
@@ -92,10 +95,10 @@ def main() -> None:
     parser.add_argument("--check", action="store_true", help="only compare results, on small cases")
     arguments = parser.parse_args()
     if arguments.check:
-        measure(arguments.folder, [run for case in [Case(16, MIB), Case(6, 6 * 100_001), Case(8, 16 * MIB)] for run in with_peers(case)], 1)
+        measure(arguments.folder, [run for case in [(16, MIB), (6, 6 * 100_001), (8, 16 * MIB)] for run in with_peers(Case(*case, credits="unlimited"))], 1)
         print("The engine and both peers agree.")
         return
-    runs = [*with_peers(SMALL), *with_peers(USUAL), Run(USUAL, "floor"), *(run for case in [THRASHING, LARGEST, *IRREGULAR] for run in all_ways(case)),
+    runs = [*with_peers(SMALL), *with_peers(USUAL), Run(USUAL, "floor"), *(run for case in [DEFAULT, THRASHING, LARGEST, *IRREGULAR] for run in all_ways(case)),
             Run(Case(16, 64 * MIB)), Run(Case(16, 640 * MIB))]
     report(measure(arguments.folder, runs, arguments.rounds))
 

@@ -1,5 +1,6 @@
 // The engine as it ships, statistics included, with the peer's command line and output. After GPUS and BYTES
-// may come a workload in place of the All-to-All, `threads=2` and `plain` (no short cuts).
+// may come a workload in place of the All-to-All, `threads=2`, `plain` (no short cuts) and `unlimited`
+// (credits, as in the peer).
 #include <algorithm>
 #include <exception>
 #include <iostream>
@@ -45,9 +46,11 @@ ratsim::Workload workload_for(ratsim::GpuId gpus, ratsim::Bytes size, const Comm
 
 peer::Result run_engine(const peer::Arguments& arguments, const CommandWords& words) {
   using namespace ratsim;
-  Pod<> pod({}, {.gpus = arguments.gpus,
-                 .threads = has_word(words, "threads=2") ? 2U : 1U,
-                 .short_cuts = !has_word(words, "plain")});
+  Config config;
+  config.fabric.credits = has_word(words, "unlimited") ? unlimited : config.fabric.credits;
+  Pod<> pod(config, {.gpus = arguments.gpus,
+                     .threads = has_word(words, "threads=2") ? 2U : 1U,
+                     .short_cuts = !has_word(words, "plain")});
   pod.launch(workload_for(arguments.gpus, Bytes(arguments.bytes), words));
   pod.drain();
   const PodStats stats = pod.stats();
@@ -72,7 +75,7 @@ int main(int argc, char** argv) try {
   }
   const CommandWords words(argv + 3, argv + argc);
   for (const std::string_view word : words) {
-    if (!has_word({"moe", "random", "chase", "ring", "threads=2", "plain"}, word)) {
+    if (!has_word({"moe", "random", "chase", "ring", "threads=2", "plain", "unlimited"}, word)) {
       throw ratsim::InputError(std::string(word) + " is not known");
     }
   }

@@ -7,15 +7,15 @@
 #include <string>
 #include <vector>
 
+#include "ratsim/io/astra_network.hpp"
 #include "ratsim/study/workload_option.hpp"
 
 namespace cli {
 
-/// An ASTRA-sim network file, which is read once.
+/// An ASTRA-sim network file.
 struct NetworkFile {
   std::string name;
-  std::string text;
-  std::uint32_t gpus;
+  ratsim::astra::Network content;
 };
 
 struct SettingsArguments {

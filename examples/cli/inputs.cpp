@@ -1,12 +1,11 @@
 #include "inputs.hpp"
 
-#include <iostream>
-#include <span>
 #include <sstream>
 
 #include "ratsim/io/astra_yaml.hpp"
 #include "ratsim/io/config_json.hpp"
 #include "ratsim/sim/presets.hpp"
+#include "ratsim/sim/setting_notes.hpp"
 #include "ratsim/sim/validate.hpp"
 
 namespace cli {
@@ -24,7 +23,7 @@ std::uint32_t count_or(std::string_view flag, const std::optional<std::string>& 
 
 NetworkFile load_network(const std::string& name) {
   std::istringstream text(ratsim::detail::read_text(name));
-  return {name, text.str(), ratsim::astra::read_network(text, name).gpus()};
+  return {name, ratsim::astra::read_network(text, name)};
 }
 
 std::vector<std::string> with_settings_files(std::vector<std::string> files,
@@ -39,13 +38,11 @@ ratsim::Config merge_settings(const SettingsArguments& arguments, ratsim::Config
     config = blaming("--preset", [&] { return ratsim::preset(*arguments.preset); });
   }
   if (const std::optional<NetworkFile>& file = arguments.network) {
-    std::istringstream text(file->text);
-    const ratsim::astra::Network network = ratsim::astra::read_network(text, file->name);
     // The file's rate is spread over the stations that the pod ends up with.
     SettingsArguments others = arguments;
     others.network.reset();
     config.pod.stations = merge_settings(others, config).pod.stations;
-    config = blaming(file->name, [&] { return ratsim::astra::apply_network(network, config); });
+    config = blaming(file->name, [&] { return ratsim::astra::apply_network(file->content, config); });
   }
   if (arguments.file) {
     config = ratsim::read_config(*arguments.file, config);
@@ -68,6 +65,7 @@ ratsim::Config load_settings(const SettingsArguments& arguments) {
   const std::string sources =
       arguments.file ? *arguments.file + (flags.empty() ? "" : " with ") + flags : flags;
   blaming(sources, [&] { ratsim::validate(config); });
+  print_notes(ratsim::notes_on(config));
   return config;
 }
 
@@ -79,12 +77,6 @@ ratsim::TraceReader open_trace(TraceInput& input, const Arguments& arguments, co
   ratsim::TraceReader trace(input.stream(), input.name(), config, options);
   print_notes(trace.notes());
   return trace;
-}
-
-void print_notes(const std::vector<std::string>& notes, std::size_t from) {
-  for (const std::string& note : std::span(notes).subspan(from)) {
-    std::cerr << "ratsim: note: " << note << '\n';
-  }
 }
 
 }  // namespace cli

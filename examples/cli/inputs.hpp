@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "arguments.hpp"
+#include "notes.hpp"
 #include "ratsim/core/config.hpp"
 #include "ratsim/io/trace_reader.hpp"
 #include "trace_input.hpp"
@@ -28,6 +29,5 @@ namespace cli {
 /// The reader refers to `input`.
 [[nodiscard]] ratsim::TraceReader open_trace(TraceInput& input, const Arguments& arguments,
                                              const ratsim::Config& config);
-void print_notes(const std::vector<std::string>& notes, std::size_t from = 0);
 
 }  // namespace cli

@@ -43,17 +43,27 @@ bool same_file(const std::filesystem::path& a, const std::filesystem::path& b) {
          !error;
 }
 
+/// Whether the path is this descriptor, or the file that it is redirected to. Opening that a second time
+/// would overwrite what the descriptor writes.
+bool leads_to(const std::string& path, const std::string& descriptor) {
+  const ratsim::OutputTarget target = ratsim::output_target(path);
+  return target.descriptor ? target.path.filename() == descriptor : same_file(path, "/dev/fd/" + descriptor);
+}
+
 }  // namespace
 
 std::ostream* Outputs::open(std::string_view flag, const std::optional<std::string>& path) {
   if (!path) {
     return nullptr;
   }
-  if (*path == "-") {
+  if (*path == "-" || leads_to(*path, "1")) {
     if (std::exchange(standard_output_taken_, true)) {
       throw ratsim::InputError(fmt::format("{}: only one file can go to standard output", flag));
     }
     return &std::cout;
+  }
+  if (leads_to(*path, "2")) {
+    return &std::clog;
   }
   for (const std::string& other : taken_) {
     if (!other.empty() && same_file(*path, other == "-" ? "/dev/stdin" : other)) {

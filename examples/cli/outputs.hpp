@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "arguments.hpp"
+#include "notes.hpp"
 #include "ratsim/io/json.hpp"
 #include "ratsim/io/output_file.hpp"
 
@@ -43,7 +44,12 @@ concept Printable = requires(const T& result) {
 
 template <Printable Result>
 [[nodiscard]] std::string printed(const Result& result, const OutputArguments& out) {
-  return out.json ? ratsim::detail::dump(to_json(result)) : summary(result);
+  if (!out.json) {
+    return summary(result);
+  }
+  ratsim::Json json = to_json(result);
+  json["notes"] = notes_so_far().texts;
+  return ratsim::detail::dump(json);
 }
 
 }  // namespace cli

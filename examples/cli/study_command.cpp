@@ -55,10 +55,10 @@ void study_command(const Arguments& arguments) {
   if (csv != nullptr) {
     *csv << ratsim::to_csv(ratsim::to_table(result.points));
   }
-  outputs.finish(printed(result, arguments.out));
   if (!arguments.out.report) {
     print_notes({"the report is in " + path});
   }
+  outputs.finish(printed(result, arguments.out));
 }
 
 }  // namespace cli

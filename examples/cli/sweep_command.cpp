@@ -13,6 +13,7 @@
 #include "inputs.hpp"
 #include "outputs.hpp"
 #include "progress.hpp"
+#include "ratsim/sim/setting_notes.hpp"
 #include "ratsim/study/merge.hpp"
 #include "ratsim/study/sweep.hpp"
 #include "ratsim/study/sweep_report.hpp"
@@ -32,6 +33,8 @@ class SweepOutputs {
 
   void finish(const ratsim::SweepResult& result) {
     print_notes(result.notes);
+    // The threads print the workloads' notes in no fixed order.
+    std::ranges::sort(notes_so_far().texts);
     if (csv_ != nullptr) {
       *csv_ << ratsim::to_csv(result);
     }
@@ -47,6 +50,17 @@ class SweepOutputs {
   std::ostream* csv_;
   std::ostream* report_;
 };
+
+/// The settings that no point can feel. In some points, a sweep may well turn off what a setting tunes.
+std::vector<std::string> notes_on_settings(const ratsim::SweepResult& result) {
+  std::vector<ratsim::Config> configs;
+  for (const ratsim::PointResult& point : result.points) {
+    if (point.ok()) {
+      configs.push_back(point.experiment.config);
+    }
+  }
+  return ratsim::notes_on(configs);
+}
 
 void fail_if_any_did(const ratsim::SweepResult& result) {
   if (result.failures() > 0) {
@@ -193,6 +207,7 @@ void sweep_command(const Arguments& arguments) {
   SweepOutputs outputs(arguments.out, inputs_of(arguments, plan, workloads));
   ratsim::SweepResult result = ratsim::sweep(plan, options);
   progress.clear();
+  print_notes(notes_on_settings(result));
   if (result.reused > 0) {
     result.notes.push_back(
         fmt::format("{} of {} points were already done", result.reused, result.points.size()));

@@ -73,6 +73,13 @@ bool is_chakra(const std::string& name) {
   return ratsim::chakra::is_trace(head);
 }
 
+/// A folder counts only if it holds a trace, as a sweep's results may well be named after their generator.
+bool names_workload_file(const std::string& name) {
+  std::error_code ignored;
+  return fs::is_directory(name, ignored) ? !ratsim::chakra::detail::sets_in(name).empty()
+                                         : fs::is_regular_file(name, ignored) || is_chakra(name);
+}
+
 ratsim::Json json_in(const std::string& text, const std::string& name) {
   return blaming(shown(name), [&] { return ratsim::detail::parse_json(text); });
 }
@@ -101,6 +108,8 @@ std::vector<ratsim::WorkloadOption> workload_options() {
                      {"false", "true"},
                      "MSCCL: share input and output where the schedule allows both ways"});
   options.push_back({"mirror", "N", {}, "Chakra: run a trace of one rank on this many GPUs"});
+  options.push_back(
+      {"element_size", "SIZE", {}, "Chakra: bytes in one unit of comm_size, for STAGE (default 1)"});
   options.push_back({"comm_groups", "FILE", {}, "Chakra: the communicator groups (default PREFIX.json)"});
   return options;
 }
@@ -121,7 +130,7 @@ WorkloadSpec merge_workload(const WorkloadArguments& arguments, const SettingsAr
     const std::uint32_t gpus = parse_count("--gpus", *arguments.gpus);
     spec.gpus = blaming("--gpus", [&] { return ratsim::detail::checked_gpus(gpus); });
   } else if (settings.network && !spec.gpus && ratsim::is_generator(spec.name)) {
-    spec.gpus = settings.network->gpus;
+    spec.gpus = settings.network->content.gpus();
   }
   if (arguments.size) {
     spec.size = blaming("--size", [&] { return ratsim::parse_byte_count(*arguments.size); });
@@ -133,20 +142,29 @@ WorkloadSpec merge_workload(const WorkloadArguments& arguments, const SettingsAr
 }
 
 ratsim::Workload Workloads::make(const WorkloadSpec& spec, const ratsim::Config& config) {
+  if (ratsim::is_generator(spec.name) && names_workload_file(spec.name)) {
+    throw InputError(fmt::format("{0}: is both a generator and a file or trace here; write ./{0} or {1}{0}",
+                                 spec.name, ratsim::generator_prefix));
+  }
+  ratsim::Workload workload = open(spec, config, network_ ? &*network_ : nullptr);
+  if (network_) {
+    blaming(network_->name, [&] { ratsim::astra::check_workload(network_->content, workload); });
+  }
+  return workload;
+}
+
+ratsim::Workload Workloads::open(const WorkloadSpec& spec, const ratsim::Config& config,
+                                 const NetworkFile* network) {
   const auto generate = [&] {
     std::vector<std::string> notes;
     ratsim::Workload made =
         ratsim::generate(spec, config, [this](const std::string& file) { return text(file); }, &notes);
     return ratsim::Imported{std::move(made), std::move(notes)};
   };
-  const auto read = [&] { return is_chakra(spec.name) ? import_chakra(spec, config) : import(spec, config); };
+  const auto read = [&] {
+    return is_chakra(spec.name) ? import_chakra(spec, config, network) : import(spec, config);
+  };
   ratsim::Imported imported = ratsim::is_generator(spec.name) ? generate() : read();
-  if (network_ && imported.workload.gpus() > network_->gpus) {
-    throw InputError(fmt::format("{}: has {} GPUs, but {} only {}", shown(spec.name),
-                                 imported.workload.gpus(), network_->name, network_->gpus));
-  }
-  const std::scoped_lock lock(mutex_);
-  std::erase_if(imported.notes, [this](const std::string& note) { return !noted_.insert(note).second; });
   print_notes(imported.notes);
   return std::move(imported.workload);
 }
@@ -177,11 +195,16 @@ ratsim::Imported Workloads::import(const WorkloadSpec& spec, const ratsim::Confi
   return import_plan(stream, spec, config);
 }
 
-ratsim::Imported Workloads::import_chakra(const WorkloadSpec& spec, const ratsim::Config& config) {
+ratsim::Imported Workloads::import_chakra(const WorkloadSpec& spec, const ratsim::Config& config,
+                                          const NetworkFile* network) {
   OptionReader given(spec, config);
   ratsim::chakra::Options options;
   given.count("mirror", options.mirror);
-  given.choice("algorithm", options.algorithm, {"all_pairs", "ring"});
+  given.choice("algorithm", options.algorithm, {"all_pairs", "ring", "hierarchical"});
+  given.read("element_size", options.element_size, ratsim::parse_byte_count);
+  if (network != nullptr) {
+    options.dimensions = ratsim::astra::tiers_of(network->content);
+  }
   given.choice("buffers", options.fresh_buffers, {"reused", "fresh"});
   given.operation_rate(options.operations_per_second);
   const std::pair key(spec.name, given.text("comm_groups"));
@@ -209,7 +232,12 @@ ratsim::Imported Workloads::import_jobs(const WorkloadSpec& spec, const ratsim::
         throw InputError(fmt::format("{}: a job cannot be a file of jobs", job.workload.name));
       }
     }
-    return ratsim::Imported{ratsim::side_by_side(ratsim::make_jobs(jobs, config, factory()), spec.gpus)};
+    // A job need not fill the network.
+    ratsim::WorkloadFactory parts = factory();
+    parts.make = [this](const WorkloadSpec& job, const ratsim::Config& own) {
+      return open(job, own, nullptr);
+    };
+    return ratsim::Imported{ratsim::side_by_side(ratsim::make_jobs(jobs, config, parts), spec.gpus)};
   });
 }
 

@@ -36,11 +36,14 @@ class Workloads {
   [[nodiscard]] ratsim::WorkloadFactory factory();
 
  private:
+  /// A trace must fill `network`, if there is one.
+  [[nodiscard]] ratsim::Workload open(const ratsim::WorkloadSpec& spec, const ratsim::Config& config,
+                                      const NetworkFile* network);
   [[nodiscard]] const std::string& text(const std::string& file);
   [[nodiscard]] std::string fingerprint(const std::string& name);
   [[nodiscard]] ratsim::Imported import(const ratsim::WorkloadSpec& spec, const ratsim::Config& config);
-  [[nodiscard]] ratsim::Imported import_chakra(const ratsim::WorkloadSpec& spec,
-                                               const ratsim::Config& config);
+  [[nodiscard]] ratsim::Imported import_chakra(const ratsim::WorkloadSpec& spec, const ratsim::Config& config,
+                                               const NetworkFile* network);
   [[nodiscard]] ratsim::Imported import_jobs(const ratsim::WorkloadSpec& spec, const ratsim::Config& config);
   void note_chakra_files(const std::string& name, std::vector<std::string>& files);
 
@@ -49,7 +52,6 @@ class Workloads {
   std::map<std::string, std::string> contents_;
   std::map<std::pair<std::string, std::optional<std::string>>, ratsim::chakra::Trace> traces_;
   std::set<std::string> files_;
-  std::set<std::string> noted_;
 };
 
 /// Whether JSON text is a plan or a file of jobs.

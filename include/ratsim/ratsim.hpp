@@ -21,6 +21,7 @@
 #include "ratsim/sim/presets.hpp"
 #include "ratsim/sim/replay.hpp"
 #include "ratsim/sim/run.hpp"
+#include "ratsim/sim/setting_notes.hpp"
 #include "ratsim/sim/settings.hpp"
 #include "ratsim/sim/validate.hpp"
 #include "ratsim/study/fabrics_study.hpp"

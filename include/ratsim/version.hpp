@@ -5,6 +5,6 @@
 namespace ratsim {
 
 // CMakeLists.txt reads the version from this line.
-inline constexpr std::string_view version = "0.1.0";
+inline constexpr std::string_view version = "0.2.0";
 
 }  // namespace ratsim

@@ -80,15 +80,16 @@ class Samples(ProgramTest):
     def test_one_rank_is_mirrored(self):
         result = self.result("run", DATA / "chakra" / "pytorch_rank0" / "chakra.0.et.gz", "--mirror", 8, *COARSE)
         self.assertEqual(result["bytes"], 7 * 212_904 + 2 * 7 * 102_228_128)
+        self.assertGreater(result["communication"]["added_ns"], 1000)
 
-    def test_switches_become_a_fabric_and_rings_are_refused(self):
+    def test_switches_and_rings_become_a_fabric(self):
         for name in ["HGX-H100-validated.yml", "hgx_h100_8gpu.yml"]:
             result = self.result("run", "alltoall", "--network", DATA / "astra-config" / name)
             self.assertEqual((result["gpus"], result["node_requests"]), (8, 0))
             # Four links, the local fabric three times and memory, then 7/8 MiB at 400 GiB/s and one more port.
             self.assertAlmostEqual(result["ideal_time_ns"], 4 * 936.25 + 3 * 120 + 150 + 7 / 8 / 1024 / 400 * 1e9, delta=150)
-        for name in ["Ring_16npus.yml", "hgx_h100_32gpu.yml"]:
-            self.assertIn("Ring", self.ratsim("config", "--network", DATA / "astra-config" / name, status=2).stderr.replace(name, ""))
+        for name, gpus in [("Ring_16npus.yml", 16), ("hgx_h100_32gpu.yml", 32)]:
+            self.assertEqual(self.result("run", "alltoall", "--network", DATA / "astra-config" / name)["gpus"], gpus)
 
     def test_every_recording_routes_its_tokens(self):
         shapes = {"esft": (6, []), "olmoe": (8, []), "mixtral": (2, ["--top-k", 2])}

@@ -67,7 +67,7 @@ class Workloads(ProgramTest):
     def test_a_network_file_keeps_its_rate_and_its_size(self):
         network = self.write("n.yml", "topology: [Switch]\nnpus_count: [4]\nbandwidth: [1]\nlatency: [100]\n")
         self.assertEqual(self.result("config", "--network", network, "--set", "pod.stations=2")["fabric"]["link_bandwidth"], f"{4 << 30}b/s")
-        self.assertIn("n.yml only 4", self.ratsim("run", "alltoall", "--gpus", 8, "--network", network, status=2).stderr)
+        self.assertIn("n.yml: has only 4", self.ratsim("run", "alltoall", "--gpus", 8, "--network", network, status=2).stderr)
         self.assertIn("whole GPU", self.ratsim("sweep", "--vary", "pod.stations=2,4", "--network", network, status=2).stderr)
 
     def test_groups_may_be_lists_in_a_job(self):

@@ -51,11 +51,10 @@ TEST_CASE("A Chakra attribute may be of any integer kind, or have no value") {
   CHECK(parse(file_of({compute(1, 1) + raw_attribute("is_cpu_op", number_field(7, 1))})).nodes.at(0).on_host);
 }
 
-TEST_CASE("A Chakra node waits for its data dependencies only, wherever they are in the file") {
-  const std::string control = number_field(4, 77) + number_field(4, 5);
+TEST_CASE("A Chakra node waits for its data dependencies, wherever they are in the file") {
   const std::string unpacked_twice = number_field(5, 0) + number_field(5, 0);
-  CHECK(steps(lower({{compute(5, 2) + control + unpacked_twice + text_field(40, "unknown"), compute(0, 3)},
-                     {}})) == Lines{"0: 3us", "0: 2us 0"});
+  CHECK(steps(lower({{compute(5, 2) + unpacked_twice + text_field(40, "unknown"), compute(0, 3)}, {}})) ==
+        Lines{"0: 3us", "0: 2us 0"});
 }
 
 TEST_CASE("A damaged Chakra file is refused with its cause") {
@@ -188,12 +187,6 @@ TEST_CASE("Chakra nodes that move no data keep their place in the graph, with a 
   CHECK(steps(imported) == Lines{"0: 3us", "0: 0us 0!", "0: 4us 1", "0: 5us 2"});
   CHECK_THAT(notes(imported),
              contains("1 host-side") && contains("1 memory") && contains("1 node(s) have no type"));
-
-  const std::string partial = raw_attribute("involved_dim", text_field(28, text_field(1, "\1\0"s)));
-  const chakra::Rank rank =
-      parse(file_of({call(1, CommType::all_to_all, 8) + partial}, schema("symbolic_tensor_network")));
-  CHECK_THAT(notes(chakra::to_workload({.ranks = {rank, rank}})),
-             contains("STAGE") && contains("2 collective(s) leave"));
 }
 
 TEST_CASE("A Chakra collective's size is one rank's input") {
@@ -232,11 +225,11 @@ TEST_CASE("Chakra sends pair with receives in order, for each tag") {
             {{send_to(1, 1, 10) + attribute("comm_type", 5), send_to(2, 1, 20) + tagged, send_to(3, 1, 30)},
              {receive_from(1, 0, 20) + tagged + attribute("comm_type", 6), receive_from(2, 0, 10, {1}),
               receive_from(3, 0, 30, {2})}})) ==
-        Lines{"0>1 10B", "0>1 20B", "0>1 30B", "1: 0us 1d!", "1: 0us 3! 0d!", "1: 0us 4! 2d!"});
+        Lines{"0>1 10B", "0>1 20B 0", "1: 0us 1d!", "1: 0us 2! 0d!", "0>1 30B 1", "1: 0us 3! 4d!"});
   // A call counts after those that it depends on.
   CHECK(steps(lower({{send_to(2, 1, 20, {1}), send_to(1, 1, 10)},
                      {receive_from(1, 0, 10), receive_from(2, 0, 20)}})) ==
-        Lines{"0>1 10B", "0>1 20B 0", "1: 0us 0d!", "1: 0us 1d!"});
+        Lines{"0>1 10B", "1: 0us 0d!", "0>1 20B 0", "1: 0us 2d!"});
 }
 
 TEST_CASE("Chakra buffers are reused or fresh") {

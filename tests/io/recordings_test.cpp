@@ -1,7 +1,6 @@
-// Matrices, routing, request traces and ASTRA-sim's networks.
+// Matrices, routing and request traces.
 #include <sstream>
 
-#include "ratsim/io/astra_yaml.hpp"
 #include "ratsim/io/prompt_reader.hpp"
 #include "ratsim/io/routing_reader.hpp"
 #include "ratsim/io/traffic_matrix.hpp"
@@ -102,31 +101,6 @@ TEST_CASE("Request traces give prompts in order of arrival, from time 0") {
     CHECK_REFUSED("f:2: timestamp: '" + time + "' is not a time",
                   from_text(read_prompts, "timestamp,contexttokens,generatedtokens\n" + time + ",1,1\n"));
   }
-}
-
-TEST_CASE("ASTRA-sim's switches become the pod, the network and the sites") {
-  const astra::Network network =
-      from_text(astra::read_network,
-                "# three levels\ntopology: [ Switch, Switch, Switch ]\nnpus_count: [ 8, 4, 2 ]\nbandwidth: [ "
-                "400.0, 50, 12.5 ]  # GB/s\nlatency:\n- 936.25\n- 1000\n- 5000\n");
-  const Config config = astra::apply_network(network);
-  CHECK(network.gpus() == 64);
-  CHECK(config.fabric.link_bandwidth == BitsPerSecond(std::uint64_t{25} << 33U));
-  CHECK(
-      (config.fabric.link_latency == Duration(936250_ps) && config.fabric.switch_latency == Duration(0_ns)));
-  CHECK(config.scale_out == Config::ScaleOut{.pod_gpus = 8,
-                                             .bandwidth = BitsPerSecond(std::uint64_t{50} << 33U),
-                                             .latency = 2_us});
-  CHECK(config.scale_across == Config::ScaleAcross{32, 0_m, 10_us, Ratio(4)});
-  const std::string rest = "npus_count: [8]\nbandwidth: [1]\nlatency: [1]\n";
-  CHECK_REFUSED("f: topology: dimension 1 is 'Ring'",
-                from_text(astra::read_network, "topology: [Ring]\n" + rest));
-  CHECK_REFUSED("npus_count: needs as many",
-                from_text(astra::read_network, "topology: [Switch, Switch]\n" + rest));
-  CHECK_REFUSED("line 5: 'latency': appears twice",
-                from_text(astra::read_network, "topology: [Switch]\n" + rest + "latency: [2]"));
-  CHECK_REFUSED("the nearest is topology", from_text(astra::read_network, "topologie: [Switch]\n" + rest));
-  CHECK_REFUSED("f: line ", from_text(astra::read_network, "topology: [Switch\n" + rest));
 }
 
 }  // namespace recordings_tests

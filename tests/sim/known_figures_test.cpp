@@ -3,11 +3,16 @@
 #include "support/catch.hpp"
 #include "support/simulate.hpp"
 
+namespace known_figures {
 namespace {
 
 using namespace ratsim;
-using support::settings;
-using support::simulate;
+
+/// Those programs had a receive buffer without end.
+RunResult simulate(const Workload& workload, std::vector<std::string> changes = {}) {
+  changes.insert(changes.begin(), "fabric.credits=unlimited");
+  return support::simulate(workload, support::settings(changes));
+}
 
 void check_run(const RunResult& result, std::uint64_t requests, double time_ns, double hits, double merges,
                std::uint64_t walks) {
@@ -30,11 +35,11 @@ TEST_CASE("When the L1s thrash, a small L2 costs walks, and only with credits an
   const Workload workload = alltoall({64, 128_MiB});
   const RunResult preset = simulate(workload);
   check_run(preset, 31'457'280, 82366.2, 0.510, 0.330, 3840);
-  const RunResult small_l2 = simulate(workload, settings({"l2.entries=16"}));
+  const RunResult small_l2 = simulate(workload, {"l2.entries=16"});
   CHECK(static_cast<double>(small_l2.stats.mmu.walks) / 3840 == Approx(97).epsilon(0.03));
   CHECK(to_nanoseconds(small_l2.time) == Approx(82366.2).epsilon(0.01));
-  CHECK(to_nanoseconds(simulate(workload, settings({"fabric.credits=256"})).time) ==
-        Approx(96'500).epsilon(0.03));
+  CHECK(to_nanoseconds(simulate(workload, {"fabric.credits=256"}).time) == Approx(96'500).epsilon(0.03));
 }
 
 }  // namespace
+}  // namespace known_figures

@@ -55,6 +55,30 @@ TEST_CASE("Each kind of request has its idle round trip") {
   CHECK(ideal(1, Op::load) == 1230_ns + 2 * 10_ps + 2 * 125_ps);
 }
 
+TEST_CASE("The wait for a credit is a part of the round trip") {
+  Workload two(8);
+  two.add({.source = 0, .destination = 4, .bytes = 512_B});
+  const RoundTrips trips =
+      simulate(two, settings({"fabric.routing=pair", "fabric.credits=1"})).stats.round_trips;
+  // The first request reaches the MMU at 1,026 ns, is done 1,280 ns later and passes the port in 2.56 ns. Its
+  // credit is back 300 ns after that. The second has been at the switch's port since 725.12 ns.
+  CHECK(trips.credits == 1026_ns + 1280_ns + 2560_ps + 300_ns - 725120_ps);
+  CHECK(simulate(two, settings({"fabric.routing=pair"})).stats.round_trips.credits == 0_ps);
+}
+
+TEST_CASE("Communication is the time in which any transfer is under way") {
+  Workload spaced(8);
+  const StepId first = spaced.add({.source = 0, .destination = 4, .bytes = 256_B});
+  spaced.add({.source = 1, .destination = 5, .bytes = 256_B, .earliest = 1_us});
+  const StepId compute = spaced.add_delay({.gpu = 0, .duration = 50_us}, {first});
+  spaced.add({.source = 0, .destination = 0, .bytes = 256_B}, {compute});
+  spaced.add({.source = 2, .destination = 6, .bytes = 256_B, .earliest = 20_us});
+  // An idle round trip takes 2,438.56 ns, and the first two overlap by all but 1 us.
+  const Times communication = simulate(spaced).communication;
+  CHECK(communication.ideal_time == 2 * 2'438'560_ps + 1_us);
+  CHECK(communication.added() == 2 * 1280_ns);
+}
+
 TEST_CASE("The parts of a round trip are where the rules put them") {
   const PodStats stats = simulate(only({.destination = 4, .bytes = 256_B})).stats;
   CHECK(stats.round_trips == RoundTrips{122560_ps, 903440_ps, 1280_ns, 2560_ps, 270_ns, 1140_ns});

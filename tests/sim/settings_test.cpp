@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "ratsim/sim/presets.hpp"
+#include "ratsim/sim/setting_notes.hpp"
 #include "ratsim/sim/validate.hpp"
 #include "support/catch.hpp"
 #include "support/random_settings.hpp"
@@ -94,6 +96,7 @@ TEST_CASE("Every setting changes a result") {
       {"mmu.large_pages", "1GiB"},
       {"mmu.coalesce", "4"},
       {"range.entries", "1"},
+      {"mmu.fragment_size", "mmu.strict=false mmu.map=[] mmu.coalesce=4 4MiB"},
       {"isolation.check", "true"},
       {"isolation.check_latency", "isolation.check=true 1ns"},
       {"isolation.grants", "isolation.check=true 0x0:1GiB:rw:all,0x0:1MiB:-:2:1"},
@@ -142,6 +145,27 @@ TEST_CASE("Every setting changes a result") {
     set(reread, info.key, get(config, info.key));
     CHECK(reread == config);
   }
+}
+
+TEST_CASE("Every preset has the credits of the rule, and no setting that does nothing") {
+  // Two ports of 2.56 ns, two links of 300 ns and a hit of 50 ns.
+  CHECK(credit_loop_requests(Config()) == Approx(655.12 / 2.56));
+  for (const Preset& known : all_presets()) {
+    INFO(known.name);
+    const Config config = preset(known);
+    CHECK(config.fabric.credits == credits_for(config));
+    CHECK(notes_on(config).empty());
+  }
+}
+
+TEST_CASE("A setting that tunes something which is off gets a note") {
+  using Notes = std::vector<std::string>;
+  CHECK(notes_on(settings({"prefetch.ahead=2"})) ==
+        Notes{"prefetch.ahead has no effect without prefetch.policy or prefetch.guide"});
+  CHECK(notes_on(settings({"prefetch.ahead=2", "prefetch.policy=stride"})).empty());
+  CHECK(notes_on(std::vector{settings({"prefetch.ahead=2"}), settings({"prefetch.policy=stride"})}).empty());
+  CHECK(notes_on(settings({"mmu.coalesce=8", "mmu.fragment_size=2MiB"})).size() == 1);
+  CHECK_THAT(notes_on(settings({"fabric.credits=64"})).at(0), contains("25%") && contains("credits=512"));
 }
 
 TEST_CASE("A bad setting is refused by its key") {

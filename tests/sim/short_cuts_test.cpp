@@ -2,6 +2,7 @@
 #include <vector>
 
 #include "ratsim/sim/run.hpp"
+#include "ratsim/sim/settings.hpp"
 #include "ratsim/study/generators.hpp"
 #include "ratsim/workload/jobs.hpp"
 #include "support/catch.hpp"
@@ -38,6 +39,7 @@ Traced traced(const Workload& workload, const Config& config, std::uint32_t thre
 TEST_CASE("Threads and short cuts change no result") {
   const std::vector<std::pair<WorkloadSpec, std::vector<std::string>>> cases = {
       {{"alltoall", 16, 1_MiB}, {}},
+      {{"alltoall", 16, 2_MiB}, {"fabric.credits=512", "mmu.page_size=64KiB", "mmu.coalesce=4"}},
       {{"alltoall", 12, 1536_KiB},
        {"mmu.page_size=4KiB", "l1.entries=8", "fabric.tags=300", "pod.stations=4"}},
       {{"alltoall", 40, 320_KiB, {{"layout", "paged"}}},
@@ -52,7 +54,12 @@ TEST_CASE("Threads and short cuts change no result") {
   };
   for (const auto& [spec, settings] : cases) {
     INFO(spec.name << " on " << *spec.gpus);
-    const Config config = support::settings(settings);
+    Config config;
+    // Most short cuts need a receive buffer without end.
+    config.fabric.credits = unlimited;
+    for (const std::string& assignment : settings) {
+      set(config, assignment);
+    }
     const Workload workload = generate(spec, config);
     const Traced plain = traced(workload, config, 1, false);
     REQUIRE(plain.stats.remote_requests > 10'000);
@@ -81,7 +88,8 @@ WorkloadSpec random_steady_work(support::Dice& dice) {
 }
 
 std::vector<std::string> random_steady_pod(support::Dice& dice) {
-  return {"pod.stations=" + one_of(dice, {"1", "2", "3"}),
+  return {"fabric.credits=unlimited",
+          "pod.stations=" + one_of(dice, {"1", "2", "3"}),
           "pod.gpus_per_node=" + one_of(dice, {"1", "1", "2"}),
           "fabric.tags=" + one_of(dice, {"30", "150", "400", "2048"}),
           "fabric.link_latency=" + one_of(dice, {"10ns", "77ns", "300ns"}),

@@ -208,6 +208,8 @@ TEST_CASE("A shard is given, or taken from the launcher") {
                                               {"SLURM_ARRAY_TASK_COUNT", "4"}, {"SLURM_PROCID", "1"}};
   CHECK(shard("2/8", array) == Shard{2, 8});
   CHECK(shard("slurm", array) == Shard{2, 4});
+  array["SLURM_ARRAY_TASK_STEP"] = "1";  // as for --array=1,3,5,7
+  CHECK(shard("slurm", array) == Shard{2, 4});
   array["SLURM_STEP_NUM_TASKS"] = "3";
   CHECK(shard("slurm", array) == Shard{7, 12});
   array["SLURM_ARRAY_TASK_MAX"] = "9";

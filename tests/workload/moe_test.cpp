@@ -66,6 +66,32 @@ TEST_CASE(
   }
 }
 
+TEST_CASE("DeepEP V2 sends a token once to a GPU, into its source's range, between two barriers") {
+  // A dispatched token takes 128 + 32 + 32 B, and a combined one 256 + 32 B. Both of GPU 0's tokens have an
+  // expert on GPU 1, and one of GPU 1's has both its experts on GPU 0.
+  const Workload workload = moe(tiny(MoeLayout::deepep_v2));
+  const auto flags = [](GpuId from, std::uint64_t npa, Bytes bytes) {
+    return Transfer{from, 1 - from, Npa(npa), bytes, Op::store, 0, 0_ps, bytes};
+  };
+  const auto between_barriers = [&](Transfers data) {
+    for (const bool before : {true, false}) {
+      data.insert(before ? data.begin() : data.end(), {flags(0, 8, 4_B), flags(1, 8, 4_B)});
+    }
+    return data;
+  };
+  constexpr std::uint64_t counts = 24'592;
+  const Npa buffer = Npa{} + 14_MiB;
+  CHECK(call(workload, 0) == between_barriers({flags(0, counts, 8_B),
+                                               flags(0, counts + 16, 16_B),
+                                               {0, 1, buffer, 2 * 192_B},
+                                               flags(1, counts + 8, 8_B),
+                                               flags(1, counts + 32, 16_B),
+                                               {1, 0, buffer + 2 * 192_B, 192_B}}));
+  CHECK(call(workload, 1) ==
+        between_barriers(
+            {{1, 0, buffer + 2 * 288_B, 256_B}, {1, 0, buffer + 3 * 288_B, 256_B}, {0, 1, buffer, 256_B}}));
+}
+
 TEST_CASE("DeepEP's addresses follow its formulas, and each flag follows its data") {
   // Signal arrays are 128 B, and areas 4 x 2 x 260 B. The receive areas start at 4,416 and 6,496.
   const Workload workload = moe(tiny(MoeLayout::deepep));

@@ -36,6 +36,7 @@ struct Config {
     std::vector<Bytes> large_pages{};
     std::uint32_t coalesce = 1;
     std::uint32_t seed = 1;
+    std::optional<Bytes> fragment_size = unlimited;
     friend bool operator==(const Mmu&, const Mmu&) = default;
   } mmu{};
 

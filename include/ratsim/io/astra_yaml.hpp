@@ -13,34 +13,12 @@
 #include "ratsim/core/config.hpp"
 #include "ratsim/core/detail/checks.hpp"
 #include "ratsim/core/parse.hpp"
+#include "ratsim/io/astra_network.hpp"
 #include "ratsim/io/detail/text_decoder.hpp"
 
 namespace ratsim::astra {
 
-/// One level of switches.
-struct Dimension {
-  GpuId npus = 2;
-  /// Of one link, each way.
-  BitsPerSecond bandwidth{};
-  /// Of one link; a way through the switch has two.
-  Picoseconds latency{};
-};
-
-struct Network {
-  std::vector<Dimension> dimensions{};
-
-  [[nodiscard]] GpuId gpus() const {
-    GpuId total = 1;
-    for (const Dimension& dimension : dimensions) {
-      total *= dimension.npus;
-    }
-    return total;
-  }
-};
-
 namespace detail {
-
-using namespace ratsim::detail;
 
 using Lists = std::map<std::string, std::vector<std::string>>;
 
@@ -82,22 +60,19 @@ inline constexpr std::array<std::string_view, 4> keys = {"topology", "npus_count
                  : throw ConfigError(key,
                                      fmt::format("{} is not a number from 0 up", quote(lists.at(key)[at])));
   };
-  if (const std::string& topology = lists.at("topology")[at]; topology != "Switch") {
-    throw ConfigError("topology", fmt::format("dimension {} is {}, and only Switch is a Clos fabric", at + 1,
-                                              quote(topology)));
+  const std::string& topology = lists.at("topology")[at];
+  const auto* const known = std::ranges::find(topology_names, topology);
+  if (known == topology_names.end()) {
+    throw ConfigError("topology", fmt::format("dimension {} is {}, which is not one of {}", at + 1,
+                                              quote(topology), join(topology_names)));
   }
   // ASTRA-sim says GB/s, but converts with 2^30.
   return {.npus = checked_count(
               "npus_count",
               blaming("npus_count", [&] { return parse_as<GpuId>(lists.at("npus_count")[at]); }), max_gpus),
           .bandwidth = checked_rate("bandwidth", BitsPerSecond(scaled("bandwidth", std::uint64_t{8} << 30U))),
-          .latency = Picoseconds(scaled("latency", 1000))};
-}
-
-inline void check_dimensions(std::size_t count) {
-  if (count == 0 || count > 3) {
-    throw ConfigError("topology", fmt::format("has {} dimensions; there are tiers for 1 to 3", count));
-  }
+          .latency = Picoseconds(scaled("latency", 1000)),
+          .topology = static_cast<Topology>(known - topology_names.begin())};
 }
 
 }  // namespace detail
@@ -120,39 +95,6 @@ inline void check_dimensions(std::size_t count) {
     detail::checked_gpus(network.gpus());
     return network;
   });
-}
-
-/// `config` with this fabric. The first dimension is the scale-up pod, whose rate is spread over the
-/// stations; the second is the scale-out network, and the third joins sites.
-[[nodiscard]] inline Config apply_network(const Network& network, Config config = {}) {
-  detail::check_dimensions(network.dimensions.size());
-  const Config usual;
-  const Dimension& pod = network.dimensions.front();
-  config.pod.gpus_per_node = 1;
-  config.fabric.link_bandwidth = pod.bandwidth / detail::checked_stations(config);
-  config.fabric.link_latency = pod.latency;
-  config.fabric.switch_latency = 0_ns;
-  config.spine = usual.spine;
-  config.scale_out = usual.scale_out;
-  config.scale_across = usual.scale_across;
-  config.scale_out.pod_gpus = pod.npus;
-  if (network.dimensions.size() > 1) {
-    config.scale_out.bandwidth = network.dimensions[1].bandwidth;
-    config.scale_out.latency = 2 * network.dimensions[1].latency;
-  }
-  if (network.dimensions.size() > 2) {
-    const Dimension& sites = network.dimensions[2];
-    if (sites.bandwidth > config.scale_out.bandwidth) {
-      throw ConfigError("bandwidth",
-                        "the third dimension is faster than the second, through whose links it goes here");
-    }
-    config.scale_across = {.site_gpus = pod.npus * network.dimensions[1].npus,
-                           .distance = 0_m,
-                           .latency = 2 * sites.latency,
-                           .oversubscription = Ratio(
-                               detail::ratio(config.scale_out.bandwidth.count(), sites.bandwidth.count()))};
-  }
-  return config;
 }
 
 }  // namespace ratsim::astra

@@ -16,28 +16,53 @@
 
 namespace ratsim {
 
-/// A file that appears whole or not at all. It is written beside its place and renamed by `commit`.
-/// A pipe or a device is written directly.
+/// Where writing to a path leads.
+struct OutputTarget {
+  /// The end of its chain of links, which need not exist.
+  std::filesystem::path path;
+  /// Whether that is an open descriptor, as for /dev/stdout. Its file name is then the descriptor's number.
+  bool descriptor = false;
+};
+
+[[nodiscard]] inline OutputTarget output_target(std::filesystem::path path) {
+  namespace fs = std::filesystem;
+  constexpr int most_links = 40;
+  std::error_code error;
+  for (int links = 0; links < most_links; ++links) {
+    if (fs::equivalent(fs::absolute(path, error).parent_path(), "/dev/fd", error)) {
+      return {path, true};
+    }
+    const fs::path next = fs::read_symlink(path, error);
+    if (error) {
+      return {path};
+    }
+    path = path.parent_path() / next;
+  }
+  throw InputError(fmt::format("{}: cannot be written: its links form a loop", path.string()));
+}
+
+/// A file that appears whole or not at all. It is written beside its place and renamed by `commit`, and keeps
+/// the mode of the file that it replaces. A pipe, a device or an open descriptor is appended to directly.
 class OutputFile {
  public:
-  explicit OutputFile(const std::filesystem::path& path) : name_(path), target_(path) {
+  explicit OutputFile(const std::filesystem::path& path) : name_(path) {
     namespace fs = std::filesystem;
     std::error_code error;
     const fs::file_status status = fs::status(path, error);
     if (path.empty() || fs::is_directory(status)) {
       throw InputError(fmt::format("'{}' is not the name of a file", path.string()));
     }
-    // /dev/stdout may lead to a regular file, which others then have open.
-    const bool descriptor = path.parent_path() == "/dev" || path.parent_path().filename() == "fd";
-    if (!descriptor && (!fs::exists(status) || fs::is_regular_file(status))) {
-      // Writing through a link must not replace the link.
-      const fs::path resolved = fs::weakly_canonical(path, error);
-      target_ = error ? path : resolved;
+    const OutputTarget target = output_target(path);
+    target_ = target.path;
+    if (!target.descriptor && (!fs::exists(status) || fs::is_regular_file(status))) {
       partial_ = target_.parent_path() / fmt::format(".ratsim-{:08x}.partial", std::random_device()());
     }
-    stream_.open(partial_.empty() ? target_ : partial_, std::ios::binary);
+    stream_.open(partial_.empty() ? target_ : partial_, std::ios::binary | std::ios::app);
     if (!stream_) {
       throw InputError(failure(std::error_code(errno, std::generic_category())));
+    }
+    if (!partial_.empty() && fs::exists(status)) {
+      fs::permissions(partial_, status.permissions(), error);
     }
   }
 

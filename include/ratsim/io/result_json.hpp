@@ -76,6 +76,7 @@ inline void add_comparison(Json& json, const Comparison& result) {
     json["round_trip_ns"][std::string(name)] =
         detail::ratio(detail::ticks(result.stats.round_trips.*part), result.stats.remote_requests) / 1e3;
   }
+  detail::add_times(json["communication"], result.communication);
   json["iterations"] = Json::array();
   for (const Comparison& iteration : result.iterations) {
     detail::add_comparison(json["iterations"].emplace_back(), iteration);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -84,6 +85,26 @@ namespace detail {
                      in_ns(times.time), in_ns(times.ideal_time), in_ns(times.added()));
 }
 
+inline constexpr std::string_view why_negative =
+    "A negative added time is no gain from translation: its delays changed which transfers meet at a port.";
+
+/// Whether idle time or compute dilutes the slowdown.
+[[nodiscard]] inline bool hides_cost(double ideal_time, double ideal_communication) {
+  return ideal_communication > 0 && ideal_communication < 0.95 * ideal_time;
+}
+
+/// Lines that keep the headline from misleading.
+[[nodiscard]] inline std::string qualifications(const RunResult& result) {
+  const auto negative = [](const Times& times) { return times.added() < 0_ps; };
+  const bool hidden =
+      hides_cost(to_nanoseconds(result.ideal_time), to_nanoseconds(result.communication.ideal_time));
+  const bool any_negative = (hidden && negative(result.communication)) ||
+                            std::ranges::any_of(result.iterations, negative) ||
+                            std::ranges::any_of(result.sections, negative);
+  return (hidden ? "Communication alone " + headline(result.communication) : "") +
+         (any_negative ? fmt::format("{}\n", why_negative) : "");
+}
+
 [[nodiscard]] inline std::string section_rows(const RunResult& result) {
   constexpr std::size_t shown = 8;
   const std::vector<SectionResult>& sections = result.sections;
@@ -118,6 +139,7 @@ namespace detail {
     text += detail::iteration_row(result, 0) + detail::iteration_row(result, 1) +
             (count > 2 ? detail::iteration_row(result, count - 1) : "");
   }
+  text += detail::qualifications(result);
   text += fmt::format("{} bytes moved between {} GPUs\n", detail::grouped(stats.bytes.count()), result.gpus);
   if (result.pages > 1) {
     text += fmt::format("Up to {} pages are translated at one GPU\n", detail::grouped(result.pages));

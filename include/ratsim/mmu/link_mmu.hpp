@@ -59,6 +59,8 @@ class LinkMMU {
   }
 
   void map(const Mapping& mapping) { shared_.page_table().map(mapping); }
+  /// In place of `map`: every NPA, in fragments of `mmu.fragment_size`.
+  void map_all() { shared_.page_table().map_all(); }
   [[nodiscard]] const PageTable<typename Policy::Frames>& page_table() const { return shared_.page_table(); }
 
   // These three act in cycle `now()`, behind the requests that have arrived; see docs/mechanisms.md. Each

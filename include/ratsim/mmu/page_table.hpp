@@ -15,6 +15,7 @@
 #include "ratsim/core/config.hpp"
 #include "ratsim/core/error.hpp"
 #include "ratsim/core/parse.hpp"
+#include "ratsim/mmu/detail/buffer_backing.hpp"
 #include "ratsim/mmu/detail/touched_pages.hpp"
 #include "ratsim/mmu/frame_allocator.hpp"
 #include "ratsim/mmu/layout.hpp"
@@ -29,7 +30,8 @@ class PageTable {
       : layout_(config),
         strict_(config.mmu.strict),
         group_(layout_.page_size() * config.mmu.coalesce),
-        frames_(layout_.page_size()) {
+        frames_(layout_.page_size()),
+        backing_(config, layout_) {
     for (const Mapping& mapping : config.mmu.map) {
       try {
         map(mapping);
@@ -40,6 +42,10 @@ class PageTable {
   }
 
   [[nodiscard]] const TableLayout& layout() const { return layout_; }
+
+  /// Maps every NPA of every tenant, in fragments of `mmu.fragment_size`. Call it before anything else: such
+  /// a table takes no other mapping.
+  void map_all() { all_mapped_ = true; }
 
   /// Maps whole pages that are not mapped yet. Several NPA ranges may share SPAs.
   void map(const Mapping& mapping) {
@@ -61,6 +67,7 @@ class PageTable {
 
   /// Whole pages, which need not be mapped.
   void unmap(Npa npa, Bytes bytes, TenantId tenant = 0) {
+    check_changeable();
     if (bytes == 0_B || (npa.value() | bytes.count()) % layout_.page_size().count() != 0) {
       throw InputError(fmt::format("cannot unmap {} at NPA {}: both must be whole {} pages", to_string(bytes),
                                    to_string(npa), to_string(layout_.page_size())));
@@ -74,16 +81,19 @@ class PageTable {
     }
   }
 
-  /// Null if the address is in none. The pointer lasts until the table changes.
-  [[nodiscard]] const Mapping* range_of(Npa npa, TenantId tenant = 0) const {
+  /// Empty if the address is in none.
+  [[nodiscard]] std::optional<Mapping> range_of(Npa npa, TenantId tenant = 0) const {
+    if (all_mapped_) {
+      return backing_.fragment_of(npa, tenant);
+    }
     const Mapping* range = last_range_up_to(npa, tenant);
-    return range != nullptr && npa - range->npa < range->bytes ? range : nullptr;
+    return range != nullptr && npa - range->npa < range->bytes ? std::optional(*range) : std::nullopt;
   }
 
   /// A look that maps nothing.
   [[nodiscard]] std::optional<Translation> peek(Npa npa, TenantId tenant = 0) const {
     layout_.check(npa);
-    if (const Mapping* range = range_of(npa, tenant)) {
+    if (const std::optional<Mapping> range = range_of(npa, tenant)) {
       return entry_in(*range, npa);
     }
     const std::optional<Spa> frame = touched_.find(layout_.page_of(npa, tenant));
@@ -102,8 +112,9 @@ class PageTable {
 
   /// The level at which a walk for this address ends.
   [[nodiscard]] std::uint32_t leaf_level_of(Npa npa, TenantId tenant = 0) const {
-    const Mapping* range = layout_.page_shifts().size() > 1 ? range_of(npa, tenant) : nullptr;
-    return range == nullptr ? layout_.leaf_level() : layout_.leaf_level_of(entry_in(*range, npa).page_size);
+    const std::optional<Mapping> range =
+        layout_.page_shifts().size() > 1 ? range_of(npa, tenant) : std::nullopt;
+    return range ? layout_.leaf_level_of(entry_in(*range, npa).page_size) : layout_.leaf_level();
   }
 
  private:
@@ -112,7 +123,14 @@ class PageTable {
                                  to_string(mapping.npa), to_string(mapping.spa), cause));
   }
 
+  void check_changeable() const {
+    if (all_mapped_) {
+      throw InputError("a page table that maps every NPA takes no other mapping");
+    }
+  }
+
   void check(const Mapping& mapping) const {
+    check_changeable();
     const Bytes page = layout_.page_size();
     if (mapping.bytes == 0_B ||
         (mapping.npa.value() | mapping.spa.value() | mapping.bytes.count()) % page.count() != 0) {
@@ -156,7 +174,7 @@ class PageTable {
   }
 
   void split_at(Npa npa, TenantId tenant) {
-    if (const Mapping* range = range_of(npa, tenant); range != nullptr && range->npa != npa) {
+    if (const std::optional<Mapping> range = range_of(npa, tenant); range && range->npa != npa) {
       const Bytes below = npa - range->npa;
       ranges_.emplace(std::pair(tenant, npa), Mapping{npa, range->spa + below, range->bytes - below, tenant});
       ranges_.at({tenant, range->npa}).bytes = below;
@@ -182,6 +200,8 @@ class PageTable {
   bool strict_;
   Bytes group_;
   Frames frames_;
+  detail::BufferBacking backing_;
+  bool all_mapped_ = false;
   std::map<std::pair<TenantId, Npa>, Mapping> ranges_;
   detail::TouchedPages touched_;
 };

@@ -61,6 +61,13 @@ class Pod {
     network_.mmu(gpu).map(mapping);
   }
 
+  /// In place of `map`: every NPA of every GPU, in fragments of `mmu.fragment_size`.
+  void map_all() {
+    for (GpuId gpu = 0; gpu < gpus_; ++gpu) {
+      network_.mmu(gpu).map_all();
+    }
+  }
+
   // As on a `LinkMMU`, at the first clock edge from `now()`. The pod must be idle.
   void unmap(GpuId gpu, Npa npa, Bytes bytes, TenantId tenant = 0) { at_rest(gpu).unmap(npa, bytes, tenant); }
   void remap(GpuId gpu, const Mapping& mapping) { at_rest(gpu).remap(mapping); }

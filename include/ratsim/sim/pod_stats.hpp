@@ -24,18 +24,22 @@ struct RoundTrips {
   Picoseconds memory{};
   /// The acknowledgement or reply.
   Picoseconds response{};
+  /// How much later the switch's port lets a request go than it would with unlimited credits. This is no part
+  /// of `fabric`.
+  Picoseconds credits{};
 
   [[nodiscard]] constexpr Picoseconds total() const {
-    return source + fabric + translation + destination + memory + response;
+    return source + fabric + translation + destination + memory + response + credits;
   }
   friend constexpr bool operator==(const RoundTrips&, const RoundTrips&) = default;
 };
 
 namespace detail {
 
-inline constexpr std::array<std::pair<std::string_view, Picoseconds RoundTrips::*>, 6> round_trip_parts = {{
+inline constexpr std::array<std::pair<std::string_view, Picoseconds RoundTrips::*>, 7> round_trip_parts = {{
     {"source", &RoundTrips::source},
     {"fabric", &RoundTrips::fabric},
+    {"credits", &RoundTrips::credits},
     {"translation", &RoundTrips::translation},
     {"destination", &RoundTrips::destination},
     {"memory", &RoundTrips::memory},

@@ -48,6 +48,9 @@ struct RunResult : Comparison {
   std::vector<SectionResult> sections{};
   /// The most pages that any one Link MMU is asked for.
   std::uint64_t pages = 0;
+  /// The time in which any transfer between GPUs is under way, which leaves out idle time and bare compute.
+  Times communication{};
+
   /// The sum of the sections' times, which leaves out what passes between them.
   [[nodiscard]] Times all_sections() const {
     Times total;

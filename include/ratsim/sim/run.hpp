@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "ratsim/core/detail/checks.hpp"
+#include "ratsim/sim/detail/timing.hpp"
 #include "ratsim/sim/pod.hpp"
 #include "ratsim/sim/results.hpp"
 #include "ratsim/workload/footprint.hpp"
@@ -44,32 +45,6 @@ inline constexpr std::uint32_t max_iterations = 1'000'000;
   return requests;
 }
 
-/// What one pod took.
-struct Timing {
-  /// Each one's `time` and `stats`.
-  std::vector<Comparison> iterations{};
-  std::vector<Picoseconds> sections{};
-};
-
-inline void add_section_times(std::span<const Section> sections, std::span<const StepEvent> events,
-                              std::vector<Picoseconds>& times) {
-  std::vector<Picoseconds> first(sections.size(), never<Picoseconds>);
-  std::vector<Picoseconds> last(sections.size());
-  for (const StepEvent& event : sections.empty() ? events.first(0) : events) {
-    const auto found = std::ranges::upper_bound(
-        sections, event.id, {}, [](const Section& section) { return std::uint64_t{section.end}; });
-    if (found != sections.end() && found->first <= event.id) {
-      const auto at = static_cast<std::size_t>(found - sections.begin());
-      first[at] = earlier(first[at], event.started);
-      last[at] = later(last[at], event.time);
-    }
-  }
-  times.resize(sections.size());
-  for (std::size_t at = 0; at < sections.size(); ++at) {
-    times[at] += last[at] - earlier(first[at], last[at]);
-  }
-}
-
 template <MmuPolicy Policy, RequestObserver Observer>
 [[nodiscard]] Timing run_iterations(Pod<Policy, Observer>& pod, const Workload& workload,
                                     std::span<const Section> sections, const Config& config,
@@ -94,18 +69,10 @@ template <MmuPolicy Policy, RequestObserver Observer>
     const PodStats after = pod.stats();
     timing.iterations.push_back({{.time = pod.now() - start}, after - before});
     add_section_times(sections, events, timing.sections);
+    timing.communication += communication_time(workload, events);
     before = after;
   }
   return timing;
-}
-
-/// A run maps nothing of its own, and large pages lie only in mapped ranges. Without them stations are plain.
-[[nodiscard]] inline Config without_unused_page_sizes(Config config) {
-  if (config.mmu.map.empty()) {
-    static_cast<void>(TableLayout(config));
-    config.mmu.large_pages.clear();
-  }
-  return config;
 }
 
 /// A result that still lacks its ideal times.
@@ -113,9 +80,11 @@ template <MmuPolicy Policy, RequestObserver Observer>
 [[nodiscard]] RunResult translated_run(const Workload& workload, const Config& config,
                                        const RunOptions& options, Observer observer) {
   Pod<Policy, Observer> pod(
-      without_unused_page_sizes(config),
-      {.gpus = workload.gpus(), .threads = options.threads, .short_cuts = options.short_cuts},
+      config, {.gpus = workload.gpus(), .threads = options.threads, .short_cuts = options.short_cuts},
       std::move(observer));
+  if (maps_own_buffers(config)) {
+    pod.map_all();
+  }
   Timing timing;
   const Picoseconds lead = pretranslation_lead(config);
   if (config.pretranslate.lead) {
@@ -141,6 +110,7 @@ template <MmuPolicy Policy, RequestObserver Observer>
     result.sections.push_back(
         {{.time = timing.sections[at]}, section.name, workload.bytes(section) * options.iterations});
   }
+  result.communication.time = timing.communication;
   result.pages = std::ranges::max(pages_touched(workload, config));
   result.stats = pod.stats();
   result.config = config_in_force<Policy>(config);
@@ -159,6 +129,7 @@ template <MmuPolicy Policy>
 }
 
 inline void add_ideal_times(RunResult& result, const Timing& ideal) {
+  result.communication.ideal_time = ideal.communication;
   for (std::size_t at = 0; at < ideal.iterations.size(); ++at) {
     result.iterations[at].ideal_time = ideal.iterations[at].time;
     result.ideal_time += ideal.iterations[at].time;

@@ -34,6 +34,8 @@ struct ChartPoint {
   double y = 0;
   /// Drawn hollow, and reached by a dashed line.
   bool estimated = false;
+  /// No line leads to it, as there is no data between it and the point before.
+  bool after_gap = false;
 };
 
 struct Series {

@@ -22,8 +22,19 @@ namespace ratsim {
   return names;
 }
 
+/// Before a generator's name, it tells that from a file of the same name.
+inline constexpr std::string_view generator_prefix = "generator:";
+
+namespace detail {
+
+[[nodiscard]] inline std::string without_generator_prefix(std::string_view name) {
+  return std::string(name.substr(name.starts_with(generator_prefix) ? generator_prefix.size() : 0));
+}
+
+}  // namespace detail
+
 [[nodiscard]] inline bool is_generator(std::string_view name) {
-  return std::ranges::count(generator_names(), name) > 0;
+  return std::ranges::count(generator_names(), detail::without_generator_prefix(name)) > 0;
 }
 
 [[nodiscard]] inline std::vector<WorkloadOption> generator_options() {
@@ -36,10 +47,10 @@ namespace ratsim {
     option.words.assign(listed.begin(), listed.end());
     option.meaning = meaning;
   };
-  add("algorithm", "", "all_pairs ring pool",
-      "Collectives: directly (default), by ring, or through a memory pool");
-  add("layout", "", "contiguous paged packed tutel deepep",
-      "alltoall: contiguous or paged; moe: packed, tutel or deepep");
+  add("algorithm", "", "all_pairs ring hierarchical pool",
+      "Collectives: directly (default), by ring, in a phase for each tier, or through a memory pool");
+  add("layout", "", "contiguous paged packed tutel deepep deepep_v2",
+      "alltoall: contiguous or paged; moe: packed, tutel, deepep or deepep_v2");
   add("groups", "LIST", "", "Collectives: the GPUs of each group, such as 0-3/4,6");
   add("group_size", "N", "", "Collectives: cut the pod into groups of this many");
   add("group_stride", "N", "", "Whose GPUs are this far apart (default 1)");
@@ -83,33 +94,40 @@ namespace ratsim {
                                        const ReadText& read = read_text_file,
                                        std::vector<std::string>* notes = nullptr) {
   detail::OptionReader options(spec, config);
+  const std::string name = detail::without_generator_prefix(spec.name);
   const auto checked = [&](auto shape) {
-    options.finish(spec.name + (spec.options.size() > 1 ? " with these options" : ""));
+    options.finish(name + (spec.options.size() > 1 ? " with these options" : ""));
     if (notes != nullptr) {
       *notes = options.notes();
     }
     return shape;
   };
-  if (detail::is_collective(spec.name)) {
-    const detail::CollectiveSpec asked = checked(detail::collective_in(spec.name, options));
+  if (detail::is_collective(name)) {
+    const detail::CollectiveSpec asked = checked(detail::collective_in(name, options));
+    if (notes != nullptr && asked.shape.algorithm == Algorithm::hierarchical &&
+        std::ranges::none_of(detail::tiers_of(config),
+                             [&](Tier tier) { return tier.gpus < asked.shape.gpus; })) {
+      notes->emplace_back(
+          "the GPUs span no leaves, pods or sites, so the hierarchical collective is all-pairs");
+    }
     if (asked.pool) {
       return collective(asked.shape, *asked.pool);
     }
     return asked.paged ? alltoall(asked.paged_shape(config)) : collective(asked.shape, config);
   }
-  if (spec.name == "alltoallv") {
+  if (name == "alltoallv") {
     return alltoallv(checked(detail::alltoallv_in(options, read)));
   }
-  if (spec.name == "moe") {
+  if (name == "moe") {
     return moe(checked(detail::moe_in(options, read)), config);
   }
-  if (spec.name == "kv") {
+  if (name == "kv") {
     return kv_migration(checked(detail::kv_in(options, read)));
   }
-  if (spec.name == "shmem") {
+  if (name == "shmem") {
     return shmem(checked(detail::shmem_in(options)));
   }
-  if (spec.name == "random") {
+  if (name == "random") {
     return random_access(checked(detail::random_in(options)));
   }
   throw InputError(fmt::format("{} is not the name of a workload ({})", detail::quote(spec.name),
@@ -118,13 +136,14 @@ namespace ratsim {
 
 /// Refuses a workload that has no closed form.
 [[nodiscard]] inline Estimate estimate_by_name(const WorkloadSpec& spec, const Config& config) {
-  if (!detail::is_collective(spec.name)) {
+  const std::string name = detail::without_generator_prefix(spec.name);
+  if (!detail::is_collective(name)) {
     throw InputError(fmt::format("{} cannot be estimated, only {} can; simulate it instead",
                                  detail::quote(spec.name), detail::join(detail::collective_names)));
   }
   detail::OptionReader options(spec, config);
-  const detail::CollectiveSpec asked = detail::collective_in(spec.name, options);
-  options.finish(spec.name);
+  const detail::CollectiveSpec asked = detail::collective_in(name, options);
+  options.finish(name);
   if (asked.pool) {
     throw InputError("the estimate does not cover a memory pool; simulate instead");
   }

@@ -74,13 +74,17 @@ inline void add_activity(Report& report, const Activity& activity, const Config&
                  time,
                  {"Pages", Scale::linear_from_zero},
                  {{"most at any one GPU"}}};
-  for (const ActivityBin& bin : bins) {
+  for (bool idle = false; const ActivityBin& bin : bins) {
     const double at = in_ns(bin.start) / (micro ? 1000 : 1);
     if (bin.requests > 0) {
-      latency.series[0].points.push_back({at, in_ns(bin.most_latency)});
-      latency.series[1].points.push_back({at, in_ns(bin.total_latency) / static_cast<double>(bin.requests)});
-      latency.series[2].points.push_back({at, in_ns(bin.least_latency)});
+      const auto add = [&](std::size_t series, double y) {
+        latency.series[series].points.push_back({.x = at, .y = y, .after_gap = idle});
+      };
+      add(0, in_ns(bin.most_latency));
+      add(1, in_ns(bin.total_latency) / static_cast<double>(bin.requests));
+      add(2, in_ns(bin.least_latency));
     }
+    idle = bin.requests == 0;
     live.series[0].points.push_back({at, static_cast<double>(bin.live_pages)});
   }
   report.add(latency);
@@ -120,6 +124,10 @@ inline void add_translation(Report& report, const MmuStats& stats, const Json& r
   Report page(fmt::format("{} on {} GPUs", name, result.gpus));
   page.add_text(fmt::format("Slowdown {}. {} bytes moved.", detail::trim(detail::headline(result)),
                             detail::grouped(result.stats.bytes.count())));
+  const std::string qualifications = detail::qualifications(result);
+  for (const std::string_view line : detail::split(qualifications, "\n")) {
+    page.add_text(std::string(line));
+  }
   BarChart times{
       "Time of the run", "Iteration", "Time (ns)", {"with free translation", "added by translation"}};
   for (const Comparison& iteration : result.iterations) {

@@ -60,9 +60,11 @@ inline Shard checked_shard(std::uint64_t index, std::uint64_t count) {
   const std::uint64_t id = variable(environment, "SLURM_ARRAY_TASK_ID");
   const std::uint64_t count = variable(environment, "SLURM_ARRAY_TASK_COUNT");
   const std::uint64_t first = given_or("SLURM_ARRAY_TASK_MIN", 0);
-  const std::uint64_t step = given_or("SLURM_ARRAY_TASK_STEP", 1);
-  const std::uint64_t last = first + (count - 1) * step;
-  if (step == 0 || id < first || (id - first) % step != 0 || given_or("SLURM_ARRAY_TASK_MAX", last) != last) {
+  const std::uint64_t last =
+      given_or("SLURM_ARRAY_TASK_MAX", first + (count - 1) * given_or("SLURM_ARRAY_TASK_STEP", 1));
+  // For a list such as 1,3,5,7 Slurm gives the step as 1, so it is worked out from the ends.
+  const std::uint64_t step = count > 1 ? (last - first) / (count - 1) : 1;
+  if (step == 0 || id < first || (id - first) % step != 0 || first + (count - 1) * step != last) {
     throw InputError("the Slurm array is not evenly spaced; give the shard as I/N");
   }
   return checked_shard((id - first) / step, count);

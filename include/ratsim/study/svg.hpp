@@ -132,7 +132,10 @@ class LinePainter {
       const bool style = dashed(from);
       std::string steps = fmt::format("M{:.1f} {:.1f}", spot(points[from]).x, spot(points[from]).y);
       for (; from + 1 < points.size() && dashed(from) == style; ++from) {
-        steps += fmt::format("L{:.1f} {:.1f}", spot(points[from + 1]).x, spot(points[from + 1]).y);
+        const ChartPoint& next = points[from + 1];
+        steps += fmt::format("{}{:.1f} {:.1f}", next.after_gap ? 'M' : 'L', spot(next).x, spot(next).y);
+        // A point with a gap on both sides would otherwise not show.
+        steps += next.after_gap ? "m-1 0h2m-1 0" : "";
       }
       canvas_.path(steps, colour_of(index), line_styles.at(style ? 1 : 0));
     }

@@ -108,7 +108,7 @@ class SweepCharts {
       if (added) {
         charts.push_back({title, x.axis, y, blank_series()});
       }
-      if (point.ok()) {
+      if (point.result.contains(std::string(field.substr(0, field.find('.'))))) {
         std::vector<ChartPoint>& points = charts[found->second].series[line_of(values)].points;
         const ChartPoint next{x.places.at(values[along_]), point[field],
                               point.experiment.method == Method::estimate};
@@ -162,7 +162,14 @@ inline void add_sweep_charts(Report& page, const SweepResult& result) {
     }
   };
   add("slowdown", "Slowdown", {"Time with translation / time without"});
+  if (any_hides_cost(result.points)) {
+    add("communication.slowdown", "Slowdown of communication alone",
+        {"Time with translation / time without"});
+  }
   add("added_ns", "Added time", {"Added by translation (ns)", Scale::linear_from_zero});
+  if (any_negative(result.points)) {
+    page.add_text(std::string(why_negative));
+  }
   add("translation_share", "Translation share", {"Fraction of the round trip", Scale::linear_from_zero});
 }
 

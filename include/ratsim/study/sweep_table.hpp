@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <map>
 #include <optional>
@@ -46,8 +47,9 @@ using Cells = std::vector<std::pair<std::string, std::string>>;
   const Experiment& experiment = point.experiment;
   const WorkloadSpec& workload = experiment.workload;
   const std::string asked_gpus = workload.gpus ? std::to_string(*workload.gpus) : "";
-  const std::optional<Bytes> size =
-      !workload.size && is_collective(workload.name) ? AllToAll{}.size : workload.size;
+  const std::optional<Bytes> size = !workload.size && is_collective(without_generator_prefix(workload.name))
+                                        ? AllToAll{}.size
+                                        : workload.size;
   Cells cells = {{"point", std::to_string(point.point)},
                  {"status", point.ok() ? "ok" : "failed"},
                  {"error", point.error},
@@ -69,6 +71,23 @@ using Cells = std::vector<std::pair<std::string, std::string>>;
   return cells;
 }
 
+/// Null for an estimate, a failure, or a point that an older release stored.
+[[nodiscard]] inline const Json* communication_of(const PointResult& point) {
+  return point.result.contains("communication") ? &point.result["communication"] : nullptr;
+}
+
+[[nodiscard]] inline bool any_hides_cost(const std::vector<PointResult>& points) {
+  return std::ranges::any_of(points, [](const PointResult& point) {
+    return communication_of(point) != nullptr &&
+           hides_cost(point["ideal_time_ns"], point["communication.ideal_time_ns"]);
+  });
+}
+
+[[nodiscard]] inline bool any_negative(const std::vector<PointResult>& points) {
+  return std::ranges::any_of(points,
+                             [](const PointResult& point) { return point.ok() && point["added_ns"] < 0; });
+}
+
 /// The varied values and the headline figures, for people.
 [[nodiscard]] inline TextTable brief_table(const SweepResult& result) {
   TextTable table;
@@ -76,12 +95,20 @@ using Cells = std::vector<std::pair<std::string, std::string>>;
     table.columns.push_back(axis.key);
   }
   table.columns.insert(table.columns.end(), {"slowdown", "time", "added", "share"});
+  const bool communication = any_hides_cost(result.points);
+  if (communication) {
+    table.columns.insert(table.columns.end(), {"communication slowdown", "communication time"});
+  }
   for (const PointResult& point : result.points) {
     std::vector<std::string>& row = table.rows.emplace_back(values_at(result.sweep, point.point));
     if (point.ok()) {
       row.insert(row.end(),
                  {fmt::format("{:.3f}x", point["slowdown"]), in_ns(point["time_ns"]),
                   in_ns(point["added_ns"]), fmt::format("{:.1f}%", 100 * point["translation_share"])});
+      if (communication && communication_of(point) != nullptr) {
+        row.insert(row.end(), {fmt::format("{:.3f}x", point["communication.slowdown"]),
+                               in_ns(point["communication.time_ns"])});
+      }
     } else {
       row.push_back("failed: " + point.error);
     }
@@ -113,7 +140,8 @@ using Cells = std::vector<std::pair<std::string, std::string>>;
 [[nodiscard]] inline std::string to_csv(const SweepResult& result) { return to_csv(to_table(result.points)); }
 
 [[nodiscard]] inline std::string summary(const SweepResult& result) {
-  return to_text(detail::brief_table(result));
+  return to_text(detail::brief_table(result)) +
+         (detail::any_negative(result.points) ? fmt::format("\n{}\n", detail::why_negative) : "");
 }
 
 }  // namespace ratsim

@@ -45,8 +45,8 @@ struct Node {
   std::string name{};
   NodeType type = NodeType::invalid;
   bool on_host = false;
-  /// Its `involved_dim` leaves out a dimension of the network.
-  bool omits_dimension = false;
+  /// Bit k is set if its `involved_dim` leaves out dimension k of the network.
+  std::uint32_t omitted_dimensions = 0;
   /// It has `msg_chunk_cnt`, which one converter writes in place of a size.
   bool counts_chunks = false;
   /// Its `data_deps`.
@@ -60,8 +60,14 @@ struct Node {
   std::optional<GpuId> source{};
   std::optional<GpuId> destination{};
   std::int64_t tag = 0;
-  /// Empty or "0" for all ranks.
+  /// Empty for all ranks, and so is "0" unless a group has that name.
   std::string group{};
+  /// Its `ctrl_deps`.
+  std::vector<NodeId> after_control{};
+  /// The CUDA stream of a node that runs on the GPU.
+  std::optional<std::int64_t> stream{};
+  /// When it started in the recording, in microseconds. It only orders the nodes of a stream.
+  std::uint64_t recorded_start = 0;
 };
 
 struct Communicator {
@@ -69,6 +75,8 @@ struct Communicator {
   std::vector<GpuId> ranks{};
   /// The file that defines it.
   std::string file{};
+  /// How many all ranks are, if the file says so.
+  std::optional<GpuId> world_size{};
 };
 
 using Communicators = std::map<std::string, Communicator>;

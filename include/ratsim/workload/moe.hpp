@@ -41,7 +41,12 @@ namespace detail {
     throw InputError("only the packed layout can send a token once for each GPU");
   }
   const double picks = 1.0 * shape.tokens * model.top_k;
-  const double per_gpu = shape.layout == MoeLayout::deepep ? picks + 3.0 * model.experts : 2.0 * shape.gpus;
+  double per_gpu = 2.0 * shape.gpus;
+  if (shape.layout == MoeLayout::deepep) {
+    per_gpu = picks + 3.0 * model.experts;
+  } else if (shape.layout == MoeLayout::deepep_v2) {
+    per_gpu = 1.0 * shape.tokens * std::min(model.top_k, shape.gpus) + 7.0 * shape.gpus;
+  }
   check_step_count((per_gpu + 2) * shape.gpus * *shape.layers * checked_count("steps", shape.steps));
   return shape;
 }

@@ -8,7 +8,7 @@
 
 namespace ratsim {
 
-enum class MoeLayout : std::uint8_t { packed, tutel, deepep };
+enum class MoeLayout : std::uint8_t { packed, tutel, deepep, deepep_v2 };
 enum class MoePhases : std::uint8_t { both, dispatch, combine };
 
 /// Expert-parallel layers. docs/workloads.md gives the layouts.

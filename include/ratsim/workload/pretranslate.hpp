@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ratsim/fabric/detail/topology.hpp"
+#include "ratsim/workload/detail/page_set.hpp"
 #include "ratsim/workload/workload.hpp"
 
 namespace ratsim {
@@ -30,13 +31,42 @@ namespace detail {
   return checked_time("pretranslate.lead", config.pretranslate.lead.value_or(0_ps), checked_clock(config));
 }
 
+inline void check_pretranslations(double requests) {
+  constexpr std::uint64_t most = 1U << 24U;
+  if (requests > most) {
+    throw ConfigError("pretranslate.pages",
+                      fmt::format("would allow more than {} requests; set it lower", most));
+  }
+}
+
+/// Those for the pages that transfers cover whole. The rest are at most two pages a transfer.
+[[nodiscard]] inline double least_pretranslations(const Workload& workload, const Topology& topology,
+                                                  const Config& config) {
+  const Bytes page = config.mmu.page_size;
+  PageSet whole;
+  for (StepId step = 0; step < workload.size(); ++step) {
+    if (const std::optional<Transfer> moved = translated_part(workload.transfer(step), topology)) {
+      const Bytes start = moved->npa - Npa{};
+      const std::uint64_t asked_end = start / page + config.pretranslate.pages.value_or(UINT32_MAX);
+      whole.add((std::uint64_t{moved->tenant} * max_gpus + moved->source) * max_gpus + moved->destination,
+                round_up(start, page) / page, std::min((start + moved->bytes) / page, asked_end));
+    }
+  }
+  const Router& router = topology.router();
+  const std::uint64_t stations =
+      config.fabric.routing == Routing::pair
+          ? 1
+          : std::min<std::uint64_t>(router.stations(), page / router.request_size());
+  return static_cast<double>(whole.count()) * static_cast<double>(stations);
+}
+
 }  // namespace detail
 
 /// The workload as `run` launches it when `pretranslate.lead` is set: its own steps that much later, and then
 /// the translate-only requests that go ahead of them.
 [[nodiscard]] inline Workload with_pretranslation(const Workload& workload, const Config& config) {
-  constexpr std::uint64_t most_requests = 1U << 24U;
   const detail::Topology topology(config);
+  detail::check_pretranslations(detail::least_pretranslations(workload, topology, config));
   const Router& router = topology.router();
   const Bytes page = config.mmu.page_size;
   Workload result(workload.gpus());
@@ -65,10 +95,7 @@ namespace detail {
                       .tenant = moved.tenant});
         }
       }
-      if (sent.size() > most_requests) {
-        throw ConfigError("pretranslate.pages",
-                          fmt::format("would allow more than {} requests; set it lower", most_requests));
-      }
+      detail::check_pretranslations(static_cast<double>(sent.size()));
     }
   }
   return result;

@@ -6,8 +6,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "ratsim/io/json.hpp"
@@ -49,7 +51,13 @@ inline void add_metadata_groups(std::string_view values, const std::string& file
       throw InputError("its groups are not a list of objects with pg_name and ranks");
     }
     const std::string name = ratsim::detail::text_of(entry.at("pg_name"));
-    groups[name] = communicator_of(name, entry.at("ranks"), file);
+    Communicator& group = groups[name] = communicator_of(name, entry.at("ranks"), file);
+    // PyTorch's group "0" is the world, however it is listed, so a mirror extends it and does not repeat it.
+    if (name == "0" && !group.ranks.empty()) {
+      group.world_size = static_cast<GpuId>(std::exchange(group.ranks, {}).size());
+    } else if (const Json size = entry.value("group_size", Json()); size.is_number_unsigned()) {
+      group.world_size = group.ranks.empty() ? std::optional(size.get<GpuId>()) : std::nullopt;
+    }
   }
 }
 

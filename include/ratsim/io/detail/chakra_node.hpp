@@ -98,12 +98,17 @@ struct Attribute {
 
   [[nodiscard]] GpuId rank() const { return static_cast<GpuId>(whole(std::numeric_limits<GpuId>::max())); }
 
-  [[nodiscard]] bool lists_false() const {
+  /// A bit for each false entry of its list.
+  [[nodiscard]] std::uint32_t false_entries() const {
     std::vector<std::uint64_t> flags;
     for (protozero::pbf_reader list = fields_of(bool_list); list.next(1);) {
       append_numbers(list, flags);
     }
-    return std::ranges::find(flags, std::uint64_t{0}) != flags.end();
+    std::uint32_t bits = 0;
+    for (std::size_t at = 0; at < std::min<std::size_t>(flags.size(), 32); ++at) {
+      bits |= flags[at] == 0 ? 1U << at : 0;
+    }
+    return bits;
   }
 };
 
@@ -136,10 +141,10 @@ inline void apply_communication(const Attribute& attribute, Node& node) {
     // One converter gives sends and receives a comm_type too, in which it repeats their node type.
     if (name == "comm_type") {
       node.comm_type = static_cast<CommType>(attribute.whole(static_cast<std::int64_t>(CommType::barrier)));
-    } else if (name == "pg_name") {
+    } else if (name == "pg_name" || (name == "comm_group" && node.group.empty())) {
       node.group = attribute.text ? std::string(*attribute.text) : std::to_string(attribute.any_integer());
     } else if (name == "involved_dim") {
-      node.omits_dimension = attribute.lists_false();
+      node.omitted_dimensions = attribute.false_entries();
     }
   } else if (name == "comm_src") {
     node.source = attribute.rank();
@@ -157,6 +162,9 @@ inline void apply_attribute(const Attribute& attribute, Node& node) {
   }
   if (attribute.name == "is_cpu_op") {
     node.on_host = attribute.any_integer() != 0;
+  } else if (attribute.name == "stream" || (attribute.name == "tid" && !node.stream)) {
+    // Older PyTorch converters give a kernel's stream as its thread.
+    node.stream = attribute.any_integer();
   } else if (node.type == NodeType::compute && attribute.name == "num_ops") {
     node.operations = attribute.whole();
   } else if (node.type > NodeType::compute) {
@@ -181,9 +189,16 @@ inline void apply_attribute(const Attribute& attribute, Node& node) {
       case field(3):
         type = reader.get_uint64();
         break;
+      case field(4):
+      case bytes_field(4):
+        append_numbers(reader, node.after_control);
+        break;
       case field(5):
       case bytes_field(5):
         append_numbers(reader, node.after);
+        break;
+      case field(6):
+        node.recorded_start = reader.get_uint64();
         break;
       case field(7):
         microseconds = reader.get_uint64();
@@ -205,6 +220,9 @@ inline void apply_attribute(const Attribute& attribute, Node& node) {
   node.duration = 1_us * microseconds;
   for (protozero::pbf_reader reader = fields_of(record); reader.next(10, Wire::length_delimited);) {
     apply_attribute(decode_attribute(bytes_of(reader)), node);
+  }
+  if (node.on_host || node.type <= NodeType::metadata) {
+    node.stream.reset();
   }
   protozero::pbf_reader values = fields_of(node.type == NodeType::metadata ? inputs : "");
   return values.next(1, Wire::length_delimited) ? bytes_of(values) : "";

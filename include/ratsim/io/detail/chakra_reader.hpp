@@ -110,8 +110,8 @@ class RankReader {
     } catch (const InputError& error) {
       throw InputError(fmt::format("{}: {}", describe(rank_.file, node), error.what()));
     }
-    *held_ += Bytes(sizeof(Node) + node.name.size() + node.group.size() + node.after.size() * sizeof(NodeId) +
-                    metadata.size());
+    *held_ += Bytes(sizeof(Node) + node.name.size() + node.group.size() +
+                    (node.after.size() + node.after_control.size()) * sizeof(NodeId) + metadata.size());
     if (*held_ > limits_.memory) {
       refuse(fmt::format("the trace needs more than {} of memory", to_string(limits_.memory)));
     }

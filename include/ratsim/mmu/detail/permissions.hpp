@@ -1,13 +1,9 @@
 #pragma once
 
-#include <fmt/format.h>
-
-#include <algorithm>
 #include <cstdint>
+#include <iterator>
 #include <map>
-#include <ranges>
 #include <utility>
-#include <vector>
 
 #include "ratsim/core/detail/checks.hpp"
 #include "ratsim/core/grant.hpp"
@@ -24,39 +20,41 @@ class Permissions {
     }
     check_npa_range(grant.npa, grant.bytes);
     check_gpu(grant.source.value_or(0), max_gpus);
-    std::vector<Numbered>& list = grants_[{grant.tenant, grant.source.value_or(everyone)}];
-    std::erase_if(list, [&](const Numbered& old) {
-      return grant.npa <= old.grant.npa && old.grant.npa + old.grant.bytes <= grant.npa + grant.bytes;
-    });
-    list.push_back({++count_, grant});
+    Boundaries& boundaries = boundaries_[{grant.tenant, grant.source.value_or(everyone)}];
+    const Npa end = grant.npa + grant.bytes;
+    const auto after = boundaries.insert_or_assign(end, in_force(boundaries, end)).first;
+    boundaries.erase(boundaries.lower_bound(grant.npa), after);
+    boundaries.emplace_hint(after, grant.npa, NumberedRights{++count_, grant.rights});
   }
 
   [[nodiscard]] bool allow(const Request& request) const {
-    const Numbered own = last_for(request, request.source);
-    const Numbered common = last_for(request, everyone);
-    return (own.number > common.number ? own : common).grant.rights.allow(request.op);
+    const NumberedRights own = last_for(request, request.source);
+    const NumberedRights common = last_for(request, everyone);
+    return (own.number > common.number ? own : common).rights.allow(request.op);
   }
 
  private:
   static constexpr GpuId everyone = UINT32_MAX;
 
-  struct Numbered {
+  /// The number tells which of a grant to one source and a grant to all came later.
+  struct NumberedRights {
     std::uint64_t number = 0;
-    Grant grant{};
+    Rights rights{};
   };
+  /// Each entry holds from its address up to the next one's.
+  using Boundaries = std::map<Npa, NumberedRights>;
 
-  [[nodiscard]] Numbered last_for(const Request& request, GpuId source) const {
-    if (const auto list = grants_.find({request.tenant, source}); list != grants_.end()) {
-      for (const Numbered& candidate : std::views::reverse(list->second)) {
-        if (candidate.grant.npa <= request.npa && request.npa - candidate.grant.npa < candidate.grant.bytes) {
-          return candidate;
-        }
-      }
-    }
-    return {};
+  [[nodiscard]] static NumberedRights in_force(const Boundaries& boundaries, Npa npa) {
+    const auto above = boundaries.upper_bound(npa);
+    return above == boundaries.begin() ? NumberedRights{} : std::prev(above)->second;
   }
 
-  std::map<std::pair<TenantId, GpuId>, std::vector<Numbered>> grants_;
+  [[nodiscard]] NumberedRights last_for(const Request& request, GpuId source) const {
+    const auto found = boundaries_.find({request.tenant, source});
+    return found == boundaries_.end() ? NumberedRights{} : in_force(found->second, request.npa);
+  }
+
+  std::map<std::pair<TenantId, GpuId>, Boundaries> boundaries_;
   std::uint64_t count_ = 0;
 };
 

@@ -256,8 +256,9 @@ class SharedLevels {
   }
 
   void load_range(const Query& query, Cycles now, MmuStats& stats) {
-    const Mapping* range = ranges_.on() ? page_table_.range_of(query.npa, query.tenant) : nullptr;
-    if (range != nullptr && range->bytes > page_table_.layout().page_size() &&
+    const std::optional<Mapping> range =
+        ranges_.on() ? page_table_.range_of(query.npa, query.tenant) : std::nullopt;
+    if (range && range->bytes > page_table_.layout().page_size() &&
         ranges_.usable_from(query) == never<Cycles>) {
       ++stats.table_reads;
       ranges_.add(*range, now + walker_.read_latency());

@@ -29,10 +29,12 @@ class FarPort {
   }
 
   /// Passes what was waiting and then `packets`, as far as the known credits go. `arrive` gets each with
-  /// the time at which it reaches the receiver.
+  /// the time at which it reaches the receiver. Returns the sum of the delays that credits caused requests.
   template <std::invocable<const Packet&, Picoseconds> Arrive>
-  [[gnu::always_inline]] void pass(std::span<const Packet> packets, const Path& path, Arrive&& arrive) {
+  [[gnu::always_inline]] Picoseconds pass(std::span<const Packet> packets, const Path& path,
+                                          Arrive&& arrive) {
     Port port = port_;
+    Picoseconds credit_delay;
     if (!path.credits) {
       for (const Packet& packet : packets) {
         arrive(packet,
@@ -45,11 +47,16 @@ class FarPort {
         if (credit == never<Picoseconds>) {
           break;
         }
-        arrive(packet, port.pass(later(packet.time + path.to_far_port, credit), path.hold(packet.label)) +
-                           path.from_far_port);
+        const Picoseconds reached = packet.time + path.to_far_port;
+        const Picoseconds hold = path.hold(packet.label);
+        const Picoseconds left = port.pass(later(reached, credit), hold);
+        const Picoseconds delay = left - without_credits_.pass(reached, hold);
+        credit_delay += packet.label.is_reply() ? 0_ps : delay;
+        arrive(packet, left + path.from_far_port);
       }
     }
     port_ = port;
+    return credit_delay;
   }
 
  private:
@@ -67,6 +74,8 @@ class FarPort {
   }
 
   Port port_;
+  /// The same port as it would be with unlimited credits, for the round trip's `credits` part.
+  Port without_credits_;
   std::uint32_t unused_credits_;
   Ring<Picoseconds> credits_;
   Ring<Packet> waiting_;

@@ -55,7 +55,7 @@ class Reception {
     const Clock clock = *clock_;
     Picoseconds in_fabric;
     Item* place = out.room_for(terminal_->far_port.waiting() + packets.size());
-    terminal_->far_port.pass(packets, plane_->path(), [&](const Packet& packet, Picoseconds arrival) {
+    const auto arrive = [&](const Packet& packet, Picoseconds arrival) {
       if (packet.label.is_reply()) [[unlikely]] {
         worker_->stats.round_trips.response += finish_reply(packet.label, arrival) - packet.time;
         return;
@@ -63,9 +63,11 @@ class Reception {
       const Cycles edge = clock.edge_at_or_after(arrival);
       in_fabric += clock.time_of(edge) - packet.time;
       *place++ = make(packet.npa, packet.label, tenant_of(packet.label), edge);
-    });
+    };
+    const Picoseconds credit_delay = terminal_->far_port.pass(packets, plane_->path(), arrive);
     out.end_at(place);
-    worker_->stats.round_trips.fabric += in_fabric;
+    worker_->stats.round_trips.fabric += in_fabric - credit_delay;
+    worker_->stats.round_trips.credits += credit_delay;
   }
 
   /// Whether a `QuickReception` may be used.

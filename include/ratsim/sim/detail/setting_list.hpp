@@ -108,9 +108,11 @@ void for_each_setting(Settings& c, Visit&& visit) {
   extension("speculation.region", c.speculation.region, "Their size");
   extension("speculation.window", c.speculation.window, "How long before its check a guess may be used");
   extension("speculation.penalty", c.speculation.penalty, "Cost of a wrong guess");
-  extension("mmu.large_pages", c.mmu.large_pages, "Further page sizes, used where a mapped range allows");
+  extension("mmu.large_pages", c.mmu.large_pages, "Further page sizes, used where memory is contiguous");
   extension("mmu.coalesce", c.mmu.coalesce, "Contiguous pages that one entry can cover");
   extension("range.entries", c.range.entries, "Entries of the range TLB; 0 is off");
+  extension("mmu.fragment_size", c.mmu.fragment_size,
+            "How much of a workload's buffers is contiguous in SPAs, or unlimited");
   extension("isolation.check", c.isolation.check, "Deny what has not been granted");
   extension("isolation.check_latency", c.isolation.check_latency,
             "Time that the check adds to every request");

@@ -83,12 +83,13 @@ struct CollectiveSpec {
   shape.gpus = options.gpus(shape.gpus);
   shape.size = options.size(shape.size);
   unsigned algorithm = 0;
-  options.choice("algorithm", algorithm, {"all_pairs", "ring", "pool"});
-  shape.algorithm = algorithm == 1 ? Algorithm::ring : Algorithm::all_pairs;
+  options.choice("algorithm", algorithm, {"all_pairs", "ring", "hierarchical", "pool"});
+  const bool pool = algorithm > static_cast<unsigned>(Algorithm::hierarchical);
+  shape.algorithm = pool ? Algorithm::all_pairs : static_cast<Algorithm>(algorithm);
   if (shape.kind == CollectiveKind::broadcast) {
     options.count("root", shape.root);
   }
-  if (algorithm == 2) {
+  if (pool) {
     options.count("cards", spec.pool.emplace().cards);
     options.count("chunks", spec.pool->chunks);
     return spec;
@@ -155,7 +156,7 @@ inline void read_routing(OptionReader& options, const ReadText& read, Moe& shape
   options.count("tokens", shape.tokens);
   options.count("layers", shape.layers, "all");
   options.count("steps", shape.steps);
-  options.choice("layout", shape.layout, {"packed", "tutel", "deepep"});
+  options.choice("layout", shape.layout, {"packed", "tutel", "deepep", "deepep_v2"});
   options.choice("phases", shape.phases, {"both", "dispatch", "combine"});
   options.choice("dtype", shape.fp8_dispatch, {"bf16", "fp8"});
   options.choice("once_per", shape.once_per_gpu, {"expert", "gpu"});

@@ -64,7 +64,12 @@ struct SweepIdentity {
                    .experiment = experiment_at(sweep, point),
                    .result = json.value("result", Json()),
                    .error = text_of(json.value("error", Json("")))};
-  if (read_experiment(json) != read.experiment) {
+  const Experiment stored = read_experiment(json);
+  // A preset's values can change between releases, and a point keeps those with which it was run.
+  if (std::ranges::count(sweep.axes, "preset", &Axis::key) > 0 && json.value("point", Json()) == point) {
+    read.experiment.config = stored.config;
+  }
+  if (stored != read.experiment) {
     throw InputError("it holds another experiment");
   }
   if (read.ok() == !read.error.empty()) {

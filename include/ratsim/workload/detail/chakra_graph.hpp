@@ -5,6 +5,10 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
+#include <map>
+#include <numeric>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -34,93 +38,176 @@ struct Place {
   return is_communication(node.type) && !node.on_host;
 }
 
-/// One rank's dependencies, by position.
+/// One rank's dependencies, by position: its `data_deps`, the order of each stream, and its `ctrl_deps` if
+/// they are an order too.
 class RankGraph {
  public:
   explicit RankGraph(const Rank& rank)
-      : rank_(&rank), earlier_(rank.nodes.size()), later_(rank.nodes.size()) {
-    resolve_ids();
-    std::vector<Visit> visits(size());
-    for (NodeIndex index = 0; index < size(); ++index) {
-      if (uses_fabric(rank.nodes[index])) {
-        visit(index, visits);
-      }
+      : rank_(&rank), later_(rank.nodes.size()), recorded_(in_recorded_order()) {
+    const Positions positions = positions_by_id();
+    Edges data = data_edges(positions);
+    const Sorted by_data = sort(data, recorded_);
+    if (by_data.cycle) {
+      refuse(by_data.cycle->first,
+             fmt::format("cycle: it depends on itself, through node {}", node(by_data.cycle->second).id));
     }
-    for (NodeIndex index = 0; index < size(); ++index) {
-      visit(index, visits);
+    // Where a stream's recorded order contradicts the data, the data wins.
+    if (!adopt(with_streams(data, recorded_))) {
+      static_cast<void>(adopt(with_streams(std::move(data), by_data.nodes)));
     }
-  }
-
-  [[nodiscard]] const Rank& rank() const { return *rank_; }
-  [[nodiscard]] NodeIndex size() const { return static_cast<NodeIndex>(earlier_.size()); }
-  [[nodiscard]] const std::vector<NodeIndex>& earlier(NodeIndex index) const { return earlier_[index]; }
-  [[nodiscard]] const std::vector<NodeIndex>& later(NodeIndex index) const { return later_[index]; }
-
-  /// The nodes that use the fabric, in the order of the file, except that each follows those it depends on.
-  [[nodiscard]] const std::vector<NodeIndex>& calls() const { return calls_; }
-
- private:
-  enum class Visit : std::uint8_t { none, open, done };
-
-  [[noreturn]] void refuse(NodeIndex index, std::string_view cause) const {
-    throw InputError(fmt::format("{}: {}", describe(rank_->file, rank_->nodes[index]), cause));
-  }
-
-  void resolve_ids() {
-    using Entry = std::pair<NodeId, NodeIndex>;
-    std::vector<Entry> ids(size());
+    // PyTorch's control edges are the nesting of calls, and can form cycles.
+    control_is_order_ = adopt(with_control(earlier_, positions));
     for (NodeIndex index = 0; index < size(); ++index) {
-      ids[index] = {rank_->nodes[index].id, index};
-    }
-    std::ranges::sort(ids);
-    if (const auto twin = std::ranges::adjacent_find(ids, {}, &Entry::first); twin != ids.end()) {
-      refuse(twin->second, "duplicate id: a later node has it too");
-    }
-    for (NodeIndex index = 0; index < size(); ++index) {
-      std::vector<NodeIndex>& earlier = earlier_[index];
-      for (const NodeId id : rank_->nodes[index].after) {
-        const auto found = std::ranges::lower_bound(ids, id, {}, &Entry::first);
-        if (found == ids.end() || found->first != id) {
-          refuse(index, fmt::format("unknown dependency: the file has no node {}", id));
-        }
-        earlier.push_back(found->second);
-      }
-      std::ranges::sort(earlier);
-      earlier.erase(std::ranges::unique(earlier).begin(), earlier.end());
-      for (const NodeIndex other : earlier) {
+      for (const NodeIndex other : earlier_[index]) {
         later_[other].push_back(index);
       }
     }
   }
 
-  /// Depth first with a stack of its own, as a chain can be millions long.
-  void visit(NodeIndex root, std::vector<Visit>& visits) {
-    if (visits[root] == Visit::done) {
-      return;
+  [[nodiscard]] const Rank& rank() const { return *rank_; }
+  [[nodiscard]] NodeIndex size() const { return static_cast<NodeIndex>(later_.size()); }
+  [[nodiscard]] const std::vector<NodeIndex>& earlier(NodeIndex index) const { return earlier_[index]; }
+  [[nodiscard]] const std::vector<NodeIndex>& later(NodeIndex index) const { return later_[index]; }
+  [[nodiscard]] bool control_is_order() const { return control_is_order_; }
+
+  /// The nodes that use the fabric, in recorded order, except that each follows those it depends on.
+  [[nodiscard]] const std::vector<NodeIndex>& calls() const { return calls_; }
+
+ private:
+  /// For each node, those that it waits for.
+  using Edges = std::vector<std::vector<NodeIndex>>;
+  using Positions = std::vector<std::pair<NodeId, NodeIndex>>;
+
+  /// Each node after those that it waits for, or else an edge of a cycle.
+  struct Sorted {
+    std::vector<NodeIndex> nodes{};
+    std::optional<std::pair<NodeIndex, NodeIndex>> cycle{};
+  };
+
+  [[nodiscard]] const Node& node(NodeIndex index) const { return rank_->nodes[index]; }
+
+  [[noreturn]] void refuse(NodeIndex index, std::string_view cause) const {
+    throw InputError(fmt::format("{}: {}", describe(rank_->file, node(index)), cause));
+  }
+
+  [[nodiscard]] Positions positions_by_id() const {
+    Positions positions(size());
+    for (NodeIndex index = 0; index < size(); ++index) {
+      positions[index] = {node(index).id, index};
     }
-    std::vector<std::pair<NodeIndex, std::size_t>> path{{root, 0}};
-    while (!path.empty()) {
-      const NodeIndex index = path.back().first;
-      const std::size_t edge = path.back().second++;
-      visits[index] = Visit::open;
-      if (edge == earlier_[index].size()) {
-        visits[index] = Visit::done;
-        if (uses_fabric(rank_->nodes[index])) {
-          calls_.push_back(index);
+    std::ranges::sort(positions);
+    if (const auto twin = std::ranges::adjacent_find(positions, {}, &Positions::value_type::first);
+        twin != positions.end()) {
+      refuse(twin->second, "duplicate id: a later node has it too");
+    }
+    return positions;
+  }
+
+  [[nodiscard]] static std::optional<NodeIndex> find(const Positions& positions, NodeId id) {
+    const auto found = std::ranges::lower_bound(positions, id, {}, &Positions::value_type::first);
+    return found != positions.end() && found->first == id ? std::optional(found->second) : std::nullopt;
+  }
+
+  /// By start time, and then as in the file.
+  [[nodiscard]] std::vector<NodeIndex> in_recorded_order() const {
+    std::vector<NodeIndex> order(size());
+    std::iota(order.begin(), order.end(), NodeIndex{0});
+    std::ranges::sort(order, {},
+                      [this](NodeIndex index) { return std::pair(node(index).recorded_start, index); });
+    return order;
+  }
+
+  [[nodiscard]] Edges data_edges(const Positions& positions) const {
+    Edges edges(size());
+    for (NodeIndex index = 0; index < size(); ++index) {
+      for (const NodeId id : node(index).after) {
+        const std::optional<NodeIndex> other = find(positions, id);
+        if (!other) {
+          refuse(index, fmt::format("unknown dependency: the file has no node {}", id));
         }
-        path.pop_back();
-      } else if (const NodeIndex next = earlier_[index][edge]; visits[next] == Visit::none) {
-        path.emplace_back(next, 0);
-      } else if (visits[next] == Visit::open) {
-        refuse(index, fmt::format("cycle: it depends on itself, through node {}", rank_->nodes[next].id));
+        edges[index].push_back(*other);
       }
     }
+    return edges;
+  }
+
+  [[nodiscard]] Edges with_streams(Edges edges, const std::vector<NodeIndex>& order) const {
+    std::map<std::int64_t, NodeIndex> last_of_stream;
+    for (const NodeIndex index : order) {
+      if (const std::optional<std::int64_t> stream = node(index).stream) {
+        if (const auto [last, first] = last_of_stream.try_emplace(*stream, index); !first) {
+          edges[index].push_back(std::exchange(last->second, index));
+        }
+      }
+    }
+    return edges;
+  }
+
+  /// A root names itself as its parent, or a node that the converter dropped.
+  [[nodiscard]] Edges with_control(Edges edges, const Positions& positions) const {
+    for (NodeIndex index = 0; index < size(); ++index) {
+      for (const NodeId id : node(index).after_control) {
+        if (const std::optional<NodeIndex> other = find(positions, id); other && *other != index) {
+          edges[index].push_back(*other);
+        }
+      }
+    }
+    return edges;
+  }
+
+  /// Takes these edges, unless they have a cycle.
+  [[nodiscard]] bool adopt(Edges edges) {
+    for (std::vector<NodeIndex>& earlier : edges) {
+      std::ranges::sort(earlier);
+      earlier.erase(std::ranges::unique(earlier).begin(), earlier.end());
+    }
+    // The calls are visited first, so that other nodes do not change their order.
+    std::vector<NodeIndex> roots;
+    std::ranges::copy_if(recorded_, std::back_inserter(roots),
+                         [this](NodeIndex index) { return uses_fabric(node(index)); });
+    roots.insert(roots.end(), recorded_.begin(), recorded_.end());
+    Sorted sorted = sort(edges, roots);
+    if (sorted.cycle) {
+      return false;
+    }
+    earlier_ = std::move(edges);
+    calls_ = std::move(sorted.nodes);
+    std::erase_if(calls_, [this](NodeIndex index) { return !uses_fabric(node(index)); });
+    return true;
+  }
+
+  /// Depth first from each root in turn, with a stack of its own, as a chain can be millions long.
+  [[nodiscard]] static Sorted sort(const Edges& edges, const std::vector<NodeIndex>& roots) {
+    enum class Visit : std::uint8_t { none, open, done };
+    std::vector<Visit> visits(edges.size());
+    std::vector<std::pair<NodeIndex, std::size_t>> path;
+    Sorted sorted;
+    for (const NodeIndex root : roots) {
+      path.assign(visits[root] == Visit::none ? 1 : 0, {root, 0});
+      while (!path.empty()) {
+        const NodeIndex index = path.back().first;
+        const std::size_t edge = path.back().second++;
+        visits[index] = Visit::open;
+        if (edge == edges[index].size()) {
+          visits[index] = Visit::done;
+          sorted.nodes.push_back(index);
+          path.pop_back();
+        } else if (const NodeIndex next = edges[index][edge]; visits[next] == Visit::none) {
+          path.emplace_back(next, 0);
+        } else if (visits[next] == Visit::open) {
+          return {.cycle = std::pair(index, next)};
+        }
+      }
+    }
+    return sorted;
   }
 
   const Rank* rank_;
-  std::vector<std::vector<NodeIndex>> earlier_;
-  std::vector<std::vector<NodeIndex>> later_;
+  Edges earlier_;
+  Edges later_;
+  std::vector<NodeIndex> recorded_;
   std::vector<NodeIndex> calls_;
+  bool control_is_order_ = true;
 };
 
 /// What each GPU runs: its own rank, or the only one.
@@ -156,7 +243,7 @@ class PodGraph {
     for (const Rank& rank : trace.ranks) {
       nodes += copies * rank.nodes.size();
       for (const Node& each : rank.nodes) {
-        dependencies += copies * each.after.size();
+        dependencies += copies * (each.after.size() + each.after_control.size());
       }
       if (nodes > max_steps || dependencies > most_dependencies) {
         throw InputError(fmt::format("{}: on {} GPUs the trace has more than {} nodes or {} dependencies",

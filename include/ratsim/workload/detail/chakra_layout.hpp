@@ -16,10 +16,10 @@ namespace ratsim::chakra::detail {
 class BufferLayout {
  public:
   BufferLayout(const Matches& matches, GpuId gpus, Bytes page, bool fresh)
-      : page_(page), fresh_(fresh), free_(gpus) {
-    for (const Meeting& meeting : matches.meetings) {
-      Bytes& size = group_buffers_[meeting.group].size;
-      size = std::max(size, footprint(meeting));
+      : grids_(&matches.grids), page_(page), fresh_(fresh), free_(gpus) {
+    for (const CollectiveCall& call : matches.collectives) {
+      Bytes& size = group_buffers_[call.group].size;
+      size = std::max(size, footprint(call));
     }
     for (const Message& message : matches.messages) {
       Bytes& size = slot_of(message).size;
@@ -27,9 +27,8 @@ class BufferLayout {
     }
   }
 
-  [[nodiscard]] Npa place(const Meeting& meeting) {
-    return fresh_ ? allocate(footprint(meeting), meeting.members)
-                  : reuse(group_buffers_[meeting.group], meeting.members);
+  [[nodiscard]] Npa place(const CollectiveCall& call) {
+    return fresh_ ? allocate(footprint(call), call.members) : reuse(group_buffers_[call.group], call.members);
   }
 
   [[nodiscard]] Npa place(const Message& message) {
@@ -47,13 +46,15 @@ class BufferLayout {
     return slots_[{message.send.gpu, message.receive.gpu}];
   }
 
-  /// A reduction has scratch memory after its output, with the largest share once for each member.
-  [[nodiscard]] Bytes footprint(const Meeting& meeting) const {
-    if (meeting.kind != CollectiveKind::all_reduce && meeting.kind != CollectiveKind::reduce_scatter) {
-      return meeting.size;
+  /// A reduction has scratch memory after its output, with the largest share once for each member. So has an
+  /// All-to-All of several phases.
+  [[nodiscard]] Bytes footprint(const CollectiveCall& call) const {
+    const bool relays = call.kind == CollectiveKind::all_to_all && (*grids_)[call.group].axes().size() > 1;
+    if (call.kind != CollectiveKind::all_reduce && call.kind != CollectiveKind::reduce_scatter && !relays) {
+      return call.size;
     }
-    return ratsim::detail::round_up(meeting.size, page_) +
-           ratsim::detail::round_up(meeting.size, Bytes(meeting.members.size()));
+    return ratsim::detail::round_up(call.size, page_) +
+           ratsim::detail::round_up(call.size, Bytes(call.members.size()));
   }
 
   [[nodiscard]] Npa reuse(Buffer& buffer, std::span<const Place> owners) {
@@ -75,6 +76,7 @@ class BufferLayout {
     return start;
   }
 
+  const std::vector<ratsim::detail::RankGrid>* grids_;
   Bytes page_;
   bool fresh_;
   std::vector<Npa> free_;

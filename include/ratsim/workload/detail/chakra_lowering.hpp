@@ -9,6 +9,8 @@
 #include <functional>
 #include <optional>
 #include <queue>
+#include <set>
+#include <span>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -23,7 +25,7 @@ namespace ratsim::chakra::detail {
 }
 
 /// Plays the trace on a rough clock, and adds each node's steps when it starts. A step so waits only for
-/// earlier ones, and the order that this gives to compute nodes cannot deadlock.
+/// earlier ones, and the order that this gives to the nodes of a queue cannot deadlock.
 class Lowering {
  public:
   Lowering(const PodGraph& graph, const Matches& matches, const Options& options, const Config& config)
@@ -34,20 +36,20 @@ class Lowering {
         layout_(matches, graph.gpus(), config.mmu.page_size, options.fresh_buffers),
         workload_(graph.gpus()),
         states_(graph.gpus()),
-        lanes_(std::size_t{2} * graph.gpus()),
-        arrivals_(matches.meetings.size()) {}
+        queues_(graph.gpus()),
+        arrivals_(matches.collectives.size()) {}
 
   [[nodiscard]] Workload run() && {
     prepare();
     while (!events_.empty()) {
-      const auto [time, phase, gpu, index] = events_.top();
+      const auto [time, event, gpu, index] = events_.top();
       events_.pop();
       now_ = time;
       const Place place{.gpu = gpu, .index = index};
-      if (phase == Phase::ready) {
-        blaming(place, &Lowering::begin);
-      } else if (const std::optional<NodeIndex> next = lane_of(place).take()) {
-        blaming({.gpu = gpu, .index = *next}, &Lowering::occupy_lane);
+      if (event == Event::ready) {
+        blaming(place, &Lowering::arrive);
+      } else if (const IssueQueue& queue = *queue_of(place); !queue.ready.empty()) {
+        blaming({.gpu = gpu, .index = *queue.ready.begin()}, &Lowering::try_to_issue);
       }
     }
     check_finished();
@@ -58,32 +60,29 @@ class Lowering {
   template <std::totally_ordered T>
   using LeastFirst = std::priority_queue<T, std::vector<T>, std::greater<>>;
 
-  /// A lane chooses only when all nodes of that instant are ready.
-  enum class Phase : std::uint8_t { ready, lane_free };
+  /// A queue chooses only when all nodes of that instant are ready.
+  enum class Event : std::uint8_t { ready, queue_free };
 
   struct State {
     Picoseconds ready{};
     std::size_t waiting = 0;
-    /// Its meeting or message.
+    /// Its collective or message.
     std::size_t match = 0;
     std::optional<StepId> end{};
   };
 
-  /// A GPU's compute, or its host.
-  struct Lane {
-    LeastFirst<NodeIndex> queue;
+  /// Runs one node at a time, the first in the file of those that are ready.
+  struct IssueQueue {
+    std::set<NodeIndex> ready;
     std::optional<StepId> last;
-    bool busy = false;
+    Picoseconds free_at;
+  };
 
-    [[nodiscard]] std::optional<NodeIndex> take() {
-      busy = !queue.empty();
-      if (!busy) {
-        return std::nullopt;
-      }
-      const NodeIndex next = queue.top();
-      queue.pop();
-      return next;
-    }
+  /// For the nodes that name no stream, as in ASTRA-sim.
+  struct IssueQueues {
+    IssueQueue host;
+    IssueQueue compute;
+    IssueQueue communication;
   };
 
   /// The same for all settings, so that the runs of a sweep share one order.
@@ -93,8 +92,25 @@ class Lowering {
 
   [[nodiscard]] State& state(Place place) { return states_[place.gpu][place.index]; }
 
-  [[nodiscard]] Lane& lane_of(Place place) {
-    return lanes_[std::size_t{2} * place.gpu + (graph_->node(place).on_host ? 1 : 0)];
+  /// Null if the node waits for its dependencies alone.
+  [[nodiscard]] IssueQueue* queue_of(Place place) {
+    const Node& node = graph_->node(place);
+    IssueQueues& own = queues_[place.gpu];
+    if (node.type <= NodeType::metadata || node.stream) {
+      return nullptr;
+    }
+    if (node.on_host || node.type == NodeType::compute) {
+      return node.on_host ? &own.host : &own.compute;
+    }
+    return node.type == NodeType::send || node.type == NodeType::collective ? &own.communication : nullptr;
+  }
+
+  /// The nodes that start together with this one, which is among them.
+  [[nodiscard]] std::span<const Place> participants(const Place& place) {
+    const Node& node = graph_->node(place);
+    return node.type == NodeType::collective && !node.on_host
+               ? std::span<const Place>(matches_->collectives[state(place).match].members)
+               : std::span(&place, 1);
   }
 
   [[nodiscard]] Picoseconds duration_of(const Node& node) const {
@@ -113,12 +129,12 @@ class Lowering {
         const bool awaits_send = node.type == NodeType::receive && uses_fabric(node);
         states_[gpu][index].waiting = rank.earlier(index).size() + (awaits_send ? 1 : 0);
         if (states_[gpu][index].waiting == 0) {
-          events_.emplace(0_ps, Phase::ready, gpu, index);
+          events_.emplace(0_ps, Event::ready, gpu, index);
         }
       }
     }
-    for (std::size_t match = 0; match < matches_->meetings.size(); ++match) {
-      for (const Place member : matches_->meetings[match].members) {
+    for (std::size_t match = 0; match < matches_->collectives.size(); ++match) {
+      for (const Place member : matches_->collectives[match].members) {
         state(member).match = match;
       }
     }
@@ -128,10 +144,15 @@ class Lowering {
     }
   }
 
-  [[nodiscard]] std::vector<Dependency> dependencies(Place place) const {
+  [[nodiscard]] std::vector<Dependency> dependencies(Place place) {
     std::vector<Dependency> after;
     for (const NodeIndex index : graph_->of(place.gpu).earlier(place.index)) {
       after.emplace_back(*states_[place.gpu][index].end);
+    }
+    if (const IssueQueue* queue = queue_of(place);
+        queue != nullptr && queue->last &&
+        std::ranges::find(after, *queue->last, &Dependency::step) == after.end()) {
+      after.emplace_back(*queue->last);
     }
     return after;
   }
@@ -146,13 +167,19 @@ class Lowering {
     State& waiter = state(place);
     waiter.ready = std::max(waiter.ready, time);
     if (--waiter.waiting == 0) {
-      events_.emplace(waiter.ready, Phase::ready, place.gpu, place.index);
+      events_.emplace(waiter.ready, Event::ready, place.gpu, place.index);
     }
   }
 
   void finish(Place place, StepId end, Picoseconds duration = 0_ps) {
     ratsim::detail::check_time(now_ + duration);
     state(place).end = end;
+    if (IssueQueue* queue = queue_of(place)) {
+      queue->ready.erase(place.index);
+      queue->last = end;
+      queue->free_at = now_ + duration;
+      events_.emplace(queue->free_at, Event::queue_free, place.gpu, place.index);
+    }
     for (const NodeIndex index : graph_->of(place.gpu).later(place.index)) {
       release({.gpu = place.gpu, .index = index}, now_ + duration);
     }
@@ -166,46 +193,54 @@ class Lowering {
     }
   }
 
-  void begin(Place place) {
+  /// The node's dependencies have ended. A collective is ready when those of all its members have.
+  void arrive(Place place) {
+    const std::span<const Place> together = participants(place);
+    if (together.size() > 1 && ++arrivals_[state(place).match] < together.size()) {
+      return;
+    }
+    bool queued = false;
+    for (const Place member : together) {
+      if (IssueQueue* queue = queue_of(member)) {
+        queue->ready.insert(member.index);
+        events_.emplace(now_, Event::queue_free, member.gpu, member.index);
+        queued = true;
+      }
+    }
+    if (!queued) {
+      issue(place);
+    }
+  }
+
+  /// If a participant's queue is busy, that queue tries again when it is free.
+  void try_to_issue(Place place) {
+    if (std::ranges::all_of(participants(place), [this](Place member) {
+          const IssueQueue* queue = queue_of(member);
+          return queue == nullptr || queue->free_at <= now_;
+        })) {
+      issue(place);
+    }
+  }
+
+  void issue(Place place) {
     const Node& node = graph_->node(place);
     const std::size_t match = state(place).match;
-    if (node.type == NodeType::invalid || node.type == NodeType::metadata) {
+    if (node.type <= NodeType::metadata) {
       finish(place, join(place.gpu, dependencies(place)));
-    } else if (node.on_host || node.type == NodeType::compute) {
-      enqueue(place);
+    } else if (!uses_fabric(node)) {
+      const Picoseconds duration = duration_of(node);
+      finish(place, workload_.add_delay({.gpu = place.gpu, .duration = duration}, dependencies(place)),
+             duration);
     } else if (node.type == NodeType::send) {
       send(matches_->messages[match]);
     } else if (node.type == NodeType::receive) {
       std::vector<Dependency> after = dependencies(place);
       after.emplace_back(*state(matches_->messages[match].send).end, Milestone::delivered);
       finish(place, join(place.gpu, std::move(after)));
-    } else if (node.type != NodeType::collective) {
-      finish(place, workload_.add_delay({.gpu = place.gpu, .duration = node.duration}, dependencies(place)),
-             node.duration);
-    } else if (const Meeting& meeting = matches_->meetings[match];
-               ++arrivals_[match] == meeting.members.size()) {
-      meeting.kind ? run_collective(meeting) : run_barrier(meeting);
+    } else {
+      const CollectiveCall& call = matches_->collectives[match];
+      call.kind ? run_collective(call) : run_barrier(call);
     }
-  }
-
-  void enqueue(Place place) {
-    Lane& lane = lane_of(place);
-    lane.queue.push(place.index);
-    if (!std::exchange(lane.busy, true)) {
-      events_.emplace(now_, Phase::lane_free, place.gpu, place.index);
-    }
-  }
-
-  void occupy_lane(Place place) {
-    Lane& lane = lane_of(place);
-    std::vector<Dependency> after = dependencies(place);
-    if (lane.last && std::ranges::find(after, *lane.last, &Dependency::step) == after.end()) {
-      after.emplace_back(*lane.last);
-    }
-    const Picoseconds duration = duration_of(graph_->node(place));
-    lane.last = workload_.add_delay({.gpu = place.gpu, .duration = duration}, after);
-    finish(place, *lane.last, duration);
-    events_.emplace(now_ + duration, Phase::lane_free, place.gpu, place.index);
   }
 
   void send(const Message& message) {
@@ -219,36 +254,41 @@ class Lowering {
     release(message.receive, now_ + rough_time(message.size));
   }
 
-  void run_barrier(const Meeting& meeting) {
+  void run_barrier(const CollectiveCall& call) {
     std::vector<Dependency> arrived;
-    arrived.reserve(meeting.members.size());
-    for (const Place member : meeting.members) {
+    arrived.reserve(call.members.size());
+    for (const Place member : call.members) {
       arrived.emplace_back(workload_.add_delay({.gpu = member.gpu}, dependencies(member)));
     }
-    const StepId all = join(meeting.members.front().gpu, std::move(arrived));
-    for (const Place member : meeting.members) {
+    const StepId all = join(call.members.front().gpu, std::move(arrived));
+    for (const Place member : call.members) {
       finish(member, all);
     }
   }
 
-  void run_collective(const Meeting& meeting) {
-    Group group;
+  void run_collective(const CollectiveCall& call) {
+    const ratsim::detail::RankGrid& grid = matches_->grids[call.group];
     Frontier frontier(graph_->gpus());
-    for (const Place member : meeting.members) {
-      group.push_back(member.gpu);
+    for (const Place member : call.members) {
       frontier[member.gpu] = dependencies(member);
     }
-    const bool all_pairs = meeting.kind == CollectiveKind::all_to_all;
-    const Collective shape{.kind = *meeting.kind,
-                           .size = meeting.size,
-                           .algorithm = all_pairs ? Algorithm::all_pairs : options_->algorithm,
-                           .groups = {group},
-                           .npa = layout_.place(meeting),
-                           .tenant = options_->tenant};
-    frontier = add_collective(workload_, shape, *config_, std::move(frontier));
-    for (const Place member : meeting.members) {
+    ratsim::detail::Rounds rounds(workload_, options_->tenant, std::move(frontier));
+    const Npa output = layout_.place(call);
+    ratsim::detail::PhasedCollective phases(
+        rounds, grid, output, output + ratsim::detail::round_up(call.size, config_->mmu.page_size));
+    if (call.inputs.empty()) {
+      phases.add(*call.kind, call.size, call.members.front().gpu);
+    } else {
+      std::vector<Bytes> inputs(grid.size());
+      for (std::size_t at = 0; at < inputs.size(); ++at) {
+        inputs[grid.place_of(call.members[at].gpu)] = call.inputs[at];
+      }
+      phases.add_all_to_all(std::move(inputs));
+    }
+    frontier = std::move(rounds).frontier();
+    for (const Place member : call.members) {
       finish(member, join(member.gpu, std::move(frontier[member.gpu])),
-             group.size() > 1 ? rough_time(meeting.size) : 0_ps);
+             grid.size() > 1 ? rough_time(call.size) : 0_ps);
     }
   }
 
@@ -270,7 +310,7 @@ class Lowering {
     const std::size_t match = state(place).match;
     return graph_->node(place).type == NodeType::receive
                ? matches_->messages[match].send
-               : *std::ranges::find_if(matches_->meetings[match].members,
+               : *std::ranges::find_if(matches_->collectives[match].members,
                                        [&](Place member) { return state(member).waiting > 0; });
   }
 
@@ -281,9 +321,9 @@ class Lowering {
   BufferLayout layout_;
   Workload workload_;
   std::vector<std::vector<State>> states_;
-  std::vector<Lane> lanes_;
+  std::vector<IssueQueues> queues_;
   std::vector<std::size_t> arrivals_;
-  LeastFirst<std::tuple<Picoseconds, Phase, GpuId, NodeIndex>> events_;
+  LeastFirst<std::tuple<Picoseconds, Event, GpuId, NodeIndex>> events_;
   Picoseconds now_;
 };
 

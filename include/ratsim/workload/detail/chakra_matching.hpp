@@ -16,17 +16,20 @@
 
 #include "ratsim/workload/collective.hpp"
 #include "ratsim/workload/detail/chakra_groups.hpp"
+#include "ratsim/workload/detail/chakra_options.hpp"
 
 namespace ratsim::chakra::detail {
 
 /// One collective, with the node of each member in the order of its group.
-struct Meeting {
+struct CollectiveCall {
   std::size_t group = 0;
   std::vector<Place> members{};
   /// Empty for a barrier.
   std::optional<CollectiveKind> kind{};
-  /// The larger of one GPU's input and output.
+  /// The larger of one GPU's input and output. In an All-to-All, that of the member with the most.
   Bytes size{};
+  /// Each member's input, in an All-to-All.
+  std::vector<Bytes> inputs{};
 };
 
 struct Message {
@@ -36,8 +39,10 @@ struct Message {
 };
 
 struct Matches {
-  std::vector<Meeting> meetings{};
+  std::vector<CollectiveCall> collectives{};
   std::vector<Message> messages{};
+  /// For each group in use, its members by tier.
+  std::vector<ratsim::detail::RankGrid> grids{};
 };
 
 [[nodiscard]] constexpr std::string_view name_of(CommType type) {
@@ -67,7 +72,11 @@ struct Matches {
 /// Chakra has no ids across ranks, so calls are paired by their order.
 class Matcher {
  public:
-  Matcher(const PodGraph& graph, const Communicators& groups) : graph_(&graph), seating_(graph, groups) {}
+  Matcher(const PodGraph& graph, const Communicators& groups, const Options& options, const Config& config)
+      : graph_(&graph),
+        options_(&options),
+        tiers_(tiers_for(options, config, graph.gpus())),
+        groups_(graph, groups, tiers_, !options.dimensions.empty()) {}
 
   [[nodiscard]] Matches run() && {
     for (GpuId gpu = 0; gpu < graph_->gpus(); ++gpu) {
@@ -82,6 +91,9 @@ class Matcher {
     for (const auto& [route, ends] : routes_) {
       match_messages(route, ends);
     }
+    for (const Group& group : groups_.groups()) {
+      matches_.grids.emplace_back(group, tiers_, options_->algorithm == Algorithm::ring);
+    }
     return std::move(matches_);
   }
 
@@ -94,6 +106,25 @@ class Matcher {
     Calls receives;
   };
 
+  /// The last one holds all GPUs.
+  [[nodiscard]] static std::vector<Tier> tiers_for(const Options& options, const Config& config, GpuId gpus) {
+    std::vector<Tier> tiers = options.dimensions;
+    if (tiers.empty()) {
+      tiers = ratsim::detail::tiers_of(config);
+      std::erase_if(tiers, [gpus](const Tier& tier) { return tier.gpus >= gpus; });
+      tiers.push_back({.gpus = gpus});
+    }
+    for (Tier& tier : tiers) {
+      tier.ring = tier.ring && options.algorithm != Algorithm::all_pairs;
+    }
+    return tiers;
+  }
+
+  [[nodiscard]] Bytes element_size() const { return options_->element_size.value_or(1_B); }
+  [[nodiscard]] Bytes bytes_of(Place place) const {
+    return element_size() * graph_->node(place).size->count();
+  }
+
   void check_size(Place place) const {
     const Node& node = graph_->node(place);
     if (!node.size) {
@@ -102,7 +133,7 @@ class Matcher {
                                                : "comm_size is missing");
     }
     // No address can then overflow.
-    if (*node.size > 1024_GiB) {
+    if (node.size->count() > 1024_GiB / element_size()) {
       graph_->refuse(place, fmt::format("comm_size is {}, which is more than 1TiB", node.size->count()));
     }
   }
@@ -118,10 +149,10 @@ class Matcher {
       }
       check_size(place);
     }
-    const Seat seat = seating_.seat(place);
-    std::vector<Calls>& calls = collectives_[seat.group];
-    calls.resize(seating_.group(seat.group).size());
-    calls[seat.position].push_back(place);
+    const GroupRank rank = groups_.rank_of(place);
+    std::vector<Calls>& calls = collectives_[rank.group];
+    calls.resize(groups_.groups()[rank.group].size());
+    calls[rank.position].push_back(place);
   }
 
   void file_message(Place place) {
@@ -159,7 +190,7 @@ class Matcher {
     const auto [fewest, most] =
         std::ranges::minmax_element(calls, {}, [](const Calls& of) { return of.size(); });
     if (fewest->size() != most->size()) {
-      const GpuId idle = seating_.group(group)[static_cast<std::size_t>(fewest - calls.begin())];
+      const GpuId idle = groups_.groups()[group][static_cast<std::size_t>(fewest - calls.begin())];
       graph_->refuse((*most)[fewest->size()],
                      fmt::format("unmatched collective: this rank has {} in its group, and rank {} has {}",
                                  most->size(), idle, fewest->size()));
@@ -167,19 +198,23 @@ class Matcher {
     for (std::size_t turn = 0; turn < most->size(); ++turn) {
       const Place leader = calls.front()[turn];
       const Node& first = graph_->node(leader);
-      Meeting meeting{.group = group, .kind = kind_of(*first.comm_type)};
+      CollectiveCall call{.group = group, .kind = kind_of(*first.comm_type)};
+      const bool all_to_all = call.kind == CollectiveKind::all_to_all;
       for (const Calls& member : calls) {
-        const Place place = meeting.members.emplace_back(member[turn]);
+        const Place place = call.members.emplace_back(member[turn]);
         if (const Node& node = graph_->node(place);
-            node.comm_type != first.comm_type || (meeting.kind && node.size != first.size)) {
+            node.comm_type != first.comm_type || (call.kind && !all_to_all && node.size != first.size)) {
           graph_->refuse(place, fmt::format("the members of a collective disagree: {} here, but {} in {}",
                                             summary(place), summary(leader), graph_->name(leader)));
         }
+        if (all_to_all) {
+          call.size = std::max(call.size, call.inputs.emplace_back(bytes_of(place)));
+        }
       }
-      if (meeting.kind) {
-        meeting.size = *first.size * (meeting.kind == CollectiveKind::all_gather ? calls.size() : 1);
+      if (call.kind && !all_to_all) {
+        call.size = bytes_of(leader) * (call.kind == CollectiveKind::all_gather ? calls.size() : 1);
       }
-      matches_.meetings.push_back(std::move(meeting));
+      matches_.collectives.push_back(std::move(call));
     }
   }
 
@@ -200,12 +235,15 @@ class Matcher {
         graph_->refuse(receives[turn], fmt::format("it receives {} bytes, but {} sends {}", expected.count(),
                                                    graph_->name(sends[turn]), size.count()));
       }
-      matches_.messages.push_back({.send = sends[turn], .receive = receives[turn], .size = size});
+      matches_.messages.push_back(
+          {.send = sends[turn], .receive = receives[turn], .size = bytes_of(sends[turn])});
     }
   }
 
   const PodGraph* graph_;
-  Seating seating_;
+  const Options* options_;
+  std::vector<Tier> tiers_;
+  GroupTable groups_;
   /// For each group, each member's calls.
   std::map<std::size_t, std::vector<Calls>> collectives_;
   std::map<Route, Ends> routes_;

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <concepts>
 #include <cstddef>
+#include <functional>
+#include <ranges>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,7 +26,8 @@ void note_nodes(std::vector<std::string>& notes, const Trace& trace, Test test, 
   }
 }
 
-[[nodiscard]] inline std::vector<std::string> notes_on(const Trace& trace, const Options& options) {
+[[nodiscard]] inline std::vector<std::string> notes_on(const Trace& trace, const PodGraph& graph,
+                                                       const Matches& matches, const Options& options) {
   std::vector<std::string> notes{fmt::format(
       "Chakra has no addresses, so {}",
       options.fresh_buffers ? "each operation gets new pages"
@@ -32,8 +35,22 @@ void note_nodes(std::vector<std::string>& notes, const Trace& trace, Test test, 
   if (options.mirror) {
     notes.push_back(fmt::format("all {} GPUs run the same rank, with its recorded sizes", *options.mirror));
   }
-  if (trace.ranks.front().schema == "symbolic_tensor_network") {
-    notes.emplace_back("the STAGE generator counts elements in comm_size; each is taken as one byte");
+  if (trace.ranks.front().schema == "symbolic_tensor_network" && !options.element_size) {
+    notes.emplace_back(
+        "the STAGE generator counts elements in comm_size and names no type; each is one byte, as in "
+        "ASTRA-sim, unless --element-size says otherwise");
+  }
+  if (!std::ranges::all_of(std::views::iota(GpuId{0}, graph.gpus()),
+                           [&](GpuId gpu) { return graph.of(gpu).control_is_order(); })) {
+    notes.emplace_back("the ctrl_deps form a cycle, so they are no order, and are left out");
+  }
+  if (std::ranges::any_of(matches.grids, [](const auto& grid) { return grid.uneven_tier().has_value(); })) {
+    notes.emplace_back("a group that is spread unevenly over a tier has no phase of its own for that tier");
+  }
+  if (std::ranges::any_of(matches.collectives, [](const CollectiveCall& call) {
+        return std::ranges::adjacent_find(call.inputs, std::not_equal_to{}) != call.inputs.end();
+      })) {
+    notes.emplace_back("the ranks of an All-to-All differ in size; each input is cut evenly among the peers");
   }
   note_nodes(notes, trace, timed_by_operations,
              fmt::format("compute node(s) have no duration, and are timed at an assumed {:g} TFLOP/s",
@@ -60,12 +77,6 @@ void note_nodes(std::vector<std::string>& notes, const Trace& trace, Test test, 
       notes, trace,
       [](const Node& node) { return uses_fabric(node) && node.comm_type == CommType::broadcast; },
       "broadcast(s) are taken to come from the first rank of their group");
-  note_nodes(
-      notes, trace,
-      [](const Node& node) {
-        return node.type == NodeType::collective && !node.on_host && node.omits_dimension;
-      },
-      "collective(s) leave out a network dimension (involved_dim), but run on their whole group");
   return notes;
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ratsim/workload/alltoallv.hpp"
+#include "ratsim/workload/detail/deepep_v2.hpp"
 #include "ratsim/workload/moe_shape.hpp"
 
 namespace ratsim::detail {
@@ -61,6 +62,9 @@ class MoeCalls {
         break;
       case MoeLayout::deepep:
         add_deepep(combine);
+        break;
+      case MoeLayout::deepep_v2:
+        add_deepep_v2(combine);
         break;
     }
     rounds_->end_round();
@@ -130,7 +134,14 @@ class MoeCalls {
     }
   }
 
-  /// The allocation holds two signal arrays, two send areas and two receive areas, and calls alternate.
+  void add_deepep_v2(bool combine) {
+    const Bytes scales = shape_->fp8_dispatch ? scales_ : 0_B;
+    DeepEpV2 calls(*shape_, dispatched_ - scales, scales, *rounds_);
+    calls.add(combine, chosen_, allocation(calls.allocation()));
+  }
+
+  /// DeepEP V1 in its low-latency mode. The allocation holds two signal arrays, two send areas and two
+  /// receive areas, and calls alternate.
   void add_deepep(bool combine) {
     const Bytes signals = round_up(flag * experts_, 128_B);
     const Bytes area =

@@ -7,15 +7,13 @@
 #include <utility>
 #include <vector>
 
+#include "ratsim/workload/collective_shape.hpp"
 #include "ratsim/workload/workload.hpp"
 
 namespace ratsim {
 
 /// For each GPU of a workload, what its next step has to wait for.
 using Frontier = std::vector<std::vector<Dependency>>;
-
-/// The GPUs that take part in a collective, in order of rank.
-using Group = std::vector<GpuId>;
 
 namespace detail {
 
@@ -81,6 +79,13 @@ class Rounds {
   void send(Transfer transfer) {
     if (transfer.bytes > 0_B) {
       await(start(transfer));
+    }
+  }
+
+  /// A store that only its sender waits for. One of no bytes is left out.
+  void put(Transfer transfer) {
+    if (transfer.bytes > 0_B) {
+      note(transfer.source, start(transfer));
     }
   }
 

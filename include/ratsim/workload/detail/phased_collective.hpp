@@ -1,0 +1,121 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <functional>
+#include <ranges>
+#include <span>
+#include <vector>
+
+#include "ratsim/workload/alltoallv.hpp"
+#include "ratsim/workload/detail/collective_phase.hpp"
+#include "ratsim/workload/detail/rank_grid.hpp"
+
+namespace ratsim::detail {
+
+/// One group's collective, as a phase along each axis of its grid. Reductions go outwards and gathers
+/// inwards, so that the slowest tier carries the least.
+class PhasedCollective {
+ public:
+  PhasedCollective(Rounds& rounds, const RankGrid& grid, Npa output, Npa scratch)
+      : rounds_(&rounds), grid_(&grid), output_(output), scratch_(scratch) {}
+
+  /// `size` is the larger of one GPU's input and output. `root` is the GPU that a broadcast comes from.
+  void add(CollectiveKind kind, Bytes size, GpuId root) {
+    using enum CollectiveKind;
+    if (kind == all_to_all) {
+      add_all_to_all(std::vector(grid_->size(), size));
+    } else if (kind == broadcast) {
+      add_broadcast(size, grid_->place_of(root));
+    }
+    if (kind == reduce_scatter || kind == all_reduce) {
+      add_reduce_scatter(size);
+    }
+    if (kind == all_gather || kind == all_reduce) {
+      add_all_gather(size, kind == all_gather);
+    }
+  }
+
+  /// `held` has the input of each place in the grid. In each phase a GPU cuts all that it holds evenly.
+  void add_all_to_all(std::vector<Bytes> held) {
+    // Phases write to output and scratch in turn, and the last to the output.
+    bool to_output = grid_->axes().size() % 2 == 1;
+    for (const Axis& axis : grid_->axes()) {
+      for (const GpuId start : grid_->line_starts(axis)) {
+        exchange(start, axis, to_output ? output_ : scratch_, held);
+      }
+      to_output = !to_output;
+    }
+  }
+
+ private:
+  using Axis = RankGrid::Axis;
+
+  /// The phase of a line, on the part of the buffer that the axes inside `axis` leave to its members.
+  [[nodiscard]] Phase phase_on_share(GpuId start, const Axis& axis, Bytes size) const {
+    Npa npa = output_;
+    for (const Axis& inner : std::span(grid_->axes().data(), &axis)) {
+      npa = npa + offset_of(size, inner.ranks, RankGrid::coordinate(start, inner));
+      size = share_of(size, inner.ranks, RankGrid::coordinate(start, inner));
+    }
+    return {*rounds_, grid_->line(start, axis), npa, size, axis.ring};
+  }
+
+  void add_reduce_scatter(Bytes size) {
+    for (const Axis& axis : grid_->axes()) {
+      for (const GpuId start : grid_->line_starts(axis)) {
+        phase_on_share(start, axis, size).reduce_scatter(scratch_);
+      }
+    }
+  }
+
+  void add_all_gather(Bytes size, bool copies_own) {
+    for (const Axis& axis : std::views::reverse(grid_->axes())) {
+      for (const GpuId start : grid_->line_starts(axis)) {
+        phase_on_share(start, axis, size).all_gather(copies_own);
+      }
+      copies_own = false;
+    }
+  }
+
+  void add_broadcast(Bytes size, GpuId root) {
+    for (const Axis& axis : std::views::reverse(grid_->axes())) {
+      for (const GpuId start : grid_->line_starts(axis)) {
+        // So far the data has reached only the places that are level with the root on the inner axes.
+        if (start % axis.stride == root % axis.stride) {
+          Phase(*rounds_, grid_->line(start, axis), output_, size, axis.ring)
+              .broadcast(RankGrid::coordinate(root, axis));
+        }
+      }
+    }
+  }
+
+  void exchange(GpuId start, const Axis& axis, Npa buffer, std::vector<Bytes>& held) {
+    const auto of = [&](GpuId rank) -> Bytes& { return held[start + rank * axis.stride]; };
+    const auto ranks = std::views::iota(GpuId{0}, axis.ranks);
+    if (std::ranges::all_of(ranks, [&](GpuId rank) { return of(rank) == of(0); })) {
+      Phase(*rounds_, grid_->line(start, axis), buffer, of(0), false).all_to_all();
+      return;
+    }
+    TrafficMatrix matrix(axis.ranks, std::vector<Bytes>(axis.ranks));
+    std::vector<Bytes> received(axis.ranks);
+    for (const GpuId from : ranks) {
+      for (const GpuId to : ranks) {
+        matrix[from][to] = share_of(of(from), axis.ranks, to);
+        received[to] += matrix[from][to];
+      }
+    }
+    send_packed(*rounds_, matrix, grid_->line(start, axis), buffer);
+    rounds_->end_round();
+    for (const GpuId rank : ranks) {
+      of(rank) = received[rank];
+    }
+  }
+
+  Rounds* rounds_;
+  const RankGrid* grid_;
+  Npa output_;
+  Npa scratch_;
+};
+
+}  // namespace ratsim::detail

@@ -1,0 +1,54 @@
+"""Writing an output loses nothing that was there."""
+
+import subprocess
+
+from program import PROGRAM, ProgramTest, run_tests
+
+RUN = ("run", "alltoall", "--gpus", "8", "--size", "2KiB")
+
+
+class Outputs(ProgramTest):
+    def shell(self, ending):
+        """What the file `log` holds after the command, beyond what it held before."""
+        self.write("log", "earlier\n")
+        command = f"'{PROGRAM}' {' '.join(RUN)} {ending}"
+        subprocess.run(command, shell=True, cwd=self.folder, check=True, capture_output=True)
+        text = (self.folder / "log").read_text()
+        self.assertTrue(text.startswith("earlier\n"), text[:40])
+        return text.removeprefix("earlier\n")
+
+    def test_a_descriptor_is_appended_to(self):
+        records = self.ratsim(*RUN, "--requests", "-").stdout
+        self.assertEqual(len(records.splitlines()), 1 + 8 * 4)
+        (self.folder / "link").symlink_to("/dev/stdout")
+        for ending in ["/dev/stdout >> log", "/dev/fd/1 >> log", "/proc/self/fd/1 >> log", "link >> log", "log >> log",
+                       "/dev/stderr 2>> log", "/dev/fd/5 5>> log"]:
+            with self.subTest(ending):
+                self.assertEqual(self.shell(f"--requests {ending}"), records)
+
+    def test_a_replaced_file_keeps_its_mode(self):
+        path = self.folder / self.write("private.csv", "old")
+        path.chmod(0o600)
+        self.ratsim(*RUN, "--requests", path)
+        self.assertEqual((path.stat().st_mode & 0o777, path.read_text()[:3]), (0o600, "id,"))
+
+    def test_a_dangling_link_stays_a_link(self):
+        (self.folder / "fd").mkdir()
+        (self.folder / "latest.csv").symlink_to("fd/records.csv")
+        self.ratsim(*RUN, "--requests", "latest.csv")
+        self.assertTrue((self.folder / "latest.csv").is_symlink())
+        self.assertEqual(len(self.rows("fd/records.csv")), 8 * 4)
+
+    def test_every_note_is_in_the_json(self):
+        idle = ("--set", "prefetch.ahead=2", "--json")
+        trace = self.write("trace.csv", "cycle,npa\n0,0x0\n")
+        for command in [RUN, ("replay", trace), ("policies", trace), ("sweep", "--size", "2KiB", "--vary", "gpus=8,16")]:
+            with self.subTest(command[0]):
+                printed = self.ratsim(*command, *idle).stderr.replace("ratsim: note: ", "").splitlines()
+                self.assertIn("prefetch.ahead has no effect", printed[0])
+                self.assertCountEqual(self.result(*command, *idle[:2])["notes"], printed)
+        self.assertEqual(self.result(*RUN)["notes"], [])
+
+
+if __name__ == "__main__":
+    run_tests()
