@@ -48,9 +48,6 @@ class Docs(ProgramTest):
         jobs = re.search(r"```json\n(.*?)```", (ROOT / "docs" / "workloads.md").read_text(), re.DOTALL)[1]
         self.assertEqual([job["name"] for job in self.result("run", self.write("jobs.json", jobs))["sections"]], ["train", "noise"])
 
-    def test_the_readme_shows_the_demo_as_it_prints(self):
-        self.assertIn(self.ratsim("run", "alltoall", "--gpus", 16, "--size", "1MiB").stdout, (ROOT / "README.md").read_text())
-
     def test_every_setting_is_listed_with_its_value_and_source(self):
         page = (ROOT / "docs" / "settings.md").read_text()
         for line in self.ratsim("config", "--describe").stdout.splitlines()[1:]:

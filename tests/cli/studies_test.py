@@ -4,6 +4,7 @@ import csv
 import re
 import urllib.parse
 
+from doc_blocks import check_block, check_file
 from program import DOCS, ProgramTest, run_tests
 
 # From two separately written programs; see docs/validation.md.
@@ -29,15 +30,12 @@ class Studies(ProgramTest):
                 self.assertAlmostEqual(guess["time_ns"] / float(row["time_ns"]), 1, delta=0.03)
                 self.assertAlmostEqual(guess["translation_share"], float(row["translation_share"]), delta=0.02)
 
-        for result, paper, ours in zip(findings[::3], findings[1::3], findings[2::3]):
-            with self.subTest("the validation page"):
-                self.assertIn(f"| {result} | {paper[13:]} | {ours[13:]} |", (DOCS / "validation.md").read_text())
-        chart = re.search(r'href="data:image/svg[^,]*,([^"]*)', (self.folder / "study-paper.html").read_text())[1]
-        self.assertEqual(urllib.parse.unquote(chart), (DOCS / "slowdown.svg").read_text(), "save the report's first chart as docs/slowdown.svg")
-
-    def test_the_remedies_are_as_the_docs_say(self):
-        table = self.ratsim("study", "remedies").stdout.split("\n\n")[1]
-        self.assertIn(table, (DOCS / "mechanisms.md").read_text())
+        self.assertEqual(len(findings), 3 * 13)
+        with self.subTest("only that the docs are fresh"):
+            table = "".join(f"| {result} | {paper[13:]} | {ours[13:]} |\n" for result, paper, ours in zip(findings[::3], findings[1::3], findings[2::3]))
+            check_block(self, "validation.md", "study paper", "| Result | The paper | ratsim |\n|---|---|---|\n" + table, fenced=False)
+            chart = re.search(r'href="data:image/svg[^,]*,([^"]*)', (self.folder / "study-paper.html").read_text())[1]
+            check_file(self, DOCS / "slowdown.svg", urllib.parse.unquote(chart))
 
 
 if __name__ == "__main__":

@@ -12,32 +12,29 @@
 namespace ratsim {
 namespace detail::fabrics {
 
-/// Adds a column to the findings, which have a row for each preset.
+/// Adds two columns to the findings, which have a row for each preset.
 [[nodiscard]] inline BarChart add_work(Lab& lab, const std::string& title, const WorkloadSpec& work,
                                        TextTable& findings) {
-  BarChart chart{"What translation adds: " + title,    "Preset", "Slowdown less 1 (%)",
-                 {"unlimited credits", "256 credits"}, {},       false};
-  findings.columns.push_back(title);
+  BarChart chart{"What translation adds: " + title, "Preset", "Slowdown less 1 (%)", {"added"}, {}, false};
+  findings.columns.insert(findings.columns.end(), {title, "Added"});
   for (std::vector<std::string>& row : findings.rows) {
     const std::string name = row.front();
     WorkloadSpec spec = work;
     if (name == "cxl") {
       if (!is_collective(spec.name)) {
-        row.emplace_back("none");
+        row.insert(row.end(), 2, "none");
         continue;
       }
       spec.options["algorithm"] = "pool";
     }
-    const PointResult* free = lab.run(spec, {"preset=" + name, std::string(both_credits[0])});
-    const PointResult* finite = lab.run(spec, {"preset=" + name, std::string(both_credits[1])});
-    if (free == nullptr || finite == nullptr) {
-      row.emplace_back("none");
+    const PointResult* point = lab.run(spec, {"preset=" + name});
+    if (point == nullptr) {
+      row.insert(row.end(), 2, "none");
       continue;
     }
-    row.push_back(fmt::format("{:.1f} {:+.2f} / {:.1f} {:+.2f}", (*free)["ideal_time_ns"] / 1e3,
-                              (*free)["added_ns"] / 1e3, (*finite)["ideal_time_ns"] / 1e3,
-                              (*finite)["added_ns"] / 1e3));
-    chart.rows.push_back({name, {100 * ((*free)["slowdown"] - 1), 100 * ((*finite)["slowdown"] - 1)}});
+    row.push_back(fmt::format("{:.1f} us", (*point)["ideal_time_ns"] / 1e3));
+    row.push_back(fmt::format("{:.2f} us", (*point)["added_ns"] / 1e3));
+    chart.rows.push_back({name, {100 * ((*point)["slowdown"] - 1)}});
   }
   return chart;
 }
@@ -51,7 +48,7 @@ template <MmuPolicy Policy = DefaultPolicy>
     using detail::fabrics::add_work;
     StudyResult study{.report = Report("The same work on each fabric"), .findings = {.columns = {"Preset"}}};
     study.caption =
-        "Microseconds with free translation, and added by translation: with unlimited credits / with 256";
+        fmt::format("The time with free translation, and what translation adds.\n{}", detail::why_negative);
     TextTable presets{.columns = {"Preset", "Meaning"}};
     for (const Preset& known : all_presets()) {
       study.findings.rows.push_back({std::string(known.name)});
@@ -66,7 +63,7 @@ template <MmuPolicy Policy = DefaultPolicy>
                  study.findings),
         add_work(lab, "DeepEP dispatch, 16 GPUs", dispatch, study.findings)};
     study.report.add_text("All runs are cold. On cxl the collectives go through the memory pool. " +
-                          study.caption + ".");
+                          study.caption);
     study.report.add(study.findings);
     study.report.add(presets);
     for (const BarChart& chart : charts) {

@@ -14,7 +14,7 @@ template <MmuPolicy Policy = DefaultPolicy>
   routings.insert(routings.end(), options.inputs.begin(), options.inputs.end());
   std::vector<detail::capacity::Case> cases;
   for (const std::string& routing : routings) {
-    for (const char* layout : {"packed", "tutel", "deepep"}) {
+    for (const char* layout : {"packed", "tutel", "deepep", "deepep_v2"}) {
       WorkloadSpec spec{.name = "moe", .gpus = 8};
       spec.options = {{"routing", routing}, {"layout", layout}, {"layers", "1"}, {"tflops", "1000000"}};
       cases.push_back({detail::capacity::label_of(routing), layout, spec, {"pod.gpus_per_node=1"}});
@@ -28,7 +28,7 @@ template <MmuPolicy Policy = DefaultPolicy>
         "take next to no time. "
         "The shape is DeepSeek-V3's, but recorded routing brings its own number of experts. The warm run "
         "repeats the cold one.");
-    detail::capacity::add_all(lab, cases, 3, 2, study);
+    detail::capacity::add_all(lab, cases, 4, 2, study);
     return study;
   });
 }

@@ -27,11 +27,11 @@ struct Variant {
 inline constexpr std::array<Bytes, 4> sizes = {256_KiB, 1_MiB, 4_MiB, 16_MiB};
 
 inline constexpr std::array<Variant, 5> pods = {{
-    {"usual pod", "mmu.map=0x0:0x1000000000:1GiB"},
-    {"small pages", "mmu.map=0x0:0x1000000000:1GiB mmu.page_size=64KiB fabric.credits=256"},
-    {"few walkers", "mmu.map=0x0:0x1000000000:1GiB mmu.page_size=64KiB walker.count=4"},
-    {"scattered", "mmu.page_size=64KiB fabric.credits=256"},
-    {"tiny pages", "mmu.map=0x0:0x1000000000:1GiB mmu.page_size=4KiB", 1_MiB},
+    {"usual pod", ""},
+    {"small pages", "mmu.page_size=64KiB"},
+    {"few walkers", "mmu.page_size=64KiB walker.count=4"},
+    {"scattered", "mmu.page_size=64KiB mmu.fragment_size=64KiB"},
+    {"tiny pages", "mmu.page_size=4KiB", 1_MiB},
 }};
 
 inline constexpr std::array<std::string_view, 3> families = {"software", "hardware prefetch",
@@ -160,7 +160,7 @@ inline void add_costs(Lab& lab, const Variant& pod, Report& report) {
 
 inline void add_pod(Lab& lab, const Variant& pod, Report& report) {
   report.add_heading(pod.name);
-  report.add_text(fmt::format("Settings: {}", pod.changes));
+  report.add_text(fmt::format("Settings: {}", pod.changes.empty() ? "as given" : pod.changes));
   for (std::size_t shown = 0; shown < families.size(); ++shown) {
     LineChart chart{fmt::format("Slowdown with {}: {}", families.at(shown), pod.name),
                     {"Size of one GPU's buffer", Scale::bytes},

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,13 @@ inline constexpr double tolerance = 0.02;
 [[nodiscard]] inline std::string cell(double slowdown) {
   return std::isnan(slowdown) ? "none" : fmt::format("{:.2f}", slowdown);
 }
+
+struct Limit {
+  /// With only this resource left as it is.
+  double slowdown;
+  /// The size at which it costs nothing.
+  std::uint32_t needed;
+};
 
 /// One workload on one pod.
 class Case {
@@ -67,19 +75,19 @@ class Case {
     return slowdown(changes);
   }
 
-  /// The slowdown if only this resource is left as it is, and the size at which it costs nothing. These runs
-  /// are long, so none is made that earlier ones have shown to be needless.
-  [[nodiscard]] std::string limit_of(const Resource& resource) const {
+  /// Empty unless this resource limits. These runs are long, so none is made that earlier ones have shown to
+  /// be needless.
+  [[nodiscard]] std::optional<Limit> limit_of(const Resource& resource) const {
     const auto limits = [&](double slowdown) { return slowdown > ample() * (1 + tolerance); };
     if (!limits(slowdown())) {
-      return "-";
+      return std::nullopt;
     }
     const double alone = ample(fmt::format("{}={}", resource.key, get(lab_->config(), resource.key)));
     if (!limits(alone)) {
-      return cell(alone);
+      return std::nullopt;
     }
     const double between = ample(fmt::format("{}={}", resource.key, resource.sizes.front()));
-    return fmt::format("{} ({})", cell(alone), resource.sizes.at(limits(between) ? 1 : 0));
+    return Limit{alone, resource.sizes.at(limits(between) ? 1 : 0)};
   }
 
  private:
@@ -89,7 +97,7 @@ class Case {
 };
 
 [[nodiscard]] inline LineChart add_workload(Lab& lab, std::string_view name, GpuId most_gpus,
-                                            TextTable& findings) {
+                                            TextTable& findings, TextTable& limits) {
   LineChart chart{fmt::format("Slowdown: {}", name), {"GPUs", Scale::log}, {"Slowdown"}};
   for (const GpuId gpus : {8U, 64U, 256U, 1024U}) {
     if (gpus > most_gpus) {
@@ -107,16 +115,18 @@ class Case {
         chart.series[line - 1].points.push_back({static_cast<double>(gpus), slowdown});
       }
     };
-    const std::string credits(both_credits[1]);
     add("as set", asked.slowdown());
     row.push_back(cell(asked.slowdown({"fabric.routing=hash"})));
     row.push_back(cell(asked.slowdown({"fabric.routing=pair"})));
     add("ample", asked.ample());
-    add("256 credits", asked.slowdown({credits}));
-    add("ample, 256 credits", asked.ample(credits));
+    std::vector<std::string> needs;
     for (const Resource& resource : resources) {
-      row.push_back(asked.limit_of(resource));
+      if (const std::optional<Limit> limit = asked.limit_of(resource)) {
+        needs.push_back(fmt::format("{}={}", resource.key, limit->needed));
+        limits.rows.push_back({row[0], row[1], std::string(resource.key), cell(limit->slowdown)});
+      }
     }
+    row.push_back(needs.empty() ? "nothing" : join(needs));
   }
   return chart;
 }
@@ -130,19 +140,17 @@ template <MmuPolicy Policy = DefaultPolicy>
     throw InputError("the study scale starts at 8 GPUs");
   }
   return detail::Lab(options).conduct<Policy>([&](detail::Lab& lab) {
-    StudyResult study{
-        .report = Report("What limits a large pod"),
-        .findings = {.columns = {"Workload", "GPUs", "As set", "Hash", "Pair", "Ample", "Credits", "Both"}}};
+    StudyResult study{.report = Report("What limits a large pod"),
+                      .findings = {.columns = {"Workload", "GPUs", "Slowdown", "Hash routing", "Pair routing",
+                                               "Ample MMU", "Needs"}}};
     study.caption =
-        "Cold slowdowns: as set, with other routing, with four resources ample, with 256 credits, and with "
-        "both. Where ample ones help,\n"
-        "then with just one of them left as set, and in brackets a size that comes within 2% of ample.";
-    for (const detail::scale::Resource& resource : detail::scale::resources) {
-      study.findings.columns.emplace_back(resource.key);
-    }
+        "Cold slowdowns. An ample MMU has 1,600 walkers, 8,192 L2 entries, 16 L2 ports and 4,096 MSHRs in "
+        "each L1.\n"
+        "The last column has the settings that come within 2% of it.";
+    TextTable limits{.columns = {"Workload", "GPUs", "The one resource that is not ample", "Slowdown"}};
     std::vector<LineChart> charts;
     for (const std::string_view name : {"contiguous", "paged", "private", "moe"}) {
-      charts.push_back(detail::scale::add_workload(lab, name, options.most_gpus, study.findings));
+      charts.push_back(detail::scale::add_workload(lab, name, options.most_gpus, study.findings, limits));
     }
     study.report.add_text(
         "Three workloads are a 16 MiB All-to-All: into one buffer, with each source on pages of its own, and "
@@ -151,6 +159,7 @@ template <MmuPolicy Policy = DefaultPolicy>
         "each GPU. " +
         study.caption);
     study.report.add(study.findings);
+    study.report.add(limits);
     for (const LineChart& chart : charts) {
       study.report.add(chart);
     }

@@ -52,33 +52,31 @@ inline constexpr std::array<std::pair<std::string_view, std::string_view>, 4> pr
 }
 
 /// The victim's result, or null.
-[[nodiscard]] inline const Json* victim_of(Lab& lab, std::string_view neighbour, std::string_view changes,
-                                           std::string_view credits) {
-  const std::string all = fmt::format("pod.gpus_per_node=1 {} {}", credits, changes);
+[[nodiscard]] inline const Json* victim_of(Lab& lab, std::string_view neighbour, std::string_view changes) {
+  const std::string all = fmt::format("pod.gpus_per_node=1 {}", changes);
   const std::vector<std::string_view> words = split(all, " ");
   const PointResult* point = lab.run({.name = std::string(neighbour)}, {words.begin(), words.end()});
   return point == nullptr ? nullptr : &point->result["sections"][0];
 }
 
-[[nodiscard]] inline BarChart add_rows(Lab& lab, std::string_view credits, TextTable& findings) {
-  BarChart chart{fmt::format("The victim's time with {}", credits),
+[[nodiscard]] inline BarChart add_rows(Lab& lab, TextTable& findings) {
+  BarChart chart{"The victim's time",
                  "Neighbour and protection",
                  "Time (ns)",
                  {"with free translation", "added by translation"}};
-  const Json* alone = victim_of(lab, "none", "", credits);
+  const Json* alone = victim_of(lab, "none", "");
   for (const std::string_view neighbour : neighbours) {
-    std::vector<std::string>& row = findings.rows.emplace_back();
-    row = {std::string(credits.substr(credits.find('=') + 1)), std::string(neighbour)};
     for (const auto& [name, changes] : protections) {
-      const Json* victim = victim_of(lab, neighbour, changes, credits);
+      const Json* victim = victim_of(lab, neighbour, changes);
       if (victim == nullptr || alone == nullptr) {
-        row.emplace_back("none");
+        findings.rows.push_back({std::string(neighbour), std::string(name), "none", "none"});
         continue;
       }
       const double time = (*victim)["time_ns"];
       const double added = (*victim)["added_ns"];
-      row.push_back(fmt::format("{:+.1f}% ({:.1f} us)", 100 * (time / (*alone)["time_ns"].get<double>() - 1),
-                                added / 1e3));
+      findings.rows.push_back({std::string(neighbour), std::string(name),
+                               fmt::format("{:+.1f}%", 100 * (time / (*alone)["time_ns"].get<double>() - 1)),
+                               fmt::format("{:.1f} us", added / 1e3)});
       chart.rows.push_back(
           {fmt::format("{}: {}", neighbour, name), {time - std::max(added, 0.0), std::max(added, 0.0)}});
     }
@@ -96,10 +94,9 @@ template <MmuPolicy Policy = DefaultPolicy>
   factory.make = tenants::with_neighbour;
   return detail::Lab(options, factory).conduct<Policy>([](detail::Lab& lab) {
     StudyResult study{.report = Report("What a neighbour and permission checks cost"),
-                      .findings = {.columns = {"Credits", "Neighbour"}}};
-    study.caption =
-        "The victim's time over that when alone and unprotected, and in brackets all that translation adds "
-        "to it";
+                      .findings = {.columns = {"Neighbour", "Protection", "Time beyond that alone",
+                                               "Added by translation"}}};
+    study.caption = "The victim's time, against that when it runs alone and unprotected";
     study.report.add_text(
         "The victim makes four DeepEP dispatches of DeepSeek-V3 on 8 GPUs, all translated. The scattered "
         "neighbour writes 256 B at "
@@ -107,15 +104,12 @@ template <MmuPolicy Policy = DefaultPolicy>
         study.caption + ".");
     TextTable settings{.columns = {"Protection", "Settings"}};
     for (const auto& [name, changes] : tenants::protections) {
-      study.findings.columns.emplace_back(name);
       settings.rows.push_back({std::string(name), std::string(changes)});
     }
-    const BarChart unlimited_credits = tenants::add_rows(lab, detail::both_credits[0], study.findings);
-    const BarChart finite_credits = tenants::add_rows(lab, detail::both_credits[1], study.findings);
+    const BarChart times = tenants::add_rows(lab, study.findings);
     study.report.add(study.findings);
     study.report.add(settings);
-    study.report.add(unlimited_credits);
-    study.report.add(finite_credits);
+    study.report.add(times);
     return study;
   });
 }

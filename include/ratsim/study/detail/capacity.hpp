@@ -37,17 +37,14 @@ struct Curve {
     return point->x;
   }
 
-  [[nodiscard]] std::string verdict() const {
-    return fmt::format("{:.2f}x, {:.0f}", 1 + added.points.back().y / std::max(ideal, 1.0), needed());
-  }
+  [[nodiscard]] double slowdown() const { return 1 + added.points.back().y / std::max(ideal, 1.0); }
 };
 
 /// Cold and warm. The sizes rise by `factor` until one holds the pages twice over.
-[[nodiscard]] inline std::array<Curve, 2> measure(Lab& lab, const Case& asked, const std::string& credits,
-                                                  std::uint32_t factor) {
+[[nodiscard]] inline std::array<Curve, 2> measure(Lab& lab, const Case& asked, std::uint32_t factor) {
   std::array<Curve, 2> curves;
   std::vector<std::string> changes = asked.changes;
-  changes.insert(changes.end(), {"iterations=2", credits, ""});
+  changes.insert(changes.end(), {"iterations=2", ""});
   const std::uint64_t pages = lab.pages(asked.workload, asked.changes);
   for (std::uint64_t entries = 16; entries == 16 || entries / factor < 2 * pages; entries *= factor) {
     changes.back() = fmt::format("l2.entries={}", entries);
@@ -76,46 +73,37 @@ inline void add_family(Lab& lab, std::span<const Case> cases, std::uint32_t fact
                        std::vector<LineChart>& charts) {
   const std::string& family = cases.front().family;
   const ChartAxis entries{"L2 entries", Scale::log};
-  std::array<LineChart, 2> added;
+  LineChart added{"Added time: " + family, entries, {"Added time (ns)", Scale::linear_from_zero}};
   LineChart walks{"Walks: " + family, entries, {"Walks in the pod", Scale::linear_from_zero}};
   for (const Case& asked : cases) {
     std::vector<std::string>& row = findings.rows.emplace_back();
     row = {family, asked.name, std::to_string(lab.pages(asked.workload, asked.changes)),
            live_pages(lab.watch(asked.workload, asked.changes))};
-    std::string no_walks = "never";
-    for (std::size_t finite = 0; finite < added.size(); ++finite) {
-      const std::array<Curve, 2> curves = measure(lab, asked, std::string(both_credits.at(finite)), factor);
-      for (const Curve& curve : curves) {
-        row.push_back(curve.added.points.empty() ? "none" : curve.verdict());
-        added.at(finite).series.push_back(curve.added);
-      }
-      if (finite == 0) {
-        walks.series.insert(walks.series.end(), {curves[0].walks, curves[1].walks});
-        const auto found = std::ranges::find(curves[1].walks.points, 0.0, &ChartPoint::y);
-        no_walks = found == curves[1].walks.points.end() ? no_walks : fmt::format("{:.0f}", found->x);
-      }
+    const std::array<Curve, 2> curves = measure(lab, asked, factor);
+    const bool known = !curves[0].added.points.empty();
+    for (const Curve& curve : curves) {
+      row.push_back(known ? fmt::format("{:.2f}x", curve.slowdown()) : "none");
+      added.series.push_back(curve.added);
+      walks.series.push_back(curve.walks);
     }
-    row.push_back(no_walks);
+    row.push_back(known ? fmt::format("{:.0f}", std::max(curves[0].needed(), curves[1].needed())) : "none");
+    const auto found = std::ranges::find(curves[1].walks.points, 0.0, &ChartPoint::y);
+    row.push_back(found == curves[1].walks.points.end() ? "never" : fmt::format("{:.0f}", found->x));
   }
-  for (std::size_t finite = 0; finite < added.size(); ++finite) {
-    charts.push_back({fmt::format("Added time with {}: {}", both_credits.at(finite), family),
-                      entries,
-                      {"Added time (ns)", Scale::linear_from_zero},
-                      added.at(finite).series});
-  }
+  charts.push_back(added);
   charts.push_back(walks);
 }
 
 /// Each family has `each` cases, one after another.
 inline void add_all(Lab& lab, std::span<const Case> cases, std::size_t each, std::uint32_t factor,
                     StudyResult& study) {
-  study.findings.columns.insert(study.findings.columns.end(), {"Pages", "Live", "Cold", "Warm",
-                                                               "Cold, credits", "Warm, credits", "No walks"});
+  study.findings.columns.insert(
+      study.findings.columns.end(),
+      {"Pages", "Live pages", "Cold slowdown", "Warm slowdown", "L2 needed", "L2 for no walks"});
   study.caption =
-      "Pages and live pages at the busiest GPU. Then, with unlimited and with 256 credits, the slowdown with "
-      "an ample L2\n"
-      "and the entries that come within 1% of that time. Last, the entries with which a warm run makes no "
-      "walk.";
+      "Pages are those of the busiest GPU. Slowdowns are with an ample L2, and the entries needed come "
+      "within "
+      "1% of that time.";
   std::vector<LineChart> charts;
   for (; !cases.empty(); cases = cases.subspan(each)) {
     add_family(lab, cases.first(each), factor, study.findings, charts);

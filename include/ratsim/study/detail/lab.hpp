@@ -18,10 +18,6 @@
 
 namespace ratsim::detail {
 
-/// A study of capacity needs both, since a backlog at the port into the GPU hides misses.
-inline constexpr std::array<std::string_view, 2> both_credits = {"fabric.credits=unlimited",
-                                                                 "fabric.credits=256"};
-
 /// The runs of a study. The study is written again until it asks nothing new. A new question gets null, and
 /// is run together with the others before the next time. A point that failed stays null.
 class Lab {

@@ -65,8 +65,9 @@ inline void l2_conditions(Lab& lab, StudyResult& study) {
                  false};
   std::vector<std::string> like_the_paper;
   for (const std::string_view l1 : {"", "l1.entries=16"}) {
-    for (const std::string_view other : {"", "fabric.credits=256", "fabric.tags=1024", "l1.mshrs=8",
-                                         "fabric.routing=hash", "fabric.routing=pair"}) {
+    for (const std::string_view other :
+         {"", "fabric.credits=256", "fabric.credits=unlimited", "fabric.tags=1024", "l1.mshrs=8",
+          "fabric.routing=hash", "fabric.routing=pair"}) {
       const std::string both = fmt::format("{} {}", l1, other);
       const std::vector<std::string_view> words = split(both, " ");
       const std::vector<std::string> changes(words.begin(), words.end());
@@ -104,7 +105,7 @@ inline void l2_conditions(Lab& lab, StudyResult& study) {
   changes.insert(changes.end(),
                  {"mmu.level_shifts=[39,30,21,12]", "mmu.level_shifts=[56,47,38,29,21]", "pwc.ways=1",
                   "pwc.ways=full", "l1.policy=fifo", "l2.policy=fifo", "pwc.policy=fifo",
-                  "fabric.routing=hash", "fabric.routing=pair", "fabric.credits=128", "fabric.credits=256"});
+                  "fabric.routing=hash", "fabric.routing=pair", "fabric.credits=128", "fabric.credits=2048"});
   return changes;
 }
 
