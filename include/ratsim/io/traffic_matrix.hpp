@@ -4,180 +4,117 @@
 
 #include <algorithm>
 #include <istream>
+#include <numeric>
 #include <string>
 #include <vector>
 
 #include "ratsim/core/parse.hpp"
-#include "ratsim/io/detail/fields.hpp"
-#include "ratsim/io/detail/line_reader.hpp"
+#include "ratsim/io/detail/matrix_labels.hpp"
+#include "ratsim/io/detail/matrix_table.hpp"
 #include "ratsim/workload/alltoallv.hpp"
 
 namespace ratsim {
 namespace detail {
 
-/// A square of sizes, which may have titles above it, and labels above and to its left.
+/// Puts each size of a matrix's text where its labels say.
 class MatrixReader {
  public:
-  MatrixReader(std::istream& stream, const std::string& name) : name_(name) {
-    LineReader lines(stream, name);
-    while (const std::optional<std::string_view> line = lines.next()) {
-      check_format_version(*line, "matrix", 1,
-                           [&](std::string_view cause) { refuse(lines.line_number(), cause); });
-      if (!is_comment(trim(*line)) && line->find_first_not_of(",;|\t\" ") != std::string_view::npos) {
-        rows_.push_back({lines.line_number(), std::string(*line)});
-      }
-      if (rows_.size() > max_gpus + 64) {
-        refuse(lines.line_number(), fmt::format("a matrix has at most {} rows", max_gpus));
-      }
-    }
-    if (rows_.empty()) {
-      throw InputError(fmt::format("{}: is empty; expected a square of sizes", name));
-    }
-  }
+  MatrixReader(std::istream& stream, const std::string& name)
+      : table_(stream, name), decimals_(table_.delimiter()) {}
 
   [[nodiscard]] TrafficMatrix read() {
-    split_rows();
-    const std::vector<std::string> header = drop_header();
-    const std::size_t ranks = rows_.size();
-    const bool labelled =
-        std::ranges::all_of(
-            rows_,
-            [&](const Row& row) { return is_label(row.fields.front(), first_label_ + index_of(row)); }) &&
-        std::ranges::any_of(rows_, [&](const Row& row) { return row.fields.size() > ranks; });
-    TrafficMatrix matrix;
-    for (Row& row : rows_) {
-      if (labelled) {
-        check_label(row, header);
-        row.fields.erase(row.fields.begin());
+    const AxisLabels senders = labels_on(table_.rows().front().line, table_.row_labels());
+    const AxisLabels receivers = labels_on(table_.header_line(), table_.column_labels());
+    check_labels(senders, receivers);
+    const std::vector<std::size_t> row_ranks = ranks_of(senders, receivers);
+    const std::vector<std::size_t> column_ranks = ranks_of(receivers, senders);
+    const std::size_t ranks = std::ranges::max(row_ranks) + 1;
+    TrafficMatrix matrix(ranks, std::vector<Bytes>(ranks));
+    for (std::size_t row = 0; row < table_.rows().size(); ++row) {
+      for (std::size_t column = 0; column < table_.rows().size(); ++column) {
+        matrix[row_ranks[row]][column_ranks[column]] =
+            size_in(table_.rows()[row], column, row_ranks[row], column_ranks[column]);
       }
-      matrix.push_back(sizes_in(row));
+    }
+    if (!senders.numbered() && !receivers.numbered() && ends_in_totals(matrix)) {
+      table_.refuse_at(
+          table_.rows().back().line,
+          "the last row and column hold the sums of the others; label them Total, or remove them");
     }
     return matrix;
   }
 
  private:
-  struct Row {
-    std::size_t line;
-    std::string text;
-    std::vector<std::string> fields{};
-  };
-
-  [[noreturn]] void refuse(std::size_t line, std::string_view cause) const {
-    throw InputError(fmt::format("{}:{}: {}", name_, line, cause));
+  [[nodiscard]] AxisLabels labels_on(std::size_t line, const std::vector<std::string>& labels) const {
+    try {
+      return AxisLabels(labels);
+    } catch (const InputError& error) {
+      table_.refuse_at(line, error.what());
+    }
   }
 
-  [[nodiscard]] std::size_t index_of(const Row& row) const {
-    return static_cast<std::size_t>(&row - rows_.data());
-  }
-
-  [[nodiscard]] static bool is_word(std::string_view field) {
-    return !field.empty() && !is_digit(field.front()) && field.find_first_of("#-.") != 0;
-  }
-
-  [[nodiscard]] static bool is_label(std::string_view field, std::size_t rank) {
-    return is_word(field) || field == std::to_string(rank);
-  }
-
-  [[nodiscard]] static bool is_small_number(std::string_view field) {
-    return !field.empty() && field.size() <= 4 && std::ranges::all_of(field, is_digit);
-  }
-
-  /// NumPy writes an exponent too, but after all the digits that a size can have.
-  [[nodiscard]] static Bytes parse_cell(std::string_view field) {
-    const std::size_t mark = field.find("e+");
-    const std::optional<Scaled> full =
-        mark != std::string_view::npos && mark > 17 ? scale_decimal(field, 1) : std::nullopt;
-    return full && full->exact ? Bytes(full->rounded_up) : parse_byte_count(field);
-  }
-
-  void split_rows() {
-    const std::string& last = rows_.back().text;
-    const std::size_t found = last.find_first_of(";\t|");
-    const std::size_t at = found == std::string::npos ? last.find(',') : found;
-    const char delimiter = at == std::string::npos ? ' ' : last[at];
-    std::vector<std::string_view> fields;
-    for (Row& row : rows_) {
-      if (split_fields(row.text, delimiter, fields) != RowShape::whole) {
-        refuse(row.line, "a quote is not closed where its field ends");
+  void check_labels(const AxisLabels& senders, const AxisLabels& receivers) const {
+    const bool numbered = senders.numbered() && receivers.numbered();
+    for (std::size_t row = 0; row < senders.labels().size(); ++row) {
+      const std::string& label = senders.labels()[row];
+      if (numbered && std::ranges::count(receivers.ranks(), senders.ranks()[row]) == 0) {
+        table_.refuse_at(table_.rows()[row].line, fmt::format("{} has a row, but no column", quote(label)));
       }
-      row.fields.assign(fields.begin(), fields.end());
-      while (row.fields.size() > 1 && row.fields.back().empty()) {
-        row.fields.pop_back();
+      if (!numbered && std::ranges::count(receivers.labels(), label) > 0 &&
+          receivers.labels()[row] != label) {
+        table_.refuse_at(
+            table_.rows()[row].line,
+            fmt::format("{} is not in the same place among the rows as among the columns", quote(label)));
       }
     }
-  }
-
-  /// Returns the columns' labels, if they are words.
-  std::vector<std::string> drop_header() {
-    std::vector<std::string> header;
-    const auto is_text = [this](const Row& row) {
-      const auto is_number = [](const std::string& field) {
-        return !field.empty() && is_digit(field.front());
-      };
-      const bool damaged = row.fields.size() == rows_.back().fields.size() &&
-                           std::any_of(row.fields.begin() + 1, row.fields.end(), is_number);
-      return !damaged && (is_word(row.fields.back()) || (row.fields.size() > 1 && is_word(row.fields[1])));
-    };
-    for (; rows_.size() > 1 && is_text(rows_.front()); rows_.erase(rows_.begin())) {
-      header = rows_.front().fields;
-    }
-    const std::vector<std::string>& first = rows_.front().fields;
-    const std::size_t ranks = rows_.size() - 1;
-    bool numbers_columns =
-        ranks > 1 &&
-        (first.size() == ranks || (first.size() == ranks + 1 && (first[0].empty() || is_word(first[0]))));
-    // Numbers that do not start at 0 are labels only if the rows have them too.
-    const bool from_other = numbers_columns && first.size() > ranks && first[1] == rows_[1].fields[0] &&
-                            is_small_number(first[1]);
-    const std::size_t base = from_other ? parse_whole(first[1]) : 0;
-    for (std::size_t rank = 0; numbers_columns && rank < ranks; ++rank) {
-      const std::string label = std::to_string(base + rank);
-      numbers_columns =
-          first[first.size() - ranks + rank] == label && (base == 0 || rows_[rank + 1].fields[0] == label);
-    }
-    if (numbers_columns) {
-      first_label_ = base;
-      rows_.erase(rows_.begin());
-    }
-    return header;
-  }
-
-  void check_label(const Row& row, const std::vector<std::string>& header) const {
-    const auto found = std::ranges::find(header, row.fields.front());
-    if (found != header.end() &&
-        static_cast<std::size_t>(header.end() - found) != rows_.size() - index_of(row)) {
-      refuse(row.line,
-             fmt::format("{} is not in the same place among the rows as among the columns", quote(*found)));
+    if (!numbered &&
+        !(std::ranges::is_sorted(senders.ranks()) && std::ranges::is_sorted(receivers.ranks()))) {
+      table_.refuse_at(
+          senders.numbered() ? table_.rows().front().line : table_.header_line(),
+          fmt::format("the labels are out of order, and the {} have none to show their own; label them too",
+                      senders.numbered() ? "columns" : "rows"));
     }
   }
 
-  [[nodiscard]] std::vector<Bytes> sizes_in(Row& row) const {
-    const std::size_t rank = index_of(row);
-    if (rank + 1 == rows_.size() && row.fields.size() == rank) {
-      // Only a delimiter tells an empty last cell from a file that is cut off.
-      row.fields.resize(
-          rank + (trim(row.text).find_last_of(",;|") + 1 == trim(row.text).size() || row.text.ends_with('\t')
-                      ? 1
-                      : 0));
+  [[nodiscard]] std::vector<std::size_t> ranks_of(const AxisLabels& own, const AxisLabels& other) const {
+    if (own.numbered() || other.numbered()) {
+      return (own.numbered() ? own : other).ranks();
     }
-    if (row.fields.size() != rows_.size()) {
-      refuse(row.line, fmt::format("the row has {} sizes, but the matrix has {} rows; it must be square",
-                                   row.fields.size(), rows_.size()));
+    std::vector<std::size_t> ranks(table_.rows().size());
+    std::iota(ranks.begin(), ranks.end(), std::size_t{0});
+    return ranks;
+  }
+
+  [[nodiscard]] Bytes size_in(const MatrixTable::Row& row, std::size_t column, std::size_t sender,
+                              std::size_t receiver) {
+    try {
+      const std::string& cell = row.fields[column];
+      return sender == receiver && cell.empty() ? 0_B : decimals_.size(cell, table_.unit());
+    } catch (const InputError& error) {
+      table_.refuse_at(row.line, fmt::format("to rank {}: {}", receiver, error.what()));
     }
-    std::vector<Bytes> sizes(row.fields.size());
-    for (std::size_t column = 0; column < sizes.size(); ++column) {
-      try {
-        sizes[column] = column == rank && row.fields[column].empty() ? 0_B : parse_cell(row.fields[column]);
-      } catch (const InputError& error) {
-        refuse(row.line, fmt::format("to rank {}: {}", column, error.what()));
+  }
+
+  [[nodiscard]] static bool ends_in_totals(const TrafficMatrix& matrix) {
+    const std::size_t last = matrix.size() - 1;
+    Bytes all{};
+    for (std::size_t rank = 0; rank < last; ++rank) {
+      Bytes sent{};
+      Bytes received{};
+      for (std::size_t other = 0; other < last; ++other) {
+        sent += matrix[rank][other];
+        received += matrix[other][rank];
       }
+      if (matrix[rank][last] != sent || matrix[last][rank] != received) {
+        return false;
+      }
+      all += sent;
     }
-    return sizes;
+    return last > 1 && all > 0_B && matrix[last][last] == all;
   }
 
-  std::string name_;
-  std::vector<Row> rows_;
-  std::size_t first_label_ = 0;
+  MatrixTable table_;
+  DecimalReader decimals_;
 };
 
 }  // namespace detail
