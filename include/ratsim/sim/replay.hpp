@@ -35,6 +35,9 @@ class Replayer {
       throw ConfigError(config.shootdown.at_launch ? "shootdown.at_launch" : "prefetch.guide",
                         "acts at a workload's launch, and a trace has none");
     }
+    if (maps_own_buffers(config)) {
+      blank_.map_all();
+    }
   }
 
   void add(const Request& request) { add(Arrival{.request = request}); }

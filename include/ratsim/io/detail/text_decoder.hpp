@@ -115,6 +115,10 @@ inline void check_text_size(std::istream& stream, const std::string& name) {
   while (decoder.append_block(text)) {
     check_text_size(text.size(), name);
   }
+  // The parsers of JSON and YAML do not take a lone carriage return as the end of a line.
+  for (std::size_t at = text.find('\r'); at != std::string::npos; at = text.find('\r', at + 1)) {
+    text[at] = text[at + 1] == '\n' ? '\r' : '\n';
+  }
   return text;
 }
 
