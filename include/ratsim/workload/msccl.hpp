@@ -9,9 +9,9 @@
 
 #include "ratsim/core/config.hpp"
 #include "ratsim/core/parse.hpp"
-#include "ratsim/workload/detail/msccl_lowering.hpp"
 #include "ratsim/workload/imported.hpp"
-#include "ratsim/workload/msccl_program.hpp"
+#include "ratsim/workload/msccl/lowering.hpp"
+#include "ratsim/workload/msccl/program.hpp"
 
 namespace ratsim::msccl {
 
@@ -49,14 +49,12 @@ struct Options {
                                  to_string(detail::round_up(options.size, 1_KiB * program.chunks))));
   }
   const std::vector<std::string> notes = detail::check_dependencies(program);
-  const detail::Sizing sizing{.chunk = options.size / program.chunks,
-                              .page = config.mmu.page_size,
-                              .in_place = in_place,
-                              .staging = options.placement == Placement::staged
-                                             ? std::optional(detail::Staging::of(program.protocol))
-                                             : std::nullopt,
-                              .tenant = options.tenant};
-  return {.workload = detail::Lowering(program, sizing).run(), .notes = notes};
+  const thread_blocks::Sizing sizing{options.size / program.chunks, config.mmu.page_size, in_place,
+                                     options.tenant};
+  const auto staging = options.placement == Placement::staged
+                           ? std::optional(detail::StagingBuffer::of(program.protocol))
+                           : std::nullopt;
+  return {.workload = detail::Lowering(program, sizing, staging).run(), .notes = notes};
 }
 
 }  // namespace ratsim::msccl

@@ -5,10 +5,10 @@
 
 #include "ratsim/core/config.hpp"
 #include "ratsim/core/error.hpp"
-#include "ratsim/workload/detail/mscclpp_lowering.hpp"
-#include "ratsim/workload/detail/mscclpp_survey.hpp"
 #include "ratsim/workload/imported.hpp"
-#include "ratsim/workload/mscclpp_plan.hpp"
+#include "ratsim/workload/mscclpp/check.hpp"
+#include "ratsim/workload/mscclpp/lowering.hpp"
+#include "ratsim/workload/mscclpp/plan.hpp"
 
 namespace ratsim::mscclpp {
 
@@ -29,8 +29,7 @@ struct Options {
     const Bytes chunk = detail::checked_chunk(plan, options.size);
     detail::check_length(plan, chunk);
     Imported imported =
-        detail::Lowering(plan, {.chunk = chunk, .page = config.mmu.page_size, .tenant = options.tenant})
-            .run();
+        detail::Lowering(plan, {chunk, config.mmu.page_size, plan.in_place, options.tenant}).run();
     const std::vector<std::string> assumed = detail::assumptions(plan, chunk);
     imported.notes.insert(imported.notes.begin(), assumed.begin(), assumed.end());
     return imported;

@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "ratsim/io/json.hpp"
-#include "ratsim/workload/mscclpp_plan.hpp"
+#include "ratsim/workload/mscclpp/plan.hpp"
 
 namespace ratsim::mscclpp::detail {
 

@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "ratsim/io/detail/mscclpp_node.hpp"
-#include "ratsim/workload/mscclpp_plan.hpp"
+#include "ratsim/workload/mscclpp/plan.hpp"
 
 // The names that both schemas use, and the operands that each operation takes.
 namespace ratsim::mscclpp::detail {

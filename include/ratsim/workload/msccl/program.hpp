@@ -6,12 +6,14 @@
 #include <vector>
 
 #include "ratsim/core/units.hpp"
+#include "ratsim/workload/thread_blocks/buffer_layout.hpp"
 
 // An MSCCL schedule as plain data, before it has a size.
 namespace ratsim::msccl {
 
+using thread_blocks::Buffer;
+
 enum class Protocol : std::uint8_t { simple, ll, ll128 };
-enum class Buffer : std::uint8_t { input, output, scratch };
 
 /// Which of a rank's two buffers holds only its own share. This is all that the kind of collective decides.
 enum class Share : std::uint8_t { neither, input, output };

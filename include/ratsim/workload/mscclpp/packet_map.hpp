@@ -2,55 +2,14 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <cstdint>
 #include <map>
-#include <optional>
-#include <vector>
 
-#include "ratsim/workload/detail/mscclpp_layout.hpp"
-#include "ratsim/workload/workload.hpp"
+#include "ratsim/workload/mscclpp/operand_map.hpp"
+#include "ratsim/workload/thread_blocks/scheduler.hpp"
 
-// What thread blocks wait on, in terms of the steps that they must then follow.
 namespace ratsim::mscclpp::detail {
 
-using Waits = std::vector<Dependency>;
-
-/// A channel's signals or a GPU's own semaphore. The k-th take follows the k-th give.
-class Counter {
- public:
-  explicit Counter(std::uint32_t initial = 0) : free_(initial) {}
-
-  void give(std::optional<Dependency> after) {
-    if (after) {
-      given_.push_back(*after);
-    } else {
-      ++free_;
-    }
-  }
-
-  [[nodiscard]] bool take(std::size_t block, Waits& waits) {
-    if (free_ > 0) {
-      --free_;
-    } else if (taken_ < given_.size()) {
-      waits.push_back(given_[taken_++]);
-    } else {
-      return false;
-    }
-    contested_ = contested_ || taker_.value_or(block) != block;
-    taker_ = block;
-    return true;
-  }
-
-  /// Whether several blocks took from it, which on a GPU would be a race.
-  [[nodiscard]] bool contested() const { return contested_; }
-
- private:
-  std::uint64_t free_;
-  Waits given_;
-  std::size_t taken_ = 0;
-  std::optional<std::size_t> taker_;
-  bool contested_ = false;
-};
+using thread_blocks::Waits;
 
 /// Which step filled each part of one GPU's scratch with packets. All the packets of a launch carry one flag,
 /// so the first write to a place is the one that lets a reader go on.

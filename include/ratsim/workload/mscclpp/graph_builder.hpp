@@ -6,32 +6,26 @@
 #include <utility>
 #include <vector>
 
-#include "ratsim/workload/detail/mscclpp_layout.hpp"
-#include "ratsim/workload/detail/mscclpp_sync.hpp"
-#include "ratsim/workload/workload.hpp"
+#include "ratsim/workload/mscclpp/operand_map.hpp"
+#include "ratsim/workload/mscclpp/packet_map.hpp"
+#include "ratsim/workload/thread_blocks/scheduler.hpp"
 
 namespace ratsim::mscclpp::detail {
 
-struct Sizing {
-  Bytes chunk;
-  Bytes page;
-  TenantId tenant;
-};
-
 /// The transfer graph so far, with what its steps have left on each GPU: packets, signals and unflushed puts.
-class Graph {
+class GraphBuilder {
  public:
-  Graph(const Plan& plan, const Sizing& sizing)
+  GraphBuilder(const Plan& plan, const thread_blocks::Sizing& sizing)
       : workload_(static_cast<GpuId>(plan.gpus.size())), tenant_(sizing.tenant) {
     for (GpuId gpu = 0; gpu < workload_.gpus(); ++gpu) {
-      gpus_.push_back({.layout = Layout(plan, gpu, sizing.chunk, sizing.page)});
+      gpus_.push_back({.operands = OperandMap(plan, gpu, sizing)});
     }
   }
 
   [[nodiscard]] Workload finish() && { return std::move(workload_); }
 
   /// Bounds the time and memory that a small file can ask for.
-  void spend(std::uint64_t effort) {
+  void charge(std::uint64_t effort) {
     effort_ += effort;
     if (effort_ > most_effort) {
       throw InputError("at this size the plan has too many waits to work through");
@@ -39,10 +33,12 @@ class Graph {
   }
 
   [[nodiscard]] Extent locate(const Operand& operand, const Slice& slice, const Round& round) const {
-    return gpus_.at(operand.gpu).layout.locate(operand, slice, round);
+    return gpus_.at(operand.gpu).operands.locate(operand, slice, round);
   }
   [[nodiscard]] const PacketMap& packets(GpuId gpu) const { return gpus_[gpu].packets; }
-  [[nodiscard]] Counter& signals(GpuId gpu, const Channel& channel) { return end_of(gpu, channel).signals; }
+  [[nodiscard]] thread_blocks::Semaphore& signals(GpuId gpu, const Channel& channel) {
+    return end_of(gpu, channel).signals;
+  }
 
   StepId access(GpuId gpu, Op op, const Operand& operand, const Extent& extent, const Waits& waits) {
     const StepId step = add({.source = gpu,
@@ -53,13 +49,13 @@ class Graph {
                              .flag_bytes = operand.packets ? extent.bytes / 2 : 0_B},
                             waits);
     if (operand.packets) {
-      spend(gpus_[operand.gpu].packets.write(extent, step));
+      charge(gpus_[operand.gpu].packets.write(extent, step));
     }
     return step;
   }
 
-  /// A step that only waits.
-  StepId pause(GpuId gpu, const Waits& waits) { return add({.source = gpu, .destination = gpu}, waits); }
+  /// Adds a step that moves nothing and only waits.
+  StepId wait_step(GpuId gpu, const Waits& waits) { return add({.source = gpu, .destination = gpu}, waits); }
 
   /// A step that is complete as soon as all of `steps` are.
   StepId join(GpuId gpu, const std::vector<StepId>& steps) {
@@ -70,9 +66,10 @@ class Graph {
     for (const StepId step : steps) {
       waits.push_back(right_after(step));
     }
-    return pause(gpu, waits);
+    return wait_step(gpu, waits);
   }
 
+  /// Records a put that a port channel has yet to flush.
   void post(GpuId gpu, const Channel& port, StepId step) { end_of(gpu, port).posted.push_back(step); }
 
   /// Adds a wait for everything posted to a port channel so far.
@@ -92,7 +89,7 @@ class Graph {
                              .bytes = signal_bytes,
                              .flag_bytes = signal_bytes},
                             waits);
-    far.signals.give(Dependency(step, Milestone::delivered));
+    far.signals.release(Dependency(step, Milestone::delivered));
     if (channel.type == ChannelType::port) {
       end_of(gpu, channel).posted = {step};
     }
@@ -105,29 +102,29 @@ class Graph {
  private:
   static constexpr Bytes signal_bytes = 8_B;
   static constexpr std::uint64_t most_effort = std::uint64_t{1} << 28U;
-  /// A dependency counts for more than a look at a waiting block, as it stays in memory.
+  /// A dependency counts for more than polling a waiting block, because it stays in memory.
   static constexpr std::uint64_t dependency_effort = 4;
 
   struct ChannelEnd {
     Npa semaphore;
-    Counter signals{0};
+    thread_blocks::Semaphore signals{0};
     std::vector<StepId> posted{};
   };
   struct GpuState {
-    Layout layout;
+    OperandMap operands;
     PacketMap packets{};
     std::map<std::tuple<ChannelType, GpuId, std::uint32_t>, ChannelEnd> channels{};
   };
 
   ChannelEnd& end_of(GpuId gpu, const Channel& channel) {
     GpuState& state = gpus_.at(gpu);
-    const Npa unused = state.layout.semaphores() + signal_bytes * state.channels.size();
+    const Npa unused = state.operands.semaphores() + signal_bytes * state.channels.size();
     return state.channels.try_emplace({channel.type, channel.peer, channel.ordinal}, ChannelEnd{unused})
         .first->second;
   }
 
   StepId add(Transfer transfer, const Waits& waits) {
-    spend(dependency_effort * waits.size());
+    charge(dependency_effort * waits.size());
     transfer.tenant = tenant_;
     return workload_.add(transfer, waits);
   }

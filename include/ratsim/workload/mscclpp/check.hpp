@@ -4,17 +4,16 @@
 
 #include <algorithm>
 #include <concepts>
-#include <cstddef>
 #include <cstdint>
 #include <numeric>
 #include <string>
 #include <vector>
 
 #include "ratsim/core/parse.hpp"
-#include "ratsim/workload/detail/mscclpp_layout.hpp"
-#include "ratsim/workload/mscclpp_plan.hpp"
+#include "ratsim/workload/mscclpp/plan.hpp"
+#include "ratsim/workload/thread_blocks/scheduler.hpp"
 
-// What can be said about a plan without running it.
+// Checks a plan against a size without running it, and lists what the import assumes.
 namespace ratsim::mscclpp::detail {
 
 template <std::invocable<const Stage&, const Operation&> Visit>
@@ -42,21 +41,7 @@ void for_each_operation(const Plan& plan, Visit&& visit) {
   if (stage.operations.empty()) {
     return 0;
   }
-  return stage.unit == 0_B ? 1 : round_up(chunk * stage.chunks, stage.unit) / stage.unit;
-}
-
-/// What an operation lacks once the first `satisfied` of its waits are over.
-[[nodiscard]] inline std::string describe_wait(const Operation& operation, std::size_t satisfied) {
-  switch (operation.action) {
-    case Action::wait:
-      return fmt::format("a signal from GPU {}", operation.channels.at(satisfied).peer);
-    case Action::acquire:
-      return fmt::format("semaphore {}", operation.semaphores.at(satisfied));
-    case Action::barrier:
-      return fmt::format("{} blocks to meet at barrier {}", operation.barrier_blocks, operation.barrier);
-    default:
-      return fmt::format("packets at scratch index {}", operation.sources.at(satisfied).index);
-  }
+  return stage.unit == 0_B ? 1 : ratsim::detail::round_up(chunk * stage.chunks, stage.unit) / stage.unit;
 }
 
 [[nodiscard]] inline Bytes checked_chunk(const Plan& plan, Bytes size) {
@@ -74,21 +59,20 @@ void for_each_operation(const Plan& plan, Visit&& visit) {
     const Bytes round_chunk(std::lcm(plan.alignment.count(), (1_KiB).count()));
     throw InputError(fmt::format(
         "a size of {} does not divide into the plan's {} chunks, aligned to {}; try {}", to_string(size),
-        chunks, to_string(plan.alignment), to_string(round_up(size, round_chunk * chunks))));
+        chunks, to_string(plan.alignment), to_string(ratsim::detail::round_up(size, round_chunk * chunks))));
   }
   return size / chunks;
 }
 
 inline void check_length(const Plan& plan, Bytes chunk) {
-  constexpr std::uint64_t most = 20'000'000;
-  std::uint64_t left = most;
+  std::uint64_t left = thread_blocks::max_operations;
   for_each_operation(plan, [&](const Stage& stage, const Operation& operation) {
     const std::uint64_t each = 1 + operation.sources.size() + operation.destinations.size() +
                                operation.channels.size() + operation.semaphores.size();
     const std::uint64_t rounds = rounds_of(stage, chunk);
     if (rounds > left / each) {
       throw InputError(fmt::format("{}: at this size the plan has more than {} operations and operands",
-                                   operation.place, most));
+                                   operation.place, thread_blocks::max_operations));
     }
     left -= rounds * each;
   });

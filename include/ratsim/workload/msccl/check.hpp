@@ -14,9 +14,9 @@
 #include <vector>
 
 #include "ratsim/core/error.hpp"
-#include "ratsim/workload/msccl_program.hpp"
+#include "ratsim/workload/msccl/program.hpp"
 
-// Pairs each send with its receive, and refuses a program that is wrong whatever its size.
+// Pairs each send with its receive, and refuses a program that is malformed.
 namespace ratsim::msccl::detail {
 
 [[nodiscard]] constexpr bool sends(StepType type) {
@@ -35,7 +35,7 @@ namespace ratsim::msccl::detail {
   return type != StepType::s && type != StepType::rrs && type != StepType::nop;
 }
 
-struct Place {
+struct StepLocation {
   GpuId gpu = 0;
   std::uint32_t block = 0;
   std::uint32_t step = 0;
@@ -53,42 +53,42 @@ struct Place {
 
 /// The k-th send of a connection pairs with its k-th receive.
 struct Connection {
-  std::vector<Place> sends;
-  std::vector<Place> receives;
+  std::vector<StepLocation> sends;
+  std::vector<StepLocation> receives;
 };
 
 /// Sender, receiver and channel.
 using ConnectionKey = std::tuple<GpuId, GpuId, std::uint32_t>;
-using Connections = std::map<ConnectionKey, Connection>;
 
-template <std::invocable<const Place&> Visit>
+template <std::invocable<const StepLocation&> Visit>
 void for_each_step(const Program& program, Visit&& visit) {
   for (GpuId gpu = 0; gpu < program.gpus.size(); ++gpu) {
     for (std::uint32_t block = 0; block < program.gpus[gpu].blocks.size(); ++block) {
       for (std::uint32_t step = 0; step < program.gpus[gpu].blocks[block].steps.size(); ++step) {
-        visit(Place{gpu, block, step});
+        visit(StepLocation{gpu, block, step});
       }
     }
   }
 }
 
-[[nodiscard]] inline GpuId checked_peer(const Program& program, const Place& place, std::optional<GpuId> peer,
-                                        std::string_view role) {
+[[nodiscard]] inline GpuId checked_peer(const Program& program, const StepLocation& at,
+                                        std::optional<GpuId> peer, std::string_view role) {
   if (!peer) {
-    place.refuse(fmt::format("the step needs a {} peer, but its block has none", role));
+    at.refuse(fmt::format("the step needs a {} peer, but its block has none", role));
   }
-  if (*peer == place.gpu || *peer >= program.gpus.size()) {
-    place.refuse(fmt::format("the block's {} peer, {}, is not one of the other GPUs", role, *peer));
+  if (*peer == at.gpu || *peer >= program.gpus.size()) {
+    at.refuse(fmt::format("the block's {} peer, {}, is not one of the other GPUs", role, *peer));
   }
   return *peer;
 }
 
-inline void add_end(std::vector<Place>& end, const Place& place) {
-  if (!end.empty() && end.front().block != place.block) {
-    place.refuse(fmt::format("block {} already uses this peer and channel, so their order is undefined",
-                             end.front().block));
+/// `end` is the sending or the receiving end, and only one block may use it.
+inline void add_to_connection(std::vector<StepLocation>& end, const StepLocation& at) {
+  if (!end.empty() && end.front().block != at.block) {
+    at.refuse(fmt::format("block {} already uses this peer and channel, so their order is undefined",
+                          end.front().block));
   }
-  end.push_back(place);
+  end.push_back(at);
 }
 
 inline void check_pairs(const Program& program, const ConnectionKey& key, const Connection& connection) {
@@ -111,18 +111,17 @@ inline void check_pairs(const Program& program, const ConnectionKey& key, const 
   }
 }
 
-[[nodiscard]] inline Connections match(const Program& program) {
-  Connections connections;
-  for_each_step(program, [&](const Place& place) {
-    const Block& block = program.gpus[place.gpu].blocks[place.block];
-    if (sends(place.in(program).type)) {
-      add_end(connections[{place.gpu, checked_peer(program, place, block.send, "send"), block.channel}].sends,
-              place);
+[[nodiscard]] inline std::map<ConnectionKey, Connection> match_connections(const Program& program) {
+  std::map<ConnectionKey, Connection> connections;
+  for_each_step(program, [&](const StepLocation& at) {
+    const Block& block = program.gpus[at.gpu].blocks[at.block];
+    if (sends(at.in(program).type)) {
+      const GpuId receiver = checked_peer(program, at, block.send, "send");
+      add_to_connection(connections[{at.gpu, receiver, block.channel}].sends, at);
     }
-    if (receives(place.in(program).type)) {
-      add_end(connections[{checked_peer(program, place, block.receive, "receive"), place.gpu, block.channel}]
-                  .receives,
-              place);
+    if (receives(at.in(program).type)) {
+      const GpuId sender = checked_peer(program, at, block.receive, "receive");
+      add_to_connection(connections[{sender, at.gpu, block.channel}].receives, at);
     }
   });
   for (const auto& [key, connection] : connections) {
@@ -134,20 +133,19 @@ inline void check_pairs(const Program& program, const ConnectionKey& key, const 
 /// Returns a note if some step waits for one that does not announce its end.
 [[nodiscard]] inline std::vector<std::string> check_dependencies(const Program& program) {
   std::vector<std::string> notes;
-  for_each_step(program, [&](const Place& place) {
-    const std::optional<StepRef>& after = place.in(program).after;
+  for_each_step(program, [&](const StepLocation& at) {
+    const std::optional<StepRef>& after = at.in(program).after;
     if (!after) {
       return;
     }
-    const std::vector<Block>& blocks = program.gpus[place.gpu].blocks;
+    const std::vector<Block>& blocks = program.gpus[at.gpu].blocks;
     if (after->block >= blocks.size() || after->step >= blocks[after->block].steps.size()) {
-      place.refuse(
-          fmt::format("waits for block {}, step {}, which does not exist", after->block, after->step));
+      at.refuse(fmt::format("waits for block {}, step {}, which does not exist", after->block, after->step));
     }
     if (notes.empty() && !blocks[after->block].steps[after->step].announces) {
       notes.push_back(
           fmt::format("{} waits for block {}, step {}, which lacks hasdep; it is taken to announce its end",
-                      place.text(), after->block, after->step));
+                      at.text(), after->block, after->step));
     }
   });
   return notes;

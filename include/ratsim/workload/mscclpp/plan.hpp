@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "ratsim/core/units.hpp"
+#include "ratsim/workload/thread_blocks/buffer_layout.hpp"
 
 // An MSCCL++ execution plan of either schema, with its references resolved, before it has a size.
 namespace ratsim::mscclpp {
@@ -14,7 +15,7 @@ namespace detail {
 /// With a size of at most 1 TiB, no offset can then overflow.
 inline constexpr std::uint32_t max_number = 1U << 20U;
 
-enum class Buffer : std::uint8_t { input, output, scratch };
+using thread_blocks::Buffer;
 enum class ChannelType : std::uint8_t { memory, port };
 
 /// The k-th channel of a type to a peer pairs with the peer's k-th channel back.
@@ -44,7 +45,7 @@ struct Slice {
 };
 
 struct Operation {
-  /// Where it stands in the file.
+  /// Its path in the file, for messages.
   std::string place{};
   Action action = Action::nop;
   Sequel sequel = Sequel::nothing;
@@ -71,7 +72,7 @@ struct Gpu {
   std::uint32_t input_chunks = 0;
   std::uint32_t output_chunks = 0;
   std::uint32_t scratch_chunks = 0;
-  /// The value that each starts with.
+  /// The initial value of each semaphore.
   std::vector<std::uint32_t> semaphores{};
   std::vector<Block> blocks{};
 };
