@@ -11,6 +11,7 @@ option(RATSIM_BUILD_EXAMPLES "Build the examples" OFF)
 option(RATSIM_BUILD_TESTS "Build the tests" OFF)
 option(RATSIM_BUILD_FUZZER "Build the fuzzer, which needs Clang" OFF)
 option(RATSIM_BUILD_BENCHMARKS "Build the benchmarks, which need SystemC" OFF)
+option(RATSIM_WITH_COMPILED "Build and install ratsim::compiled, even without the program" OFF)
 option(RATSIM_WITH_MSCCL "Provide ratsim::msccl, which needs pugixml" ${PROJECT_IS_TOP_LEVEL})
 option(RATSIM_WITH_GZIP "Provide ratsim::gzip, which needs zlib" ${PROJECT_IS_TOP_LEVEL})
 option(RATSIM_WITH_CHAKRA "Provide ratsim::chakra, which needs protozero and zlib" ${PROJECT_IS_TOP_LEVEL})
@@ -44,10 +45,19 @@ target_link_libraries(ratsim INTERFACE Boost::headers fmt::fmt nlohmann_json::nl
 
 if(RATSIM_BUILD_TESTS)
   set(RATSIM_BUILD_CLI ON)
+  if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+    set(ratsim_sanitized ON)
+  else()
+    set(RATSIM_BUILD_EXAMPLES ON)
+  endif()
   enable_testing()
 endif()
 
+set(ratsim_warning_options -Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow
+                           $<$<BOOL:${RATSIM_WARNINGS_AS_ERRORS}>:-Werror>)
+
 include(cmake/components.cmake)
+include(cmake/compiled.cmake)
 
 if(RATSIM_INSTALL)
   include(cmake/install.cmake)
@@ -55,8 +65,7 @@ endif()
 
 if(RATSIM_BUILD_CLI OR RATSIM_BUILD_EXAMPLES OR RATSIM_BUILD_BENCHMARKS)
   add_library(ratsim_warnings INTERFACE)
-  target_compile_options(ratsim_warnings INTERFACE -Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow
-                                                   $<$<BOOL:${RATSIM_WARNINGS_AS_ERRORS}>:-Werror>)
+  target_compile_options(ratsim_warnings INTERFACE ${ratsim_warning_options})
   add_subdirectory(examples)
 endif()
 if(RATSIM_BUILD_BENCHMARKS)

@@ -9,6 +9,7 @@
 
 #include "peer/report.hpp"
 #include "ratsim/sim/pod.hpp"
+#include "ratsim/workload/alltoall.hpp"
 #include "ratsim/workload/collective.hpp"
 #include "ratsim/workload/moe.hpp"
 #include "ratsim/workload/random_access.hpp"

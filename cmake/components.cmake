@@ -26,6 +26,10 @@ if(RATSIM_WITH_CHAKRA OR RATSIM_BUILD_CLI)
   target_include_directories(ratsim_chakra SYSTEM INTERFACE $<BUILD_INTERFACE:${PROTOZERO_INCLUDE_DIR}>)
 endif()
 
+if(TARGET ratsim::msccl AND TARGET ratsim::chakra)
+  ratsim_add_component(workloads ratsim::msccl ratsim::chakra)
+endif()
+
 if(RATSIM_WITH_ASTRA_YAML OR RATSIM_BUILD_CLI)
   ratsim_require(yaml-cpp)
   # Before version 0.8 the target has no namespace.

@@ -21,5 +21,12 @@ install(FILES cmake/ratsim-config.cmake cmake/ratsim-systemc.cmake ${PROJECT_BIN
 
 # Relative, so that the installation can be moved.
 file(RELATIVE_PATH ratsim_way_to_headers ${CMAKE_INSTALL_FULL_DATADIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-configure_file(cmake/ratsim.pc.in ratsim.pc @ONLY)
-install(FILES ${PROJECT_BINARY_DIR}/ratsim.pc DESTINATION ${CMAKE_INSTALL_DATADIR}/pkgconfig)
+file(RELATIVE_PATH ratsim_way_to_libraries ${CMAKE_INSTALL_FULL_DATADIR}/pkgconfig ${CMAKE_INSTALL_FULL_LIBDIR})
+set(ratsim_pc_files ratsim.pc)
+if("compiled" IN_LIST ratsim_components)
+  list(APPEND ratsim_pc_files ratsim-compiled.pc)
+endif()
+foreach(file IN LISTS ratsim_pc_files)
+  configure_file(cmake/${file}.in ${file} @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/${file} DESTINATION ${CMAKE_INSTALL_DATADIR}/pkgconfig)
+endforeach()

@@ -1,29 +1,38 @@
 if(RATSIM_BUILD_CLI)
-  ratsim_require(CLI11)
-  set(simulating cli/run_command.cpp cli/sweep_command.cpp cli/study_command.cpp cli/replay_command.cpp
-                 cli/policies_command.cpp)
-  set(reading cli/inputs.cpp cli/outputs.cpp cli/workloads.cpp cli/config_command.cpp cli/estimate_command.cpp
-              cli/convert_command.cpp)
-  add_executable(ratsim_cli cli/main.cpp ${simulating} ${reading})
-  # Files that share a header's templates are compiled together, so that each is instantiated once.
-  set_source_files_properties(${simulating} PROPERTIES UNITY_GROUP simulating)
-  set_source_files_properties(${reading} PROPERTIES UNITY_GROUP reading)
-  target_link_libraries(ratsim_cli PRIVATE ratsim::msccl ratsim::chakra ratsim::astra_yaml CLI11::CLI11 ratsim_warnings)
-  set_target_properties(ratsim_cli PROPERTIES OUTPUT_NAME ratsim RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
-                                              UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  add_executable(ratsim_program cli/main.cpp)
+  target_link_libraries(ratsim_program PRIVATE ratsim::cli ratsim_warnings)
+  set_target_properties(ratsim_program PROPERTIES OUTPUT_NAME ratsim RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
   if(RATSIM_INSTALL)
-    install(TARGETS ratsim_cli)
+    install(TARGETS ratsim_program)
   endif()
 endif()
 
 if(RATSIM_BUILD_EXAMPLES)
+  # The time goes into the library, so optimising an example only slows its build.
+  add_compile_options(-O0)
   foreach(example experiment replay host_loop clocked_host pod_host astra_host custom_policy fabric transfer_graph
-                  estimate sweep jobs)
+                  estimate sweep jobs tutorial demo)
     add_executable(example_${example} ${example}.cpp)
-    target_link_libraries(example_${example} PRIVATE ratsim::ratsim ratsim_warnings)
+    target_link_libraries(example_${example} PRIVATE ratsim::compiled ratsim_warnings)
   endforeach()
   if(TARGET ratsim::systemc)
     add_executable(example_systemc_host systemc_host.cpp)
-    target_link_libraries(example_systemc_host PRIVATE ratsim::systemc ratsim_warnings)
+    target_link_libraries(example_systemc_host PRIVATE ratsim::compiled ratsim::systemc ratsim_warnings)
+  endif()
+  if(TARGET ratsim::workloads)
+    add_executable(example_open_workload open_workload.cpp)
+    target_link_libraries(example_open_workload PRIVATE ratsim::compiled ratsim::workloads ratsim_warnings)
+  endif()
+endif()
+
+# What `./dev experiment` builds.
+if(EXISTS "${RATSIM_EXPERIMENT}")
+  add_executable(experiment EXCLUDE_FROM_ALL ${RATSIM_EXPERIMENT})
+  target_compile_options(experiment PRIVATE -O2)
+  target_link_libraries(experiment PRIVATE ratsim::compiled ratsim::workloads ratsim::astra_yaml)
+  # The program's commands take half a minute to build, so only a file that includes them waits for that.
+  file(STRINGS ${RATSIM_EXPERIMENT} includes_commands REGEX "ratsim/cli/")
+  if(includes_commands)
+    target_link_libraries(experiment PRIVATE ratsim::cli)
   endif()
 endif()

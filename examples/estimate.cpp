@@ -1,5 +1,6 @@
 // The closed form answers at once, for runs that would take hours to simulate.
 #include <ratsim/analytic/estimate.hpp>
+#include <ratsim/experiment.hpp>
 
 int main() {
   using namespace ratsim;

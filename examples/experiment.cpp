@@ -1,5 +1,5 @@
 // How much does a cold Link MMU slow an All-to-All?
-#include <ratsim/ratsim.hpp>
+#include <ratsim/experiment.hpp>
 
 int main() {
   using namespace ratsim;

@@ -9,7 +9,7 @@ class DocsAreFresh(ProgramTest):
         check_block(self, page, f"study {name}", self.ratsim("study", name, *arguments).stdout.split("\n\n")[1])
 
     def test_the_demo(self):
-        check_block(self, "../README.md", "demo", self.ratsim("run", "alltoall", "--gpus", 16, "--size", "1MiB").stdout)
+        check_block(self, "tutorial.md", "demo", self.ratsim("run", "alltoall", "--gpus", 16, "--size", "1MiB").stdout)
 
     def test_studies_of_generated_traffic(self):
         self.check_study("mechanisms.md", "remedies")

@@ -42,7 +42,8 @@ class Outputs(ProgramTest):
     def test_every_note_is_in_the_json(self):
         idle = ("--set", "prefetch.ahead=2", "--json")
         trace = self.write("trace.csv", "cycle,npa\n0,0x0\n")
-        for command in [RUN, ("replay", trace), ("policies", trace), ("sweep", "--size", "2KiB", "--vary", "gpus=8,16")]:
+        sweep = ("sweep", "--size", "2KiB", "--vary", "gpus=8,16")
+        for command in [RUN, ("replay", trace), ("policies", trace), sweep]:
             with self.subTest(command[0]):
                 printed = self.ratsim(*command, *idle).stderr.replace("ratsim: note: ", "").splitlines()
                 self.assertIn("prefetch.ahead has no effect", printed[0])

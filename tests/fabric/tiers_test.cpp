@@ -1,7 +1,8 @@
 // Tiers, split stations, several paths and the presets, against times worked out by hand.
+#include "ratsim/core/settings.hpp"
 #include "ratsim/fabric/clos.hpp"
 #include "ratsim/sim/presets.hpp"
-#include "ratsim/sim/validate.hpp"
+#include "ratsim/sim/run.hpp"
 #include "ratsim/workload/alltoall.hpp"
 #include "ratsim/workload/memory_pool.hpp"
 #include "support/catch.hpp"
@@ -89,20 +90,15 @@ TEST_CASE("NVIDIA's tables take five reads for a 2 MiB page, four for 512 MiB an
   const auto reads = [](const std::string& change) {
     Config config = preset("gb200");
     set(config, change);
+    if (change.starts_with("mmu.map")) {
+      set(config, "mmu.large_pages=512MiB,256GiB");
+    }
     return simulate(lone({0, 4, 0_npa, 8_B}), config).stats.mmu.table_reads;
   };
   CHECK(reads("mmu.map=0x0:0x0:2MiB") == 5);
   CHECK(reads("mmu.map=0x0:0x0:1GiB") == 4);
   CHECK(reads("mmu.page_size=512MiB") == 4);
   CHECK(reads("mmu.map=0x0:0x0:256GiB") == 3);
-}
-
-TEST_CASE("A run that drops page sizes which no range uses gives the same result") {
-  // The range lies where nothing is sent, and only keeps the sizes in force.
-  const Workload workload = alltoall({8, 2_MiB, 2_MiB});
-  CHECK(simulate(workload, settings({"l1.entries=2", "mmu.large_pages=1GiB"})).iterations ==
-        simulate(workload, settings({"l1.entries=2", "mmu.large_pages=1GiB", "mmu.map=0x100000000:0x0:2MiB"}))
-            .iterations);
 }
 
 TEST_CASE("A memory card walks once, and its range TLB answers for every later page") {

@@ -10,11 +10,13 @@
 #include <string_view>
 #include <vector>
 
+#include "ratsim/fabric/clos.hpp"
 #include "ratsim/io/astra_yaml.hpp"
 #include "ratsim/io/binary_trace.hpp"
 #include "ratsim/io/chakra_et.hpp"
 #include "ratsim/io/config_json.hpp"
 #include "ratsim/io/gzip.hpp"
+#include "ratsim/io/jobs_json.hpp"
 #include "ratsim/io/msccl_xml.hpp"
 #include "ratsim/io/mscclpp_json.hpp"
 #include "ratsim/io/prompt_reader.hpp"
@@ -22,14 +24,14 @@
 #include "ratsim/io/trace_reader.hpp"
 #include "ratsim/io/traffic_matrix.hpp"
 #include "ratsim/io/transfer_table.hpp"
-#include "ratsim/sim/validate.hpp"
+#include "ratsim/sim/run.hpp"
 #include "ratsim/study/detail/sweep_folder.hpp"
-#include "ratsim/study/jobs_json.hpp"
+#include "ratsim/workload/mscclpp.hpp"
+#include "ratsim/workload/thread_blocks/scheduler.hpp"
 
 namespace fuzz {
 
 using namespace ratsim;
-using detail::blaming;
 
 inline const std::string file = "fuzzed";
 
@@ -128,7 +130,7 @@ inline void sweep(const std::string& bytes) {
   std::istringstream stream(files.front());
   const Sweep plan = read_sweep(stream, file);
   blaming(file, [&] {
-    detail::check_sweep(plan, {});
+    check_sweep(plan, {});
     std::vector<PointResult> points;
     while (points.size() < std::min(files.size() - 1, count_points(plan))) {
       points.push_back(detail::read_point(detail::parse_json(files[points.size() + 1]), plan, points.size()));

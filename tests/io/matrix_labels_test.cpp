@@ -32,10 +32,11 @@ TEST_CASE("A rank that the labels pass over is idle") {
 }
 
 TEST_CASE("Totals are no rank") {
+  const char* pivot_table =
+      "Sum of bytes,Column Labels\nRow Labels,0,1,2,Grand Total\n"
+      "0,,1,2,3\n1,3,,4,7\n2,5,6,,11\nGrand Total,8,7,6,21\n";
   for (const char* text : {"src,a,b,c,Total\na,0,1,2,3\nb,3,0,4,7\nc,5,6,0,11\nTotal,8,7,6,21\n",
-                           "src,0,1,2,All\n0,0,1,2,3\n1,3,0,4,7\n2,5,6,0,11\nAll,8,7,6,21\n",
-                           "Sum of bytes,Column Labels\nRow Labels,0,1,2,Grand "
-                           "Total\n0,,1,2,3\n1,3,,4,7\n2,5,6,,11\nGrand Total,8,7,6,21\n",
+                           "src,0,1,2,All\n0,0,1,2,3\n1,3,0,4,7\n2,5,6,0,11\nAll,8,7,6,21\n", pivot_table,
                            ",g0,g1,g2,total\ng0,0,1,2,3\ng1,3,0,4,7\ng2,5,6,0,11\ntotal,8,7,6,\n",
                            ",sum,g0,g1,g2\ng0,3,0,1,2\ng1,7,3,0,4\ng2,11,5,6,0\n",
                            "g0,0,1,2\ng1,3,0,4\ng2,5,6,0\nTOTAL,8,7,6\n"}) {
@@ -60,6 +61,7 @@ TEST_CASE("Labels that leave the order in doubt are refused") {
   CHECK_REFUSED("m:1: the labels are out of order, and the rows have none", matrix_of("g1,g0\n0,7\n8,0\n"));
   CHECK_REFUSED("m:3: 'g2' has a row, but no column", matrix_of(",g0,g1\ng0,0,7\ng2,8,0\n"));
   CHECK_REFUSED("m:1: these numbers may be labels or sizes", matrix_of(",256,512\n256,,8\n512,8,\n"));
+  CHECK_REFUSED("'n7g0' and 'g1' are not numbered alike", matrix_of(",g0,g1\nn7g0,0,7\ng1,8,0\n"));
   CHECK_REFUSED("the label 'g0' appears twice", matrix_of(",g0,g1\ng0,0,7\ng0,8,0\n"));
   CHECK_REFUSED("m:3: the row has 4 sizes", matrix_of("0,7,7\n1,0,7\n2,7,0,7\n"));
 }

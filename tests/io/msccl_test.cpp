@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "ratsim/io/msccl_xml.hpp"
+#include "ratsim/workload/thread_blocks/scheduler.hpp"
 #include "support/catch.hpp"
 #include "support/simulate.hpp"
 

@@ -1,7 +1,7 @@
 #include <sstream>
 
 #include "ratsim/core/detail/random.hpp"
-#include "ratsim/io/detail/text_trace.hpp"
+#include "ratsim/io/detail/trace/text_trace.hpp"
 #include "support/catch.hpp"
 
 namespace {

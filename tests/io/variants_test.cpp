@@ -197,7 +197,7 @@ TEST_CASE("Every fuzz target reads its seeds") {
   for (const auto& [name, target] : fuzz::targets) {
     for (const auto& seed : std::filesystem::directory_iterator(RATSIM_TESTS "/fuzz/seeds/" + name)) {
       INFO(seed.path());
-      std::ifstream bytes = detail::open_input(seed.path());
+      std::ifstream bytes = open_input(seed.path());
       CHECK(fuzz::try_on(target, std::string(std::istreambuf_iterator<char>(bytes), {})).empty());
     }
   }

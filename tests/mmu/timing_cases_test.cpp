@@ -1,9 +1,12 @@
 #include <fmt/format.h>
 
 #include <filesystem>
+#include <fstream>
 #include <sstream>
 
 #include "ratsim/io/config_json.hpp"
+#include "ratsim/io/detail/text_decoder.hpp"
+#include "ratsim/io/input_file.hpp"
 #include "support/catch.hpp"
 #include "support/simulate.hpp"
 
@@ -13,7 +16,7 @@ using namespace ratsim;
 namespace fs = std::filesystem;
 
 std::string contents(const fs::path& path) {
-  std::ifstream stream = detail::open_input(path);
+  std::ifstream stream = open_input(path);
   return detail::read_text(stream, path.string());
 }
 

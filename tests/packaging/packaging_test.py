@@ -17,7 +17,8 @@ class Packaging(unittest.TestCase):
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
         shutil.copytree(Path(__file__).parent / "consumer", self.folder / "consumer")
-        shutil.copy(f"{SOURCE}/examples/host_loop.cpp", self.folder / "consumer")
+        for example in ["host_loop.cpp", "experiment.cpp", "cli/main.cpp"]:
+            shutil.copy(f"{SOURCE}/examples/{example}", self.folder / "consumer")
 
     def call(self, *command, **environment):
         done = subprocess.run(list(map(str, command)), cwd=self.folder, env={**os.environ, **environment}, capture_output=True, text=True)
@@ -39,6 +40,9 @@ class Packaging(unittest.TestCase):
         prefix = self.install()
         self.assertIn("ratsim 0.", self.call(prefix / "bin" / "ratsim", "--version"))
         self.build(f"-DCMAKE_PREFIX_PATH={prefix}")
+        self.call(CMAKE, "--build", "build", "--target", "experiment", "own_program")
+        self.assertIn("1MiB: 1.44x", self.call("build/experiment"))
+        self.assertIn("Slowdown 1.44x", self.call("build/own_program", "run", "alltoall"))
 
     def test_add_subdirectory(self):
         self.build(f"-DRATSIM_SOURCE={SOURCE}")
@@ -50,12 +54,17 @@ class Packaging(unittest.TestCase):
         for command in [["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Start"], ["branch", "release"]]:
             self.call("git", "-C", "origin", "-c", "user.name=ratsim", "-c", "user.email=", *command)
         self.build(f"-DRATSIM_URL={(self.folder / 'origin').as_uri()}")
+        self.call(CMAKE, "--build", "build", "--target", "experiment", "--parallel", 2)
+        self.assertIn("1MiB: 1.44x", self.call("build/experiment"))
 
     def test_pkg_config(self):
         search = os.pathsep.join([str(self.install() / "share" / "pkgconfig"), os.environ.get("PKG_CONFIG_PATH", "")])
         flags = self.call("pkg-config", "--cflags", "--libs", "ratsim", PKG_CONFIG_PATH=search).split()
         self.call(COMPILER, "-std=c++20", "consumer/host_loop.cpp", *flags)
         self.assertIn("walk after 1280 cycles", self.call("./a.out"))
+        flags = self.call("pkg-config", "--cflags", "--libs", "ratsim-compiled", PKG_CONFIG_PATH=search).split()
+        self.call(COMPILER, "-std=c++20", "consumer/experiment.cpp", *flags)
+        self.assertIn("1MiB: 1.44x", self.call("./a.out"))
 
 
 if __name__ == "__main__":

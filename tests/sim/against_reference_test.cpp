@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "ratsim/core/settings.hpp"
 #include "ratsim/sim/pod.hpp"
-#include "ratsim/sim/settings.hpp"
 #include "reference/pod.hpp"
 #include "support/catch.hpp"
 #include "support/random_mechanisms.hpp"

@@ -1,10 +1,10 @@
-#include "ratsim/sim/settings.hpp"
-
 #include <map>
 
+#include "ratsim/core/settings.hpp"
+#include "ratsim/fabric/credits.hpp"
 #include "ratsim/sim/presets.hpp"
+#include "ratsim/sim/run.hpp"
 #include "ratsim/sim/setting_notes.hpp"
-#include "ratsim/sim/validate.hpp"
 #include "support/catch.hpp"
 #include "support/random_settings.hpp"
 #include "support/simulate.hpp"

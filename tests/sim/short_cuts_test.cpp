@@ -1,9 +1,10 @@
 #include <string>
 #include <vector>
 
+#include "ratsim/core/detail/thread_pool.hpp"
+#include "ratsim/core/settings.hpp"
+#include "ratsim/io/generate.hpp"
 #include "ratsim/sim/run.hpp"
-#include "ratsim/sim/settings.hpp"
-#include "ratsim/study/generators.hpp"
 #include "ratsim/workload/jobs.hpp"
 #include "support/catch.hpp"
 #include "support/random_settings.hpp"
@@ -121,13 +122,13 @@ TEST_CASE("Steady states give what the plain path gives") {
 }
 
 TEST_CASE("An error on another thread reaches the caller") {
-  detail::Crew crew(3);
+  detail::ThreadPool pool(3);
   const auto fail_from_five = [](std::uint32_t /*thread*/, std::size_t index) {
     if (index >= 5) {
       throw InputError(std::to_string(index));
     }
   };
-  CHECK_THROWS_WITH(crew.for_each(100, true, fail_from_five), "5");
+  CHECK_THROWS_WITH(pool.for_each(100, true, fail_from_five), "5");
 }
 
 }  // namespace

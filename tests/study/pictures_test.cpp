@@ -1,9 +1,11 @@
 #include <algorithm>
 #include <sstream>
 
-#include "ratsim/study/run_report.hpp"
+#include "ratsim/report/detail/axis_scale.hpp"
+#include "ratsim/report/run_report.hpp"
+#include "ratsim/report/timeline.hpp"
+#include "ratsim/study/detail/sweep_charts.hpp"
 #include "ratsim/study/sweep_report.hpp"
-#include "ratsim/study/timeline.hpp"
 #include "support/catch.hpp"
 #include "support/simulate.hpp"
 
@@ -13,8 +15,8 @@ using namespace ratsim;
 
 std::vector<std::string> labels_of(const ChartAxis& axis, const std::vector<double>& values) {
   std::vector<std::string> labels;
-  const detail::Ruler ruler(axis, values);
-  std::ranges::transform(ruler.ticks(), std::back_inserter(labels), &detail::Ruler::Tick::label);
+  const detail::AxisScale ruler(axis, values);
+  std::ranges::transform(ruler.ticks(), std::back_inserter(labels), &detail::AxisScale::Tick::label);
   return labels;
 }
 

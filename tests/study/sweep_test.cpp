@@ -1,11 +1,14 @@
-#include "ratsim/study/sweep.hpp"
-
 #include <atomic>
 #include <fstream>
 #include <map>
 #include <sstream>
 
+#include "ratsim/io/output_file.hpp"
+#include "ratsim/study/detail/answer.hpp"
 #include "ratsim/study/merge.hpp"
+#include "ratsim/study/sweep.hpp"
+#include "ratsim/study/sweep_json.hpp"
+#include "ratsim/study/sweep_table.hpp"
 #include "support/catch.hpp"
 #include "support/scratch.hpp"
 #include "support/simulate.hpp"

@@ -10,7 +10,11 @@
 #include <string_view>
 #include <vector>
 
+#include "ratsim/core/detail/strings.hpp"
 #include "ratsim/io/mscclpp_json.hpp"
+#include "ratsim/workload/imported.hpp"
+#include "ratsim/workload/mscclpp.hpp"
+#include "ratsim/workload/workload.hpp"
 #include "support/catch.hpp"
 
 namespace mscclpp_tests {

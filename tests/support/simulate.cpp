@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <sstream>
 
+#include "ratsim/core/settings.hpp"
 #include "ratsim/io/trace_reader.hpp"
 #include "ratsim/sim/replay.hpp"
 #include "ratsim/sim/run.hpp"
-#include "ratsim/sim/settings.hpp"
 
 namespace support {
 

@@ -1,9 +1,10 @@
-#include "ratsim/workload/collective.hpp"
-
+#include <algorithm>
 #include <map>
 #include <set>
 
+#include "ratsim/workload/alltoall.hpp"
 #include "ratsim/workload/alltoallv.hpp"
+#include "ratsim/workload/collective.hpp"
 #include "ratsim/workload/memory_pool.hpp"
 #include "support/catch.hpp"
 #include "support/graphs.hpp"

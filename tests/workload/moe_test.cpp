@@ -217,4 +217,11 @@ TEST_CASE("Models have their published shapes, and one that does not fit is refu
   CHECK_REFUSED("the limit is", moe(shape));
 }
 
+TEST_CASE("Where buffers are not padded, tokens that choose no expert send no payload") {
+  const MoeLayout layout = GENERATE(MoeLayout::packed, MoeLayout::deepep, MoeLayout::deepep_v2);
+  Moe shape = tiny(layout);
+  std::ranges::fill(shape.routing.choices, no_expert);
+  CHECK(support::simulate(moe(shape)).stats.bytes == 0_B);
+}
+
 }  // namespace moe_tests

@@ -1,6 +1,7 @@
 // KV-cache migration, the symmetric heap, random access and jobs.
 #include <map>
 #include <set>
+#include <tuple>
 
 #include "ratsim/workload/alltoall.hpp"
 #include "ratsim/workload/footprint.hpp"

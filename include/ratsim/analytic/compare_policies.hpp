@@ -117,27 +117,40 @@ inline void run_contest(const AccessLog& log, std::vector<Contestant> field, Pol
   }
 }
 
+/// Adds the user's policies at one size.
+using EnterOwn = void (*)(const TableSpec&, std::vector<Contestant>&, std::vector<std::string>& notes);
+
+[[nodiscard]] inline PolicyComparison compare_with(const AccessLog& log, const CompareOptions& options,
+                                                   EnterOwn enter_own) {
+  PolicyComparison comparison{.config = log.config(), .tables = log.tables().size()};
+  std::vector<Contestant> field;
+  for (const std::uint32_t entries : options.entries) {
+    TableSpec spec{
+        .entries = entries, .ways = options.ways, .index = options.index, .seed = log.config().mmu.seed};
+    const Contestant bound = belady(spec);
+    for (const std::string_view name : NamedReplacement::names()) {
+      spec.policy = name;
+      enter<NamedReplacement>(spec, field, comparison.notes);
+    }
+    spec.policy = TableSpec{}.policy;
+    enter_own(spec, field, comparison.notes);
+    field.push_back(bound);
+  }
+  run_contest(log, std::move(field), comparison);
+  return comparison;
+}
+
 }  // namespace detail
 
 /// Counts, with no timing, the misses of every stock policy, of your `Own` and of Belady's bound.
 template <ReplacementPolicy... Own>
 [[nodiscard]] PolicyComparison compare_policies(const AccessLog& log, const CompareOptions& options = {}) {
-  PolicyComparison comparison{.config = log.config(), .tables = log.tables().size()};
-  std::vector<detail::Contestant> field;
-  for (const std::uint32_t entries : options.entries) {
-    TableSpec spec{
-        .entries = entries, .ways = options.ways, .index = options.index, .seed = log.config().mmu.seed};
-    const detail::Contestant bound = detail::belady(spec);
-    for (const std::string_view name : NamedReplacement::names()) {
-      spec.policy = name;
-      detail::enter<NamedReplacement>(spec, field, comparison.notes);
-    }
-    spec.policy = TableSpec{}.policy;
-    (detail::enter<Own>(spec, field, comparison.notes), ...);
-    field.push_back(bound);
-  }
-  detail::run_contest(log, std::move(field), comparison);
-  return comparison;
+  return detail::compare_with(
+      log, options,
+      []([[maybe_unused]] const TableSpec& spec, [[maybe_unused]] std::vector<detail::Contestant>& field,
+         [[maybe_unused]] std::vector<std::string>& notes) {
+        (detail::enter<Own>(spec, field, notes), ...);
+      });
 }
 
 }  // namespace ratsim

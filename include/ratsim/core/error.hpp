@@ -32,8 +32,6 @@ class OutputError : public Error {
   using Error::Error;
 };
 
-namespace detail {
-
 /// Gives an error the name of the flag or file that caused it.
 template <std::invocable Action>
 auto blaming(std::string_view cause, Action&& action) {
@@ -44,5 +42,4 @@ auto blaming(std::string_view cause, Action&& action) {
   }
 }
 
-}  // namespace detail
 }  // namespace ratsim

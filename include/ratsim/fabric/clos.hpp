@@ -62,17 +62,17 @@ class Clos {
     std::vector<Port> near_ports;
     std::vector<Port> far_ports;
 
-    Picoseconds pass(const Message& message, detail::Label label) {
+    Picoseconds pass(const Message& message, detail::PacketHeader header) {
       const std::size_t crossed = tiers.crossed(message.source, message.destination);
-      Picoseconds time = near_ports[message.source].pass(message.time + path.local, path.hold(label));
+      Picoseconds time = near_ports[message.source].pass(message.time + path.local, path.hold(header));
       for (std::size_t level = 0; level < crossed; ++level) {
-        time = tiers.pass_up(level, message.source, time, label);
+        time = tiers.pass_up(level, message.source, time, header);
       }
       time += tiers.latency(message.source, message.destination);
       for (std::size_t level = crossed; level-- > 0;) {
-        time = tiers.pass_down(level, message.destination, time, label);
+        time = tiers.pass_down(level, message.destination, time, header);
       }
-      return far_ports[message.destination].pass(time + path.to_far_port, path.hold(label)) +
+      return far_ports[message.destination].pass(time + path.to_far_port, path.hold(header)) +
              path.from_far_port;
     }
   };
@@ -84,9 +84,8 @@ class Clos {
       Plane& plane = planes_[piece.link == detail::Link::scale_up
                                  ? router().plane_of(message.source, message.destination, npa)
                                  : topology_.plane_of(piece.link)];
-      last = std::max(
-          last,
-          plane.pass(message, detail::Label().with_bytes(std::min(end, router().boundary_after(npa)) - npa)));
+      last = std::max(last, plane.pass(message, detail::PacketHeader().with_bytes(
+                                                    std::min(end, router().boundary_after(npa)) - npa)));
       detail::check_time(last);
     }
     return last;

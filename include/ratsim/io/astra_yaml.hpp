@@ -80,7 +80,7 @@ inline constexpr std::array<std::string_view, 4> keys = {"topology", "npus_count
 /// Reads the network file of ASTRA-sim's analytical back end. `name` stands for the stream in messages.
 [[nodiscard]] inline Network read_network(std::istream& stream, const std::string& name) {
   const std::string text = detail::read_text(stream, name);
-  return detail::blaming(name, [&] {
+  return blaming(name, [&] {
     detail::Lists lists;
     try {
       lists = detail::lists_in(YAML::Load(text));

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "ratsim/core/error.hpp"
-#include "ratsim/io/detail/trace_encoders.hpp"
-#include "ratsim/io/detail/trace_source.hpp"
+#include "ratsim/io/detail/trace/trace_encoders.hpp"
+#include "ratsim/io/detail/trace/trace_source.hpp"
 #include "ratsim/sim/arrival.hpp"
 
 // Makes the compact form of a trace, which `TraceReader` reads as it does text.

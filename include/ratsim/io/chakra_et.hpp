@@ -12,10 +12,10 @@
 #include <utility>
 #include <vector>
 
-#include "ratsim/io/detail/chakra_files.hpp"
-#include "ratsim/io/detail/chakra_reader.hpp"
-#include "ratsim/io/detail/input_file.hpp"
+#include "ratsim/io/detail/chakra/files.hpp"
+#include "ratsim/io/detail/chakra/reader.hpp"
 #include "ratsim/io/detail/text_decoder.hpp"
+#include "ratsim/io/input_file.hpp"
 #include "ratsim/workload/chakra.hpp"
 
 // Needs protozero, zlib and nlohmann-json.
@@ -45,7 +45,7 @@ namespace ratsim::chakra {
 
 [[nodiscard]] inline Communicators read_groups(std::istream& stream, const std::string& name) {
   const std::string text = ratsim::detail::read_text(stream, name);
-  return ratsim::detail::blaming(name, [&] { return detail::groups_in_file(text, name); });
+  return ratsim::blaming(name, [&] { return detail::groups_in_file(text, name); });
 }
 
 /// Adds the groups that the ranks' metadata defines and `given` does not.
@@ -76,13 +76,13 @@ namespace ratsim::chakra {
   }
   Communicators given;
   if (groups) {
-    std::ifstream stream = ratsim::detail::open_input(*groups);
+    std::ifstream stream = ratsim::open_input(*groups);
     given = read_groups(stream, groups->string());
   }
   std::vector<Rank> ranks;
   Bytes held;
   for (const std::filesystem::path& file : files) {
-    std::ifstream stream = ratsim::detail::open_input(file);
+    std::ifstream stream = ratsim::open_input(file);
     ranks.push_back(detail::RankReader(stream, file.string(), {}, held).read());
   }
   return trace_of(std::move(ranks), given);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fmt/format.h>
+#include <pugixml.hpp>
 
 #include <algorithm>
 #include <array>
@@ -9,7 +10,6 @@
 #include <filesystem>
 #include <istream>
 #include <optional>
-#include <pugixml.hpp>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -17,9 +17,10 @@
 
 #include "ratsim/core/detail/checks.hpp"
 #include "ratsim/core/detail/numbers.hpp"
-#include "ratsim/io/detail/input_file.hpp"
 #include "ratsim/io/detail/text_decoder.hpp"
+#include "ratsim/io/input_file.hpp"
 #include "ratsim/workload/msccl.hpp"
+#include "ratsim/workload/msccl/check.hpp"
 
 // Needs pugixml: link to ratsim::msccl.
 namespace ratsim::msccl {
@@ -219,7 +220,7 @@ class XmlReader {
 }
 
 [[nodiscard]] inline Program read_xml(const std::filesystem::path& path) {
-  std::ifstream stream = ratsim::detail::open_input(path);
+  std::ifstream stream = ratsim::open_input(path);
   return read_xml(stream, path.string());
 }
 

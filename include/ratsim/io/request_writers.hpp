@@ -5,7 +5,7 @@
 #include <ostream>
 
 #include "ratsim/core/parse.hpp"
-#include "ratsim/io/detail/trace_encoders.hpp"
+#include "ratsim/io/detail/trace/trace_encoders.hpp"
 #include "ratsim/mmu/request.hpp"
 
 // Observers that write one CSV row for each request. The stream must outlive them.

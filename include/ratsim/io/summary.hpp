@@ -1,204 +1,50 @@
 #pragma once
 
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <string_view>
 
 #include "ratsim/analytic/estimate_result.hpp"
-#include "ratsim/core/clock.hpp"
-#include "ratsim/core/parse.hpp"
-#include "ratsim/io/detail/percentiles.hpp"
+#include "ratsim/core/config.hpp"
+#include "ratsim/core/linkage.hpp"
+#include "ratsim/core/units.hpp"
 #include "ratsim/sim/results.hpp"
 
 // Results for people. The wording may change; scripts should read the JSON.
 namespace ratsim {
 namespace detail {
 
-[[nodiscard]] inline std::string grouped(std::string number) {
-  const std::size_t first_digit = number.starts_with('-') ? 1 : 0;
-  for (std::size_t at = std::min(number.find('.'), number.size()); at > first_digit + 3; at -= 3) {
-    number.insert(at - 3, 1, ',');
-  }
-  return number;
-}
+[[nodiscard]] RATSIM_INLINE std::string grouped(std::string number);
 
-[[nodiscard]] inline std::string grouped(std::uint64_t count) { return grouped(std::to_string(count)); }
-[[nodiscard]] inline std::string in_ns(double nanoseconds) {
-  return grouped(fmt::format("{:.1f}", nanoseconds)) + " ns";
-}
-[[nodiscard]] inline std::string in_ns(Picoseconds time) { return in_ns(to_nanoseconds(time)); }
+[[nodiscard]] RATSIM_INLINE std::string grouped(std::uint64_t count);
 
-[[nodiscard]] inline std::string share_row(std::string_view name, std::string_view amount, double share) {
-  return fmt::format("  {:<13}{:>15}{:>8.1f}%\n", name, amount, 100 * share);
-}
+[[nodiscard]] RATSIM_INLINE std::string in_ns(double nanoseconds);
 
-[[nodiscard]] inline std::string mechanism_rows(const MmuStats& stats) {
-  const PrefetchStats& prefetches = stats.prefetches;
-  std::string text;
-  const auto add = [&text](std::uint64_t count, const std::string& words) {
-    text += count > 0 ? fmt::format("  {} {}\n", grouped(count), words) : "";
-  };
-  add(stats.faults - stats.denied, "of them faulted: their pages are not mapped.");
-  add(stats.denied, "of them were denied: no grant allows them.");
-  add(prefetches.issued,
-      fmt::format("prefetches: {} timely, {} late, {} unused, {} polluting", grouped(prefetches.timely),
-                  grouped(prefetches.late), grouped(std::to_string(prefetches.unused())),
-                  grouped(prefetches.polluting)));
-  add(prefetches.redundant + prefetches.dropped,
-      fmt::format("more were not issued: {} redundant, {} dropped", grouped(prefetches.redundant),
-                  grouped(prefetches.dropped)));
-  add(stats.guesses, fmt::format("guesses, {} of them wrong", grouped(stats.wrong_guesses)));
-  add(stats.merged_walks, "misses rode on another page's walk");
-  add(stats.range_hits, "lookups hit in the range TLB");
-  return text;
-}
+[[nodiscard]] RATSIM_INLINE std::string in_ns(Picoseconds time);
 
-[[nodiscard]] inline std::string translation_summary(const MmuStats& stats, const Clock& clock) {
-  std::string text = fmt::format("\nOutcomes of {} translated requests ({} walks)\n",
-                                 grouped(stats.requests()), grouped(stats.walks));
-  for (const Outcome outcome : all_outcomes) {
-    text += share_row(to_string(outcome), grouped(stats.outcomes[outcome]), stats.outcomes.share(outcome));
-  }
-  text += mechanism_rows(stats);
-  text += fmt::format("\nTranslation latency: mean {}\n ",
-                      in_ns(stats.mean_latency() * clock.nanoseconds_per_cycle()));
-  for (const auto& [name, percent] : reported_percentiles) {
-    const auto cycles = static_cast<double>(stats.latency.percentile(percent).count());
-    text +=
-        fmt::format(" {} {} ", name, grouped(fmt::format("{:.0f}", cycles * clock.nanoseconds_per_cycle())));
-  }
-  return text + "ns\n";
-}
-
-[[nodiscard]] inline std::string iteration_row(const RunResult& result, std::size_t index) {
-  const Comparison& iteration = result.iterations[index];
-  return fmt::format("  iteration {:<5}{:.2f}x, {} added, {} walks\n", index + 1, iteration.slowdown(),
-                     in_ns(iteration.added()), grouped(iteration.stats.mmu.walks));
-}
-
-[[nodiscard]] inline std::string headline(const Times& times) {
-  return fmt::format("{:.2f}x: {} with translation, {} without ({} added)\n", times.slowdown(),
-                     in_ns(times.time), in_ns(times.ideal_time), in_ns(times.added()));
-}
+[[nodiscard]] RATSIM_INLINE std::string headline(const Times& times);
 
 inline constexpr std::string_view why_negative =
     "A negative added time is no gain from translation: its delays changed which transfers meet at a port.";
 
 /// Whether idle time or compute dilutes the slowdown.
-[[nodiscard]] inline bool hides_cost(double ideal_time, double ideal_communication) {
-  return ideal_communication > 0 && ideal_communication < 0.95 * ideal_time;
-}
+[[nodiscard]] RATSIM_INLINE bool hides_cost(double ideal_time, double ideal_communication);
 
 /// Lines that keep the headline from misleading.
-[[nodiscard]] inline std::string qualifications(const RunResult& result) {
-  const auto negative = [](const Times& times) { return times.added() < 0_ps; };
-  const bool hidden =
-      hides_cost(to_nanoseconds(result.ideal_time), to_nanoseconds(result.communication.ideal_time));
-  const bool any_negative = (hidden && negative(result.communication)) ||
-                            std::ranges::any_of(result.iterations, negative) ||
-                            std::ranges::any_of(result.sections, negative);
-  return (hidden ? "Communication alone " + headline(result.communication) : "") +
-         (any_negative ? fmt::format("{}\n", why_negative) : "");
-}
+[[nodiscard]] RATSIM_INLINE std::string qualifications(const RunResult& result);
 
-[[nodiscard]] inline std::string section_rows(const RunResult& result) {
-  constexpr std::size_t shown = 8;
-  const std::vector<SectionResult>& sections = result.sections;
-  std::string text =
-      sections.empty() ? "" : fmt::format("\nSections, summed: {}", headline(result.all_sections()));
-  for (std::size_t at = 0; at < std::min(shown, sections.size()); ++at) {
-    text += fmt::format("  {:<26} {:.2f}x, {} added to {}\n", printable(sections[at].name),
-                        sections[at].slowdown(), in_ns(sections[at].added()), in_ns(sections[at].ideal_time));
-  }
-  return text + (sections.size() > shown
-                     ? fmt::format("  and {} more, which the JSON lists\n", sections.size() - shown)
-                     : "");
-}
-
-[[nodiscard]] inline std::string nothing_translated(GpuId gpus, const Config& config) {
-  if (gpus > config.pod.gpus_per_node) {
-    return "\nNothing was translated: no traffic went between two nodes of one pod.\n";
-  }
-  return fmt::format(
-      "\nNothing was translated: the pod is one node (pod.gpus_per_node is {}).\n"
-      "Set pod.gpus_per_node=1 to translate all traffic.\n",
-      config.pod.gpus_per_node);
-}
+[[nodiscard]] RATSIM_INLINE std::string nothing_translated(GpuId gpus, const Config& config);
 
 }  // namespace detail
 
-[[nodiscard]] inline std::string summary(const RunResult& result) {
-  using detail::in_ns;
-  const PodStats& stats = result.stats;
-  std::string text = "Slowdown " + detail::headline(result);
-  if (const std::size_t count = result.iterations.size(); count > 1) {
-    text += detail::iteration_row(result, 0) + detail::iteration_row(result, 1) +
-            (count > 2 ? detail::iteration_row(result, count - 1) : "");
-  }
-  text += detail::qualifications(result);
-  text += fmt::format("{} bytes moved between {} GPUs\n", detail::grouped(stats.bytes.count()), result.gpus);
-  if (result.pages > 1) {
-    text += fmt::format("Up to {} pages are translated at one GPU\n", detail::grouped(result.pages));
-  }
-  if (stats.network_requests + stats.host_requests > 0) {
-    text += fmt::format("{} requests took the network and {} the host, untranslated\n",
-                        detail::grouped(stats.network_requests), detail::grouped(stats.host_requests));
-  }
-  if (stats.pretranslations > 0) {
-    text += fmt::format("{} translate-only requests went ahead, and are counted below\n",
-                        detail::grouped(stats.pretranslations));
-  }
-  text += detail::section_rows(result);
-  if (stats.remote_requests == 0) {
-    return text + detail::nothing_translated(result.gpus, result.config);
-  }
-  const auto mean = [&](Picoseconds total) {
-    return in_ns(to_nanoseconds(total) / static_cast<double>(stats.remote_requests));
-  };
-  text += fmt::format("\nRound trip between nodes: mean {}\n", mean(stats.round_trips.total()));
-  for (const auto& [name, part] : detail::round_trip_parts) {
-    text += detail::share_row(
-        name, mean(stats.round_trips.*part),
-        detail::ratio((stats.round_trips.*part).count(), stats.round_trips.total().count()));
-  }
-  return text + detail::translation_summary(stats.mmu, Clock(result.config.mmu.clock));
-}
+[[nodiscard]] RATSIM_INLINE std::string summary(const RunResult& result);
 
-[[nodiscard]] inline std::string summary(const Estimate& result) {
-  const std::string text =
-      fmt::format("Estimated slowdown {}{} bytes moved between {} GPUs\n", detail::headline(result),
-                  detail::grouped(result.bytes.count()), result.gpus);
-  if (result.round_trip == Picoseconds{}) {
-    return text + detail::nothing_translated(result.gpus, result.config);
-  }
-  return text + fmt::format(
-                    "\nBottleneck: {}\nMost of the added time: {}\nTranslation latency: mean {}, {:.1f}% of "
-                    "the round trip\n",
-                    describe(result.bottleneck), describe(result.added_by),
-                    detail::in_ns(result.translation_latency), 100 * result.translation_share());
-}
+[[nodiscard]] RATSIM_INLINE std::string summary(const Estimate& result);
 
-[[nodiscard]] inline std::string summary(const ReplayResult& result) {
-  const MmuStats& stats = result.stats;
-  if (stats.requests() == 0) {
-    return "The trace has no requests.\n";
-  }
-  const Clock clock(result.config.mmu.clock);
-  std::string text =
-      fmt::format("Replayed through {} Link MMU{}; the last request is done in cycle {}\n", result.mmus,
-                  result.mmus == 1 ? "" : "s", detail::grouped(detail::ticks(result.last_done)));
-  text += detail::translation_summary(stats, clock) + "\nWhere the mean goes\n";
-  for (const auto& [name, part] : detail::latency_parts) {
-    const std::uint64_t cycles = detail::ticks(stats.parts.*part);
-    text += detail::share_row(
-        name, detail::in_ns(detail::ratio(cycles, stats.requests()) * clock.nanoseconds_per_cycle()),
-        detail::ratio(cycles, detail::ticks(stats.parts.total())));
-  }
-  return text;
-}
+[[nodiscard]] RATSIM_INLINE std::string summary(const ReplayResult& result);
 
 }  // namespace ratsim
+
+#ifndef RATSIM_COMPILED
+#include "ratsim/io/summary-inl.hpp"
+#endif

@@ -17,8 +17,8 @@
 
 #include "ratsim/core/detail/nearly_sorted.hpp"
 #include "ratsim/fabric/router.hpp"
-#include "ratsim/io/detail/input_file.hpp"
-#include "ratsim/io/detail/trace_source.hpp"
+#include "ratsim/io/detail/trace/trace_source.hpp"
+#include "ratsim/io/input_file.hpp"
 #include "ratsim/mmu/layout.hpp"
 #include "ratsim/sim/arrival.hpp"
 
@@ -36,7 +36,7 @@ struct TraceOptions {
 class TraceReader {
  public:
   TraceReader(const std::filesystem::path& path, const Config& config, const TraceOptions& options = {})
-      : TraceReader(std::make_unique<std::ifstream>(detail::open_input(path)), nullptr, path.string(), config,
+      : TraceReader(std::make_unique<std::ifstream>(open_input(path)), nullptr, path.string(), config,
                     options) {}
 
   /// `name` stands for the stream in messages.

@@ -292,10 +292,7 @@ class LinkMMU {
       const Cycles end = std::min(start + window, last);
       run_shared(end - 1_cycles);
       busy_.for_each([&](StationId number) {
-        stations_[number].run(end, layout(), stats_, [&](detail::Miss miss) {
-          miss.station = number;
-          shared_.queue(miss);
-        });
+        run_station(number, end);
         if constexpr (RunAhead) {
           stations_[number].run_ahead_queued(layout(), stats_, sink);
         }
@@ -316,6 +313,14 @@ class LinkMMU {
       if (station.idle()) {
         busy_.erase(number);
       }
+    });
+  }
+
+  /// Apart from `run`, so that it is compiled once for all sinks.
+  void run_station(StationId number, Cycles end) {
+    stations_[number].run(end, layout(), stats_, [&](detail::Miss miss) {
+      miss.station = number;
+      shared_.queue(miss);
     });
   }
 
@@ -360,7 +365,7 @@ class LinkMMU {
     return first;
   }
 
-  detail::SharedLevels<Policy> shared_;
+  detail::SharedLevelsOf<Policy> shared_;
   std::vector<detail::Station<Policy>> stations_;
   std::vector<Cycles> last_fed_;
   detail::IndexSet busy_;

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "ratsim/mechanism/prefetch.hpp"
+#include "ratsim/mechanism/walk_order.hpp"
 #include "ratsim/mmu/frame_allocator.hpp"
-#include "ratsim/policy/prefetch.hpp"
-#include "ratsim/policy/walk_order.hpp"
 #include "ratsim/table/named_replacement.hpp"
 #include "ratsim/table/replacement.hpp"
 #include "ratsim/table/set_index.hpp"
@@ -30,6 +30,16 @@ concept MmuPolicy =
     SetIndexPolicy<typename T::PwcIndex> && WalkOrderPolicy<typename T::WalkOrder> &&
     PrefetchPolicy<typename T::Prefetcher> && FrameAllocator<typename T::Frames>;
 
+namespace detail {
+
+template <MmuPolicy Policy>
+[[nodiscard]] std::string running_prefetcher(const Config& config) {
+  return running_name<typename Policy::Prefetcher, NamedPrefetcher>("prefetch.policy", config.prefetch.policy,
+                                                                    NoPrefetch::name);
+}
+
+}  // namespace detail
+
 /// The settings, with each policy named as the one that really runs under `Policy`.
 template <MmuPolicy Policy>
 [[nodiscard]] Config config_in_force(Config config) {
@@ -44,8 +54,7 @@ template <MmuPolicy Policy>
   config.pwc.index =
       detail::running_index<typename Policy::PwcIndex>({.name = "pwc", .index = config.pwc.index});
   config.walker.order = detail::running_order<typename Policy::WalkOrder>(config.walker.order);
-  config.prefetch.policy = detail::running_name<typename Policy::Prefetcher, NamedPrefetcher>(
-      "prefetch.policy", config.prefetch.policy, detail::NoPrefetch::name);
+  config.prefetch.policy = detail::running_prefetcher<Policy>(config);
   return config;
 }
 

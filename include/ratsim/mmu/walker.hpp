@@ -10,8 +10,8 @@
 #include "ratsim/core/detail/checks.hpp"
 #include "ratsim/core/detail/min_heap.hpp"
 #include "ratsim/core/detail/ring.hpp"
+#include "ratsim/mechanism/walk_order.hpp"
 #include "ratsim/mmu/page_walk_cache.hpp"
-#include "ratsim/policy/walk_order.hpp"
 
 namespace ratsim {
 

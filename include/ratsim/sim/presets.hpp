@@ -1,46 +1,23 @@
 #pragma once
 
-#include <fmt/format.h>
-
-#include <algorithm>
 #include <array>
-#include <ranges>
+#include <cstddef>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "ratsim/sim/detail/preset_list.hpp"
-#include "ratsim/sim/settings.hpp"
+#include "ratsim/core/config.hpp"
+#include "ratsim/core/linkage.hpp"
+#include "ratsim/core/setting_list.hpp"
+#include "ratsim/sim/preset_list.hpp"
 
 namespace ratsim {
 
-[[nodiscard]] inline std::vector<Preset> all_presets() {
-  std::vector<Preset> presets = {{"paper", "The pod of arXiv 2604.02473"}};
-  detail::add_ualink_presets(presets);
-  detail::add_nvlink_presets(presets);
-  detail::add_cxl_preset(presets);
-  return presets;
-}
+[[nodiscard]] RATSIM_INLINE std::vector<Preset> all_presets();
 
-[[nodiscard]] inline Config preset(const Preset& described) {
-  Config config;
-  for (const PresetValue& change : described.values) {
-    set(config, change.key, change.value);
-  }
-  return config;
-}
+[[nodiscard]] RATSIM_INLINE Config preset(const Preset& described);
 
-[[nodiscard]] inline Config preset(std::string_view name) {
-  std::vector<std::string_view> names;
-  for (const Preset& known : all_presets()) {
-    if (known.name == detail::lower_case(name)) {
-      return preset(known);
-    }
-    names.push_back(known.name);
-  }
-  throw InputError(
-      fmt::format("{} is not a preset; the presets are: {}", detail::quote(name), detail::join(names)));
-}
+[[nodiscard]] RATSIM_INLINE Config preset(std::string_view name);
 
 [[nodiscard]] constexpr std::string_view to_string(Origin origin) {
   constexpr std::array<std::string_view, 6> names = {"paper",   "UALink", "assumed",
@@ -49,11 +26,7 @@ namespace ratsim {
 }
 
 /// The first of the presets that differ from `config` in the fewest settings.
-[[nodiscard]] inline Preset nearest_preset(const Config& config) {
-  const std::vector<Preset> presets = all_presets();
-  return *std::ranges::min_element(
-      presets, {}, [&](const Preset& known) { return detail::differences(preset(known), config).size(); });
-}
+[[nodiscard]] RATSIM_INLINE Preset nearest_preset(const Config& config);
 
 /// One setting's value, and where it comes from.
 struct SourcedSetting {
@@ -64,24 +37,10 @@ struct SourcedSetting {
 };
 
 /// A value that `base` does not have is `changed`. What other presets keep from the paper's is `assumed`.
-[[nodiscard]] inline std::vector<SourcedSetting> sources_of(const Config& config, const Preset& base) {
-  const Config usual = preset(base);
-  std::vector<SourcedSetting> settings;
-  for (const SettingInfo& info : all_settings()) {
-    SourcedSetting& setting = settings.emplace_back(
-        SourcedSetting{info, get(config, info.key), base.values.empty() ? info.origin : Origin::assumed});
-    if (setting.value != get(usual, info.key)) {
-      setting.origin = Origin::changed;
-      continue;
-    }
-    for (const PresetValue& given : base.values) {
-      if (given.key == info.key) {
-        setting.origin = given.origin;
-        setting.basis = given.basis;
-      }
-    }
-  }
-  return settings;
-}
+[[nodiscard]] RATSIM_INLINE std::vector<SourcedSetting> sources_of(const Config& config, const Preset& base);
 
 }  // namespace ratsim
+
+#ifndef RATSIM_COMPILED
+#include "ratsim/sim/presets-inl.hpp"
+#endif

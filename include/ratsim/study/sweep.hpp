@@ -1,20 +1,21 @@
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
-#include <numeric>
 #include <optional>
-#include <string>
 #include <utility>
-#include <vector>
 
-#include "ratsim/study/detail/answer.hpp"
-#include "ratsim/study/detail/sweep_folder.hpp"
-#include "ratsim/study/detail/tasks.hpp"
+#include "ratsim/core/cores.hpp"
+#include "ratsim/core/linkage.hpp"
+#include "ratsim/io/generate.hpp"
+#include "ratsim/mmu/policy.hpp"
+#include "ratsim/sim/mmu_model.hpp"
+#include "ratsim/sim/policy_model.hpp"
+#include "ratsim/study/progress.hpp"
 #include "ratsim/study/shard.hpp"
+#include "ratsim/study/sweep_plan.hpp"
+#include "ratsim/study/sweep_result.hpp"
 
 namespace ratsim {
 
@@ -24,100 +25,25 @@ struct SweepOptions {
   Shard shard{};
   /// Runs the folder's failed points again.
   bool retry_failed = false;
-  std::uint32_t threads = detail::all_cores();
+  std::uint32_t threads = all_cores();
   WorkloadFactory workloads{};
   /// Is called from the calling thread. It may throw to abandon the sweep.
   std::function<void(const Progress&)> on_progress{};
+  MmuModel mmu = stock_mmu();
 };
-
-namespace detail {
-
-[[nodiscard]] inline Json fingerprints_of(const Sweep& plan, const WorkloadFactory& factory) {
-  Json fingerprints = Json::object();
-  for (const std::string& name : inputs_of(plan, factory)) {
-    if (const std::string text = factory.fingerprint ? factory.fingerprint(name) : ""; !text.empty()) {
-      fingerprints[name] = text;
-    }
-  }
-  return fingerprints;
-}
-
-/// Throws the first point's error if no point has usable settings.
-template <MmuPolicy Policy>
-void check_any_usable(const Sweep& plan) {
-  for (std::size_t point = count_points(plan) - 1; point > 0; --point) {
-    try {
-      validate<Policy>(experiment_at(plan, point).config);
-      return;
-    } catch (const ConfigError&) {
-      continue;
-    }
-  }
-  validate<Policy>(experiment_at(plan, 0).config);
-}
-
-/// Points are dealt out from the heaviest down, so that shards take about equally long.
-[[nodiscard]] inline std::vector<std::size_t> points_of(const Sweep& plan, Shard shard) {
-  checked_shard(shard.index, shard.count);
-  std::vector<std::pair<double, std::size_t>> ranked(count_points(plan));
-  for (std::size_t point = 0; point < ranked.size(); ++point) {
-    ranked[point] = {-weight_of(experiment_at(plan, point)), point};
-  }
-  std::ranges::sort(ranked);
-  std::vector<std::size_t> mine;
-  for (std::size_t rank = shard.index; rank < ranked.size(); rank += shard.count) {
-    mine.push_back(ranked[rank].second);
-  }
-  std::ranges::sort(mine);
-  return mine;
-}
-
-}  // namespace detail
 
 /// Answers every point. One that fails is recorded, and the rest go on. The result is the same for any
 /// number of threads, shards and interruptions.
-template <MmuPolicy Policy = DefaultPolicy>
-[[nodiscard]] SweepResult sweep(Sweep plan, const SweepOptions& options = {}) {
-  plan.base.config = config_in_force<Policy>(plan.base.config);
-  detail::check_sweep(plan, options.workloads);
-  detail::check_any_usable<Policy>(plan);
-  detail::checked_count("threads", options.threads);
-  const std::vector<std::size_t> mine = detail::points_of(plan, options.shard);
-  const detail::SweepIdentity identity{plan, detail::fingerprints_of(plan, options.workloads)};
-  std::optional<detail::SweepFolder> folder;
-  if (options.folder) {
-    folder = detail::SweepFolder::claim(*options.folder, identity);
-  }
+[[nodiscard]] RATSIM_INLINE SweepResult sweep(Sweep plan, const SweepOptions& options = {});
 
-  SweepResult result{.sweep = plan, .points = std::vector<PointResult>(mine.size())};
-  if (folder) {
-    folder->note_version(result.notes);
-  }
-  detail::IdealRuns ideals;
-  std::vector<detail::Task> tasks;
-  for (std::size_t at = 0; at < mine.size(); ++at) {
-    PointResult& slot = result.points[at];
-    if (std::optional<PointResult> kept = folder ? folder->load(mine[at], result.notes) : std::nullopt;
-        kept && (kept->ok() || !options.retry_failed)) {
-      slot = std::move(*kept);
-      ++result.reused;
-      continue;
-    }
-    slot = {.point = mine[at], .experiment = experiment_at(plan, mine[at])};
-    tasks.push_back({detail::weight_of(slot.experiment), [&](const std::function<void(double)>& tell) {
-                       slot = detail::answer<Policy>(slot.point, slot.experiment, options.workloads, ideals,
-                                                     tell);
-                       if (folder) {
-                         folder->store(slot);
-                       }
-                     }});
-  }
-  detail::run_tasks(std::move(tasks), options.threads, options.on_progress);
-  result.ideal_runs = ideals.count();
-  if (folder && options.shard.count == 1) {
-    folder->store_tables(result);
-  }
-  return result;
+template <MmuPolicy Policy>
+[[nodiscard]] SweepResult sweep(Sweep plan, SweepOptions options = {}) {
+  options.mmu = mmu_model<Policy>();
+  return sweep(std::move(plan), options);
 }
 
 }  // namespace ratsim
+
+#ifndef RATSIM_COMPILED
+#include "ratsim/study/sweep-inl.hpp"
+#endif

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <bit>
-#include <cstdint>
 #include <optional>
 
-#include "ratsim/core/error.hpp"
+#include "ratsim/core/linkage.hpp"
+#include "ratsim/core/units.hpp"
 #include "ratsim/workload/workload.hpp"
 
 namespace ratsim {
@@ -21,13 +20,7 @@ struct AllToAll {
 
 namespace detail {
 
-[[nodiscard]] inline Bytes checked_alignment(const AllToAll& shape) {
-  const Bytes alignment = shape.chunk_alignment.value_or(1_B);
-  if (!std::has_single_bit(alignment.count())) {
-    throw InputError("the chunk alignment must be a power of two");
-  }
-  return alignment;
-}
+[[nodiscard]] RATSIM_INLINE Bytes checked_alignment(const AllToAll& shape);
 
 }  // namespace detail
 
@@ -38,23 +31,10 @@ namespace detail {
 
 /// Every GPU writes its share into the buffer of every GPU, all at once. The part that it keeps is a local
 /// copy.
-[[nodiscard]] inline Workload alltoall(const AllToAll& shape) {
-  Workload workload(shape.gpus);
-  const Bytes alignment = detail::checked_alignment(shape);
-  workload.reserve(shape.gpus * shape.gpus);
-  Npa chunk;
-  for (GpuId source = 0; source < shape.gpus; ++source) {
-    const Bytes bytes = share_of(shape.size, shape.gpus, source);
-    for (GpuId destination = 0; destination < shape.gpus && bytes > 0_B; ++destination) {
-      workload.add({.source = source,
-                    .destination = destination,
-                    .npa = chunk,
-                    .bytes = bytes,
-                    .tenant = shape.tenant});
-    }
-    chunk = chunk + detail::round_up(bytes, alignment);
-  }
-  return workload;
-}
+[[nodiscard]] RATSIM_INLINE Workload alltoall(const AllToAll& shape);
 
 }  // namespace ratsim
+
+#ifndef RATSIM_COMPILED
+#include "ratsim/workload/alltoall-inl.hpp"
+#endif

@@ -11,6 +11,9 @@ namespace ratsim {
 /// The GPUs that take part in a collective, in order of rank.
 using Group = std::vector<GpuId>;
 
+/// Row s, column d: what rank s sends to rank d.
+using TrafficMatrix = std::vector<std::vector<Bytes>>;
+
 enum class CollectiveKind : std::uint8_t { all_to_all, all_reduce, all_gather, reduce_scatter, broadcast };
 
 /// `hierarchical` runs an all-pairs phase for each tier of the fabric that the group spans.

@@ -1,29 +1,20 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <vector>
 
-#include "ratsim/workload/detail/page_set.hpp"
-#include "ratsim/workload/pretranslate.hpp"
+#include "ratsim/core/config.hpp"
+#include "ratsim/core/linkage.hpp"
+#include "ratsim/workload/workload.hpp"
 
 namespace ratsim {
 
 /// For each GPU, how many different pages of `mmu.page_size` its Link MMU is asked for.
-[[nodiscard]] inline std::vector<std::uint64_t> pages_touched(const Workload& workload,
-                                                              const Config& config = {}) {
-  const detail::Topology topology(config);
-  const Bytes page = config.mmu.page_size;
-  std::vector<detail::PageSet> touched(workload.gpus());
-  for (StepId step = 0; step < workload.size(); ++step) {
-    if (const std::optional<Transfer> moved = detail::translated_part(workload.transfer(step), topology)) {
-      touched[moved->destination].add(moved->tenant, (moved->npa - Npa{}) / page,
-                                      (moved->npa - Npa{} + moved->bytes - 1_B) / page + 1);
-    }
-  }
-  std::vector<std::uint64_t> pages(touched.size());
-  std::ranges::transform(touched, pages.begin(), &detail::PageSet::count);
-  return pages;
-}
+[[nodiscard]] RATSIM_INLINE std::vector<std::uint64_t> pages_touched(const Workload& workload,
+                                                                     const Config& config = {});
 
 }  // namespace ratsim
+
+#ifndef RATSIM_COMPILED
+#include "ratsim/workload/footprint-inl.hpp"
+#endif

@@ -1,15 +1,13 @@
 #pragma once
 
-#include <fmt/format.h>
-
-#include <algorithm>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
-#include "ratsim/core/detail/strings.hpp"
-#include "ratsim/workload/detail/rounds.hpp"
+#include "ratsim/core/linkage.hpp"
+#include "ratsim/core/units.hpp"
+#include "ratsim/workload/collective_shape.hpp"
+#include "ratsim/workload/workload.hpp"
 
 namespace ratsim {
 
@@ -21,54 +19,12 @@ struct Job {
   Picoseconds start{};
 };
 
-namespace detail {
-
-inline void append_job(Workload& whole, const Job& job, TenantId tenant) {
-  if (!job.on.empty() && job.on.size() != job.workload.gpus()) {
-    throw InputError(fmt::format("it has {} GPUs, memory cards included, but is placed on {}",
-                                 job.workload.gpus(), job.on.size()));
-  }
-  const Group on =
-      checked_group(job.on.empty() ? checked_group({}, job.workload.gpus()) : job.on, whole.gpus());
-  const StepId first = whole.size();
-  check_time(job.start);
-  std::optional<TenantId> own;
-  append_steps(whole, job.workload, job.start, [&](auto& step) {
-    if constexpr (std::same_as<decltype(step), Transfer&>) {
-      step.source = on[step.source];
-      step.destination = on[step.destination];
-      if (std::exchange(own, step.tenant).value_or(step.tenant) != step.tenant) {
-        throw InputError("it has several tenants of its own, and a job is one");
-      }
-      step.tenant = tenant;
-    } else {
-      step.gpu = on[step.gpu];
-    }
-  });
-  whole.add_section(job.name, first);
-}
-
-}  // namespace detail
-
 /// One workload in which job i is tenant i, and is a section. By default the pod has just enough GPUs.
-[[nodiscard]] inline Workload side_by_side(const std::vector<Job>& jobs,
-                                           std::optional<GpuId> gpus = std::nullopt) {
-  if (jobs.empty() || jobs.size() > UINT16_MAX) {
-    throw InputError(fmt::format("there must be from 1 to {} jobs", UINT16_MAX));
-  }
-  GpuId needed = 2;
-  std::set<std::string> names;
-  for (const Job& job : jobs) {
-    needed = std::max(needed, job.on.empty() ? job.workload.gpus() : std::ranges::max(job.on) + 1);
-    if (!names.insert(job.name).second) {
-      throw InputError(fmt::format("two jobs are named {}", detail::quote(job.name)));
-    }
-  }
-  Workload whole(gpus.value_or(needed));
-  for (TenantId tenant = 0; const Job& job : jobs) {
-    detail::blaming("job " + detail::quote(job.name), [&] { detail::append_job(whole, job, tenant++); });
-  }
-  return whole;
-}
+[[nodiscard]] RATSIM_INLINE Workload side_by_side(const std::vector<Job>& jobs,
+                                                  std::optional<GpuId> gpus = std::nullopt);
 
 }  // namespace ratsim
+
+#ifndef RATSIM_COMPILED
+#include "ratsim/workload/jobs-inl.hpp"
+#endif

@@ -2,10 +2,13 @@
 
 #include <cstdint>
 #include <optional>
-#include <vector>
 
-#include "ratsim/core/detail/random.hpp"
-#include "ratsim/workload/detail/rounds.hpp"
+#include "ratsim/core/address.hpp"
+#include "ratsim/core/config.hpp"
+#include "ratsim/core/linkage.hpp"
+#include "ratsim/core/units.hpp"
+#include "ratsim/workload/generator.hpp"
+#include "ratsim/workload/workload.hpp"
 
 namespace ratsim {
 
@@ -25,29 +28,12 @@ struct RandomAccess {
   TenantId tenant = 0;
 };
 
-[[nodiscard]] inline Workload random_access(const RandomAccess& shape) {
-  Workload workload(shape.gpus);
-  detail::check_step_count(1.0 * detail::checked_count("count", shape.count) * shape.gpus);
-  const std::uint32_t window = detail::checked_count("in_flight", shape.in_flight.value_or(shape.count));
-  if (shape.size == 0_B || shape.size > shape.footprint) {
-    throw InputError("the size of an access must be from one byte to the footprint");
-  }
-  detail::Random random(shape.seed);
-  for (GpuId source = 0; source < shape.gpus; ++source) {
-    for (std::uint32_t access = 0; access < shape.count; ++access) {
-      const auto peer = static_cast<GpuId>((source + 1 + random.below(shape.gpus - 1)) % shape.gpus);
-      const Npa npa = Npa{} + shape.size * random.below(shape.footprint / shape.size);
-      workload.add({.source = source,
-                    .destination = peer,
-                    .npa = npa,
-                    .bytes = shape.size,
-                    .op = shape.op,
-                    .tenant = shape.tenant},
-                   access < window ? std::vector<Dependency>()
-                                   : std::vector{Dependency(workload.size() - window).immediately()});
-    }
-  }
-  return workload;
-}
+[[nodiscard]] RATSIM_INLINE Workload random_access(const RandomAccess& shape);
+
+[[nodiscard]] RATSIM_INLINE Generator random_generator();
 
 }  // namespace ratsim
+
+#ifndef RATSIM_COMPILED
+#include "ratsim/workload/random_access-inl.hpp"
+#endif

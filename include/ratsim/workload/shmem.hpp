@@ -8,6 +8,8 @@
 
 #include "ratsim/core/parse.hpp"
 #include "ratsim/workload/detail/rounds.hpp"
+#include "ratsim/workload/generator.hpp"
+#include "ratsim/workload/option_reader.hpp"
 
 namespace ratsim {
 
@@ -129,6 +131,20 @@ struct Shmem {
     }
   }
   return workload;
+}
+
+[[nodiscard]] inline Generator shmem_generator() {
+  const auto read_options = [](OptionReader& options, const Recordings& /*files*/) -> Generator::Build {
+    Shmem shape;
+    shape.gpus = options.gpus(shape.gpus);
+    shape.size = options.size(shape.size);
+    options.bytes("footprint", shape.heap, "the heap");
+    options.count("count", shape.count, "rounds");
+    options.choice("op", shape.op, {"put", "get", "atomic", "signal"}, "the kind of access");
+    options.count("in_flight", shape.in_flight, "rounds");
+    return [shape](const Config& /*config*/) { return shmem(shape); };
+  };
+  return {"shmem", read_options};
 }
 
 }  // namespace ratsim

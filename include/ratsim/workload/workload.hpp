@@ -1,8 +1,6 @@
 #pragma once
 
-#include <fmt/format.h>
-#include <algorithm>
-
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -13,8 +11,8 @@
 #include <vector>
 
 #include "ratsim/core/address.hpp"
-#include "ratsim/core/detail/checks.hpp"
 #include "ratsim/core/error.hpp"
+#include "ratsim/core/linkage.hpp"
 #include "ratsim/core/units.hpp"
 
 namespace ratsim {
@@ -69,6 +67,9 @@ struct Dependency {
   bool immediate = false;
 };
 
+/// For each GPU of a workload, what its next step has to wait for.
+using Frontier = std::vector<std::vector<Dependency>>;
+
 /// Consecutive steps that get a result of their own: a job, a call or a request.
 struct Section {
   std::string name{};
@@ -80,48 +81,24 @@ namespace detail {
 
 using Work = std::variant<Transfer, Delay>;
 
-inline void check_transfer(const Transfer& transfer, GpuId gpus) {
-  check_gpu(transfer.source, gpus);
-  check_gpu(transfer.destination, gpus);
-  check_time(transfer.earliest);
-  check_npa_range(transfer.npa, transfer.bytes);
-  if (transfer.flag_bytes > transfer.bytes) {
-    throw InputError("a transfer has more flag bytes than bytes");
-  }
-}
+RATSIM_INLINE void check_transfer(const Transfer& transfer, GpuId gpus);
 
 }  // namespace detail
 
 /// The transfer graph. A step can wait only for earlier ones, so there is never a cycle.
 class Workload {
  public:
-  explicit Workload(GpuId gpus) : gpus_(detail::checked_gpus(gpus)) {}
+  RATSIM_INLINE explicit Workload(GpuId gpus);
 
-  StepId add(const Transfer& transfer, const std::vector<Dependency>& after = {}) {
-    detail::check_transfer(transfer, gpus_);
-    return append(transfer, transfer.source, after);
-  }
+  RATSIM_INLINE StepId add(const Transfer& transfer, const std::vector<Dependency>& after = {});
 
-  StepId add_delay(const Delay& delay, const std::vector<Dependency>& after = {}) {
-    detail::check_gpu(delay.gpu, gpus_);
-    detail::check_time(delay.duration);
-    detail::check_time(delay.earliest);
-    return append(delay, delay.gpu, after);
-  }
+  RATSIM_INLINE StepId add_delay(const Delay& delay, const std::vector<Dependency>& after = {});
 
   /// Saves time and memory if the number of steps is known.
-  void reserve(StepId steps) {
-    steps_.reserve(std::min(steps, max_steps));
-    first_dependency_.reserve(std::size_t{std::min(steps, max_steps)} + 1);
-  }
+  RATSIM_INLINE void reserve(StepId steps);
 
   /// Makes a section of the steps from `first` to the last so far. Sections do not overlap.
-  void add_section(std::string name, StepId first) {
-    if (first > size() || (!sections_.empty() && first < sections_.back().end)) {
-      throw InputError(fmt::format("a section cannot start at step {}", first));
-    }
-    sections_.push_back({std::move(name), first, size()});
-  }
+  RATSIM_INLINE void add_section(std::string name, StepId first);
 
   [[nodiscard]] const std::vector<Section>& sections() const { return sections_; }
   [[nodiscard]] GpuId gpus() const { return gpus_; }
@@ -142,38 +119,10 @@ class Workload {
   /// Payload between different GPUs.
   [[nodiscard]] Bytes bytes() const { return bytes({.end = size()}); }
 
-  [[nodiscard]] Bytes bytes(const Section& section) const {
-    Bytes total;
-    for (StepId step = section.first; step < section.end; ++step) {
-      if (const Transfer* moved = transfer(step);
-          moved != nullptr && moved->source != moved->destination && moved->op != Op::translate) {
-        total += moved->bytes - moved->flag_bytes;
-      }
-    }
-    return total;
-  }
+  [[nodiscard]] RATSIM_INLINE Bytes bytes(const Section& section) const;
 
  private:
-  StepId append(const detail::Work& work, GpuId runs_on, const std::vector<Dependency>& after) {
-    if (size() == max_steps) {
-      throw InputError(fmt::format("the workload has more than {} steps", max_steps));
-    }
-    for (const Dependency& dependency : after) {
-      if (dependency.step >= size()) {
-        throw InputError(
-            fmt::format("step {} waits for step {}, which is not an earlier one", size(), dependency.step));
-      }
-    }
-    for (Dependency dependency : after) {
-      const Transfer* awaited = transfer(dependency.step);
-      const bool on_receiver = awaited != nullptr && awaited->destination == runs_on;
-      dependency.until = dependency.until.value_or(on_receiver ? Milestone::delivered : Milestone::complete);
-      dependencies_.push_back(dependency);
-    }
-    first_dependency_.push_back(dependencies_.size());
-    steps_.push_back(work);
-    return size() - 1;
-  }
+  RATSIM_INLINE StepId append(const detail::Work& work, GpuId runs_on, const std::vector<Dependency>& after);
 
   GpuId gpus_;
   std::vector<detail::Work> steps_;
@@ -209,3 +158,7 @@ void append_steps(Workload& whole, const Workload& part, Picoseconds lead, Chang
 
 }  // namespace detail
 }  // namespace ratsim
+
+#ifndef RATSIM_COMPILED
+#include "ratsim/workload/workload-inl.hpp"
+#endif

@@ -1,248 +1,263 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <initializer_list>
-#include <limits>
+#include <cstddef>
+#include <optional>
+#include <string_view>
+#include <vector>
 
-#include "ratsim/analytic/detail/misses.hpp"
-#include "ratsim/fabric/detail/path.hpp"
+#include "ratsim/analytic/detail/crossings.hpp"
+#include "ratsim/analytic/detail/first_turn.hpp"
+#include "ratsim/analytic/detail/thrashing.hpp"
 
-namespace ratsim::detail {
+namespace ratsim::detail::analytic {
 
-/// No run is shorter than `time`, because of one resource.
-struct Bound {
-  Nanos time{};
-  Resource bottleneck = Resource::none;
-  /// Translation's largest part in it.
-  Resource added_by = Resource::none;
-};
-
-/// The first of the longest.
-[[nodiscard]] inline Bound longest(std::initializer_list<Bound> bounds) {
-  return std::ranges::max(bounds, {}, [](const Bound& bound) { return bound.time.count(); });
-}
-
-/// Tags or credits: `size` requests at a time, each holding its place for `loop`.
-struct Window {
-  double size;
-  Nanos loop;
-
-  [[nodiscard]] Window slower_by(Nanos delay) const { return {size, loop + delay}; }
-
-  /// From the first of `requests` to the last, if the window is what holds them back.
-  [[nodiscard]] Nanos rounds(double requests, Nanos hold) const {
-    const double full = std::floor((requests - 1) / size);
-    return full * loop + (requests - 1 - full * size) * hold;
-  }
-  /// The same, or as fast as the port goes.
-  [[nodiscard]] Nanos span(double requests, Nanos hold) const {
-    return std::max(rounds(requests, hold), (requests - 1) * hold);
-  }
-};
-
-/// The time of an exchange between nodes, as the longest of its bounds. docs/estimate.md derives them.
+/// When the last translated request of an exchange passes the port into the receiver, as the longest of its
+/// bounds. docs/estimate.md derives them.
 class ClosedForm {
  public:
-  ClosedForm(const Exchange& exchange, const Config& config)
-      : config_(config),
-        path_(Path::of(config, Link::scale_up)),
-        load_(exchange, config),
-        edge_(Clock(config.mmu.clock).nanoseconds_per_cycle() / 2),
-        trip_(nanos(path_.local + path_.wire() + path_.to_memory + path_.acknowledgement) + 3 * load_.hold +
-              edge_),
-        // A node's GPUs all begin with the same peer, and queue at its port.
-        first_(trip_ +
-               (config.fabric.routing == Routing::pair || exchange.one_source ? 0.0 : exchange.node_peers) *
-                   load_.hold),
-        tags_{static_cast<double>(config.fabric.tags), trip_},
-        credits_{config.fabric.credits ? *config.fabric.credits : std::numeric_limits<double>::max(),
-                 2 * nanos(path_.from_far_port) + 2 * load_.hold + edge_},
-        issue_(config.gpu.issue_bandwidth
-                   ? time_for((exchange.remote_peers + exchange.node_peers) * real(exchange.chunk),
-                              *config.gpu.issue_bandwidth)
-                   : Nanos{}),
-        misses_(exchange, load_, config, pace()) {}
+  /// `first` is the result of `first_turn`.
+  ClosedForm(const Inflow& in, const std::vector<FirstRequest>& first, const Warmth& warmth)
+      : in_(&in),
+        first_arrival_(first.front().time),
+        cold_(MissBurst(in, warmth).stalls(first, in.load.received)),
+        crossings_(in),
+        thrashing_(steady_thrashing(in)),
+        translated_(longest({last_request(), queued(), thrashed()})) {
+    // A stall can matter only if the port has lost more time by its end than by any earlier one's.
+    Nanos most_lost = Nanos::min();
+    for (const Stall& stall : cold_) {
+      if (const Nanos lost = stall.done - stall.passed * in.flow.hold; lost > most_lost) {
+        most_lost = lost;
+        translated_ = longest({translated_, after(stall)});
+      }
+    }
+  }
 
   [[nodiscard]] Bound ideal() const {
-    const Nanos stream = (load_.sent - 1) * load_.hold;
-    return longest({{first_ + stream, stream > first_ ? Resource::links : Resource::latency},
-                    {first_ + tags_.span(load_.sent, load_.hold), Resource::tags},
-                    {trip_ + credits_.span(load_.received, load_.hold), Resource::credits},
-                    {trip_ + issue_, Resource::issue_port}});
+    return longest({last_arrival(), in_->flow.ahead_by(in_->load.received - 1, {}).after(first_arrival_)});
   }
 
-  [[nodiscard]] Bound translated() const { return longest({flowing(), queued()}); }
+  [[nodiscard]] Bound translated() const { return translated_; }
+
+  /// Why `translated` cannot be relied on, if it cannot: it then depends on the order of single requests.
+  [[nodiscard]] std::optional<std::string_view> doubt() const {
+    using enum Resource;
+    const Resource cause = translated_.added_by;
+    if (cause == l1_capacity || cause == l2_capacity) {
+      if (in_->sender.far > 0) {
+        return "more live pages than the L1 holds (l1.entries) when sources are behind a spine";
+      }
+      if (in_->sender.span.bottleneck == issue_port) {
+        return "more live pages than the L1 holds (l1.entries) when the issue port paces the sources";
+      }
+    }
+    if ((cause == l1_mshrs || cause == l1_mshr_targets || cause == l2_mshrs) && in_->pages.crossed() &&
+        in_->pages.phases > 1) {
+      return "full MSHRs (l1.mshrs, l1.mshr_targets or l2.mshrs) when sources come to new pages out of step";
+    }
+    return std::nullopt;
+  }
 
   [[nodiscard]] Nanos mean_latency() const {
-    const Misses& m = misses_;
-    const Nanos gap = std::max({load_.sent * load_.hold, issue_}) / load_.received;
-    const Nanos first_wait = m.cold - m.l1 + m.queue_for(load_.live);
-    const double cold = std::min({load_.received, tags_.size, credits_.size, first_wait / gap + 1});
-    const Nanos drain = std::min(cold / load_.station_live, 1.0 * config_.l1.mshr_targets) * m.cycle / 2;
-    const double cold_share = cold / load_.received;
-    const Nanos flowing_mean = m.l1 + cold_share * (first_wait - (cold - 1) * gap / 2 + drain) +
-                               (1 - cold_share) * (m.mean_crossing + m.mean_refill);
-    if (queued().time <= flowing().time) {
-      return flowing_mean;
+    const FlowControl& flow = in_->flow;
+    const Misses& m = in_->misses;
+    const double requests = in_->load.received;
+    Nanos first_wait{};
+    for (const Stall& stall : cold_) {
+      first_wait += (stall.done - m.l1 - first_arrival_) / static_cast<double>(cold_.size());
     }
-    // By Little's law, the windows limit how long the backlog can grow.
-    const Nanos each = queued().time / load_.received;
-    return std::max(flowing_mean, std::min({backlog(), tags_.size * each - tags_.loop,
-                                            std::min(credits_.size, load_.received) * each - credits_.loop}));
+    const double cold =
+        std::max(1.0, std::min({first_wait / flow.arrival_gap + 1, requests, flow.in_flight()}));
+    const Nanos drain =
+        std::min(cold / in_->pages.live_at_station, 1.0 * in_->config->l1.mshr_targets) * m.cycle / 2;
+    const Nanos flowing = m.l1 + cold / requests * (first_wait - (cold - 1) * flow.arrival_gap / 2 + drain) +
+                          (1 - cold / requests) * (crossings_.mean() + mean_refill());
+    if (!is_queue(translated_.bottleneck)) {
+      return flowing;
+    }
+    // A backlog grows as far as the windows let it, which Little's law turns into a wait.
+    const Nanos each = (translated_.time - first_arrival_) / requests;
+    return std::max(flowing, std::min({(first_wait + translated_.time - ideal().time) / 2,
+                                       flow.tags.size * each - flow.tags.loop,
+                                       std::min(flow.credits.size, requests) * each - flow.credits.loop}));
   }
 
-  /// Tags are taken at once, and come back over the last part of the run.
-  [[nodiscard]] Nanos mean_round_trip() const {
-    const Nanos least = trip_ + mean_latency();
-    if (issue_ > load_.sent * load_.hold) {
+  /// Tags are taken at once, and come back over the last part of a run that ends at `end`.
+  [[nodiscard]] Nanos mean_round_trip(Nanos end) const {
+    const Outflow& sender = in_->sender;
+    const Nanos least = in_->flow.tags.loop + mean_latency();
+    if (sender.span.bottleneck == Resource::issue_port) {
       return least;
     }
-    const double held = std::min(load_.sent, tags_.size);
-    const Nanos returning = queued().time > flowing().time
-                                ? (queued().time - trip_ - misses_.cold) * held / load_.sent
-                                : (held - 1) * std::max(load_.hold, credits_.loop / credits_.size);
-    return std::max(least, held / load_.sent * (translated().time - returning / 2));
+    const double held = std::min(sender.requests, sender.tags);
+    const Nanos steady = std::max(sender.gap.time, (translated_.time - cold_.front().done) / sender.requests);
+    const Nanos gap = translated_.bottleneck == Resource::tags ? sender.gap.time : steady;
+    return std::max(least, held / sender.requests * (end - (held - 1) * gap / 2));
   }
 
  private:
-  [[nodiscard]] Nanos pace() const {
-    const Nanos hit = nanos(Clock(config_.mmu.clock).time(config_.l1.latency));
-    return std::max({load_.hold, 2 * edge_, issue_ / load_.sent, (credits_.loop + hit) / credits_.size,
-                     load_.sent > tags_.size ? (tags_.loop + hit) / tags_.size : Nanos{}});
+  /// Whether it is a part of the MMU that requests queue for, and not a latency.
+  [[nodiscard]] static bool is_queue(Resource resource) {
+    using enum Resource;
+    constexpr std::array queues = {mmu_clock, walkers,  l1_mshrs,    l1_mshr_targets,
+                                   l2_mshrs,  l2_ports, l1_capacity, l2_capacity};
+    return std::ranges::find(queues, resource) != queues.end();
   }
 
-  [[nodiscard]] Nanos backlog() const { return (misses_.cold + queued().time - ideal().time) / 2; }
+  [[nodiscard]] Nanos mean_refill() const { return thrashing_ ? thrashing_->mean_refill : Nanos{}; }
 
-  /// The MMU keeps up, and only its latency counts.
-  [[nodiscard]] Bound flowing() const {
-    const Misses& m = misses_;
-    const Nanos stream = (load_.received - 1) * load_.hold;
-    const Resource port = stream > first_ + m.cold ? Resource::links : Resource::latency;
-    const Resource last_miss = m.refill > m.l1 ? m.lost_by : Resource::l1_hits;
-    return longest({{first_ + m.cold + stream, port, m.cold > m.l1 ? Resource::cold_walk : Resource::l1_hits},
-                    first_walks(stream),
-                    {first_ + m.l1 + m.refill + (load_.sent - 1) * load_.hold, port, last_miss},
-                    {trip_ + m.l1 + m.refill + issue_, Resource::issue_port, last_miss},
-                    windowed(tags_, load_.sent, first_, Resource::tags),
-                    windowed(credits_, load_.received, trip_, Resource::credits)});
+  [[nodiscard]] Bound last_arrival() const {
+    return in_->sender.span.after(in_->sender.reach + in_->sender.detour);
   }
 
-  [[nodiscard]] Bound windowed(const Window& window, double requests, Nanos fixed, Resource resource) const {
-    if (requests <= window.size) {
-      return {};
+  /// The senders set the pace, and only the last pages' waits are left at the end.
+  [[nodiscard]] Bound last_request() const {
+    const Bound arrival = last_arrival();
+    Bound wait{{}, Resource::none, Resource::l1_hits};
+    if (thrashing_ && arrival.time > cold_.front().done) {
+      wait = {thrashing_->refill, Resource::none, thrashing_->cause};
     }
-    const Misses& m = misses_;
-    const double periods = std::ceil(window.size / load_.period());
-    const Nanos start_queue = m.queue_for(std::min(load_.pages, load_.live * periods));
-    const Window hits = window.slower_by(m.l1);
-    const Window refills = hits.slower_by(m.mean_refill);
-    Nanos span = refills.slower_by(m.mean_crossing).rounds(requests, load_.hold);
-    if (load_.in_step && load_.station_pages > load_.station_live) {
-      // A crossing that stalls every source delays all that is behind it, once in a round at most.
-      const double hop = periods * load_.period();
-      const double hops = std::floor((requests - 1) / hop);
-      span = std::max(span, hops * (refills.rounds(hop + 1, load_.hold) + m.crossing) +
-                                refills.span(requests - hops * hop, load_.hold));
+    if (in_->pages.crossed()) {
+      wait = longest({wait, crossings_.at_end()});
     }
-    const Nanos with_hits = hits.span(requests, load_.hold);
-    const Nanos with_refills = refills.span(requests, load_.hold);
-    const Bound cause = longest({{m.cold, Resource::cold_walk},
-                                 {start_queue, m.walker_limit},
-                                 {with_hits - window.span(requests, load_.hold), Resource::l1_hits},
-                                 {with_refills - with_hits, m.lost_by},
-                                 {span - with_refills, Resource::page_crossings}});
-    return {fixed + m.cold + start_queue + span, resource, cause.bottleneck};
+    return {arrival.time + in_->misses.l1 + wait.time, arrival.bottleneck, wait.added_by};
   }
 
-  /// A part of the MMU cannot keep up.
+  /// The end of the run, by the requests that cannot have passed before a stall of the first turn is over.
+  [[nodiscard]] Bound after(const Stall& stall) const {
+    const FlowControl& flow = in_->flow;
+    const Nanos hit = in_->misses.l1;
+    const double ahead = std::max(0.0, in_->load.received - 1 - stall.passed - overtaking(stall));
+    const Bound hits = flow.ahead_by(ahead, hit);
+    const Bound rest =
+        longest({hits, crossings_.over(ahead, hit + mean_refill()), station_limited(ahead, stall)});
+    // Until the very first miss is answered, more of any queued resource would not help.
+    const Stall& first = cold_.front();
+    const Bound cause = longest({{first.done - stall.arrival, first.cause},
+                                 {stall.done - std::max(first.done, stall.arrival), stall.cause},
+                                 {hits.time - flow.ahead_by(ahead, {}).time, Resource::l1_hits},
+                                 {rest.time - hits.time, rest.added_by}});
+    // The tags' loop is a mean over near and far peers, but the last request goes to a far one.
+    const Nanos further =
+        rest.bottleneck == Resource::tags ? (1 - in_->sender.far) * in_->sender.detour : Nanos{};
+    const Bound limit =
+        longest({{rest.time, sets_pace(rest, hits) ? rest.bottleneck : hits.bottleneck},
+                 {is_queue(cause.bottleneck) ? cause.time : Nanos{}, cause.bottleneck},
+                 {stall.arrival - in_->sender.reach - in_->sender.detour, in_->sender.span.bottleneck}});
+    return {stall.done + rest.time + further, limit.bottleneck, cause.bottleneck};
+  }
+
+  /// Whether what makes `rest` longer than it is with `hits` alone limits the rate, or only stalls now and
+  /// then.
+  [[nodiscard]] bool sets_pace(const Bound& rest, const Bound& hits) const {
+    const FlowControl& flow = in_->flow;
+    const Nanos hit = in_->misses.l1;
+    const Nanos excess = rest.time - hits.time;
+    return excess > hit &&
+           (excess > hits.time || flow.pace(hit + crossings_.mean() + mean_refill()) > flow.arrival_gap);
+  }
+
+  /// Requests to a page that the L1 holds overtake those that wait, unless those fill a window.
+  [[nodiscard]] double overtaking(const Stall& stall) const {
+    const FlowControl& flow = in_->flow;
+    const double waiting = in_->load.received - in_->pages.warm_requests;
+    if (waiting >= std::min(flow.in_flight(), flow.targets.size)) {
+      return 0;
+    }
+    const double arrived = (stall.done - in_->misses.l1 - stall.arrival) / flow.pace(in_->misses.l1);
+    return std::clamp(arrived - waiting, 0.0, in_->pages.warm_requests);
+  }
+
+  /// What the MSHRs took in during a stall drains from each at one a cycle, while the station takes the rest.
+  [[nodiscard]] Bound station_limited(double ahead, const Stall& stall) const {
+    const FlowControl& flow = in_->flow;
+    const Nanos hit = in_->misses.l1;
+    const double pages = in_->pages.live_at_station;
+    const double arrived = (stall.done - hit - first_arrival_) / std::max(flow.targets.gap, flow.arrival_gap);
+    const double taken = std::min({ahead, flow.targets.size, flow.in_flight(), arrived});
+    const Bound clock{std::max(ahead - taken, taken / pages) * flow.targets.gap, Resource::mmu_clock,
+                      Resource::mmu_clock};
+    if (taken < flow.targets.size || stall.done - hit - stall.arrival < taken / pages * flow.arrival_gap) {
+      return clock;
+    }
+    // A request that found its MSHR full begins its lookup only now.
+    return longest({clock, {hit + (ahead - taken) * flow.hold, Resource::links, Resource::l1_mshr_targets}});
+  }
+
+  /// A part of the MMU cannot keep up with the requests, or with the new pages.
   [[nodiscard]] Bound queued() const {
-    const Misses& m = misses_;
-    const auto after_cold = [&](Nanos time, Resource resource) {
-      return Bound{trip_ + m.cold + time, resource, resource};
+    const Misses& m = in_->misses;
+    const Pages& pages = in_->pages;
+    const Config& config = *in_->config;
+    const auto from_start = [&](Nanos time, Resource resource) {
+      return Bound{first_arrival_ + m.l1 + time, resource, resource};
     };
-    const double batches = std::ceil(load_.pages / m.walkers);
-    const double last_batch = (load_.pages - (batches - 1) * m.walkers) / load_.pages;
-    const double mshr_turns = std::ceil(load_.station_pages / config_.l1.mshrs) - 1;
-    const double taken_while_cold = std::min((m.cold - m.l1) / std::max(m.cycle, load_.hold),
-                                             load_.station_live * config_.l1.mshr_targets);
-    // Those drain from their MSHRs, one a cycle each, while the station takes the rest.
-    const double in_series = std::max(load_.received - taken_while_cold,
-                                      std::min(load_.received, taken_while_cold) / load_.station_live - 1);
-    const Nanos stream = (load_.received - 1) * load_.hold;
+    const Bound clock = from_start((in_->load.received - 1) * in_->flow.targets.gap, Resource::mmu_clock);
+    if (!pages.crossed()) {
+      return clock;
+    }
+    // The last batch's data still has to pass the port.
+    const auto in_batches = [&](double count, double size, Nanos each, Resource resource) {
+      const double earlier = std::ceil(count / size) - 1;
+      const double last = (1 - earlier * size / count) * (in_->load.received - pages.warm_requests);
+      return earlier > 0 && each > Nanos{}
+                 ? Bound{cold_.front().done + earlier * each + (last - 1) * in_->flow.hold, resource,
+                         resource}
+                 : Bound{};
+    };
     return longest(
-        {after_cold((batches - 1) * m.walk + (batches > 1 ? last_batch : 0) * stream, m.walker_limit),
-         after_cold(mshr_turns * (m.l1 + m.l2 + m.walk), Resource::l1_mshrs),
-         after_cold(load_.pages * load_.stations_per_page * m.lookup -
-                        std::max(Nanos{}, m.cold - m.l1 - m.l2 - m.walk),
-                    Resource::l2_ports),
-         after_cold(in_series * m.cycle, Resource::mmu_clock), all_missing()});
+        {clock, in_batches(pages.total, config.walker.count, m.walk, Resource::walkers),
+         in_batches(pages.total, config.l2.mshrs, m.walk > Nanos{} ? m.l2 + m.walk : Nanos{},
+                    Resource::l2_mshrs),
+         in_batches(pages.at_station, config.l1.mshrs, m.l1 + m.l2 + m.walk, Resource::l1_mshrs),
+         from_start(pages.total * pages.stations_per_page * m.lookup + m.l2 + m.walk, Resource::l2_ports)});
   }
 
-  /// After k batches of walks, only that share of the sources can keep the port busy. The time that it
-  /// loses is a parabola in k.
-  [[nodiscard]] Bound first_walks(Nanos stream) const {
-    const Misses& m = misses_;
-    const double batches = load_.live / m.walkers;
-    const double worst = std::round((batches - m.cold / m.walk) / 2);
-    if (worst < 1) {
+  /// Requests that get in during the first turn's misses merge with them. The rest meet a thrashing L1.
+  [[nodiscard]] Bound thrashed() const {
+    if (!thrashing_) {
       return {};
     }
-    return {trip_ + (m.cold + worst * m.walk) * (1 - worst / batches) + stream, m.walker_limit,
-            m.walker_limit};
-  }
-
-  /// With more live pages than entries and MSHRs together, a page is gone before its next request.
-  [[nodiscard]] Bound all_missing() const {
-    const Misses& m = misses_;
-    const double mshrs = config_.l1.mshrs;
-    if (load_.station_live <= m.l1_entries + mshrs) {
+    const FlowControl& flow = in_->flow;
+    const Misses& m = in_->misses;
+    const double requests = in_->load.received;
+    // The L1 begins to lose pages with the first fill that finds it full.
+    const double held = m.l1_entries / in_->pages.live_at_station;
+    const Stall& full = cold_[static_cast<std::size_t>(held * static_cast<double>(cold_.size()))];
+    const Nanos first_turn_in = cold_.back().accepted;
+    const double merged =
+        std::min({full.passed + std::min(flow.in_flight(), flow.targets.size),
+                  (full.done - first_arrival_) / flow.arrival_gap,
+                  in_->load.streams + std::max(0.0, (full.done - first_turn_in) / flow.targets.gap)});
+    if (merged >= requests) {
       return {};
     }
-    const double walked = load_.live > m.l2_entries + mshrs ? 1 : Misses::overflow(load_.live, m.l2_entries);
-    const Nanos with_large_l2 = std::max((m.l1 + m.l2) / mshrs, config_.pod.stations * m.lookup);
-    const Nanos each =
-        std::max({with_large_l2, (m.l1 + m.l2 + walked * m.walk) / mshrs, walked * m.walk / m.walkers});
-    const Resource resource = each > 2 * with_large_l2 ? Resource::l2_capacity : Resource::l1_capacity;
-    return {trip_ + m.cold + load_.received * each, resource, resource};
-  }
-
-  Config config_;
-  Path path_;
-  Load load_;
-  /// The mean wait for a clock edge.
-  Nanos edge_;
-  Nanos trip_;
-  Nanos first_;
-  Window tags_;
-  Window credits_;
-  Nanos issue_;
-  Misses misses_;
-};
-
-/// The work that needs no Link MMU.
-[[nodiscard]] inline Bound untranslated(const Exchange& exchange, const Config& config) {
-  Bound bound;
-  if (config.gpu.copy_bandwidth) {
-    bound = {time_for(real(exchange.local_copy), *config.gpu.copy_bandwidth), Resource::copy_engine};
-  }
-  if (exchange.node_peers == 0) {
+    const Thrashing& steady = *thrashing_;
+    Bound bound = flow.across(requests - 1 - full.passed, m.l1 + steady.mean_refill);
+    if (bound.time > Nanos{}) {
+      bound = {full.done + bound.time + steady.refill - steady.mean_refill, bound.bottleneck, steady.cause};
+    }
+    if (steady.pace > flow.pace(m.l1)) {
+      // Refills queue behind the first turn's lookups.
+      const Nanos lookups = in_->pages.live * in_->pages.stations_per_page * m.lookup;
+      const Nanos start = std::max(std::max(full.done, first_turn_in) + steady.refill,
+                                   first_arrival_ + m.l1 + lookups + m.l2);
+      const Nanos unused = in_->pages.total / in_->pages.live * steady.unused;
+      bound =
+          longest({bound, {start + (requests - merged) * steady.pace + unused, steady.cause, steady.cause}});
+    }
     return bound;
   }
-  const Path path = Path::of(config, Link::node);
-  const double chunk = real(exchange.chunk);
-  const double per_chunk = std::ceil(chunk / real(config.fabric.request_size));
-  const Nanos hold = time_for(chunk / per_chunk + real(config.fabric.header_size), config.node.bandwidth);
-  const Nanos trip = nanos(path.local + path.wire() + path.to_memory + path.acknowledgement) + 2 * hold;
-  const double requests = exchange.node_peers * per_chunk;
-  const Nanos stream = (requests - 1) * hold;
-  const Nanos issue = config.gpu.issue_bandwidth
-                          ? time_for(exchange.node_peers * chunk, *config.gpu.issue_bandwidth)
-                          : Nanos{};
-  return longest({bound,
-                  {trip + stream, stream > trip ? Resource::node_link : Resource::latency},
-                  {trip + Window{static_cast<double>(path.tags), trip}.span(requests, hold), Resource::tags},
-                  {trip + issue, Resource::issue_port}});
-}
 
-}  // namespace ratsim::detail
+  const Inflow* in_;
+  Nanos first_arrival_;
+  std::vector<Stall> cold_;
+  Crossings crossings_;
+  std::optional<Thrashing> thrashing_;
+  Bound translated_;
+};
+
+}  // namespace ratsim::detail::analytic

@@ -1,14 +1,14 @@
 #pragma once
 
+#include <boost/container/vector.hpp>
+
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
-#include <memory>
 #include <span>
 #include <type_traits>
-#include <utility>
 
 namespace ratsim::detail {
 
@@ -30,42 +30,28 @@ void prefetch_all(std::span<const T> items) {
   }
 }
 
-/// Room for plain values. Unlike std::vector it writes nothing there, so pages that are never used are
-/// never faulted in.
+/// Room for plain values. Nothing is written there, not even their default member initialisers, so pages that
+/// are never used are never faulted in.
 template <Plain T>
 class Block {
  public:
   Block() = default;
-  explicit Block(std::size_t capacity)
-      : items_(capacity == 0 ? nullptr : std::allocator<T>().allocate(capacity)), capacity_(capacity) {}
-  Block(const Block& other) : Block(other.capacity_) { copy_from(other, 0, capacity_, 0); }
-  Block(Block&& other) noexcept
-      : items_(std::exchange(other.items_, nullptr)), capacity_(std::exchange(other.capacity_, 0)) {}
-  Block& operator=(Block other) noexcept {
-    std::swap(items_, other.items_);
-    std::swap(capacity_, other.capacity_);
-    return *this;
-  }
-  ~Block() {
-    if (items_ != nullptr) {
-      std::allocator<T>().deallocate(items_, capacity_);
-    }
-  }
+  explicit Block(std::size_t capacity) : slots_(capacity, boost::container::default_init) {}
 
-  [[nodiscard]] std::size_t capacity() const { return capacity_; }
-  [[nodiscard]] T* data() { return items_; }
-  [[nodiscard]] const T* data() const { return items_; }
+  [[nodiscard]] std::size_t capacity() const { return slots_.size(); }
+  [[nodiscard]] T* data() { return std::bit_cast<T*>(slots_.data()); }
+  [[nodiscard]] const T* data() const { return std::bit_cast<const T*>(slots_.data()); }
 
   void copy_from(const Block& other, std::size_t from, std::size_t count, std::size_t to) {
-    if (count > 0) {
-      const std::span<const std::byte> bytes = std::as_bytes(std::span(other.items_ + from, count));
-      std::memcpy(static_cast<void*>(items_ + to), bytes.data(), bytes.size());
-    }
+    std::copy_n(other.slots_.data() + from, count, slots_.data() + to);
   }
 
  private:
-  T* items_ = nullptr;
-  std::size_t capacity_ = 0;
+  struct alignas(T) Slot {
+    std::array<std::byte, sizeof(T)> bytes;
+  };
+
+  boost::container::vector<Slot> slots_;
 };
 
 }  // namespace ratsim::detail

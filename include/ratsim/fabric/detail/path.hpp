@@ -9,25 +9,25 @@
 #include "ratsim/core/address.hpp"
 #include "ratsim/core/config.hpp"
 #include "ratsim/core/detail/checks.hpp"
-#include "ratsim/fabric/detail/label.hpp"
+#include "ratsim/fabric/detail/packet_header.hpp"
 #include "ratsim/fabric/detail/topology.hpp"
 
 namespace ratsim::detail {
 
-/// How long a port holds a packet, by `Label::size_class`.
+/// How long a port holds a packet, by `PacketHeader::size_class`.
 using Holds =
     std::shared_ptr<const Picoseconds[]>;  // NOLINT(modernize-avoid-c-arrays): one step from the data
 
 [[nodiscard]] inline Holds holds_at(const Config& config, BitsPerSecond rate) {
   constexpr Bytes load_command = 16_B;
-  const Bytes header = config.fabric.header_size;
-  if (header > 32_KiB) {
+  const Bytes header_size = config.fabric.header_size;
+  if (header_size > 32_KiB) {
     throw ConfigError("fabric.header_size", "must be at most 32KiB");
   }
   const auto holds = std::make_shared<std::vector<Picoseconds>>();
   for (Bytes payload, most = Router(config).request_size(); payload <= most; payload += 1_B) {
-    holds->push_back(serialisation_time(payload + header, rate));
-    holds->push_back(serialisation_time(std::max(header, load_command), rate));
+    holds->push_back(serialisation_time(payload + header_size, rate));
+    holds->push_back(serialisation_time(std::max(header_size, load_command), rate));
   }
   return {holds, holds->data()};
 }
@@ -54,8 +54,8 @@ struct Path {
   Holds holds{};
 
   [[nodiscard]] Picoseconds wire() const { return to_far_port + from_far_port; }
-  [[nodiscard]] Picoseconds hold(Label label) const { return holds.get()[label.size_class()]; }
-  [[nodiscard]] Picoseconds full_hold() const { return hold(Label().with_bytes(request_size)); }
+  [[nodiscard]] Picoseconds hold(PacketHeader header) const { return holds.get()[header.size_class()]; }
+  [[nodiscard]] Picoseconds full_hold() const { return hold(PacketHeader().with_bytes(request_size)); }
 
   [[nodiscard]] static Path of(const Config& config, Link link) {
     const Clock clock = checked_clock(config);

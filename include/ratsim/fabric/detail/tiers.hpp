@@ -53,14 +53,14 @@ class Tiers {
 
   // Each returns when the packet leaves the port of that GPU's group.
 
-  Picoseconds pass_up(std::size_t level, GpuId sender, Picoseconds time, Label label) {
+  Picoseconds pass_up(std::size_t level, GpuId sender, Picoseconds time, PacketHeader header) {
     Tier& tier = tiers_[level];
-    return tier.up[sender / tier.gpus].pass(time, tier.holds.get()[label.size_class()]);
+    return tier.up[sender / tier.gpus].pass(time, tier.holds.get()[header.size_class()]);
   }
 
-  Picoseconds pass_down(std::size_t level, GpuId receiver, Picoseconds time, Label label) {
+  Picoseconds pass_down(std::size_t level, GpuId receiver, Picoseconds time, PacketHeader header) {
     Tier& tier = tiers_[level];
-    return tier.down[receiver / tier.gpus].pass(time, tier.holds.get()[label.size_class()]);
+    return tier.down[receiver / tier.gpus].pass(time, tier.holds.get()[header.size_class()]);
   }
 
  private:

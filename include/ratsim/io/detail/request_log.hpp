@@ -12,8 +12,8 @@
 #include <utility>
 #include <vector>
 
-#include "ratsim/io/detail/delimited_reader.hpp"
-#include "ratsim/io/detail/timestamp.hpp"
+#include "ratsim/io/detail/table/delimited_reader.hpp"
+#include "ratsim/io/detail/table/timestamp.hpp"
 #include "ratsim/io/json.hpp"
 #include "ratsim/workload/kv_migration.hpp"
 

@@ -15,7 +15,7 @@
 #include <utility>
 
 #include "ratsim/core/error.hpp"
-#include "ratsim/io/detail/input_file.hpp"
+#include "ratsim/io/input_file.hpp"
 
 namespace ratsim::detail {
 

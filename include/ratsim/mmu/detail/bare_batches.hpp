@@ -51,9 +51,9 @@ class BareBatches {
   }
 
   /// Runs the cycles before `end`, and returns one before which nothing else happens.
-  template <MmuPolicy Policy, BareHost Host>
-  Cycles advance(LinkMMU<Policy>& mmu, Cycles end, BareScratch& scratch, Host& host) {
-    SharedLevels<Policy>& shared = BatchAccess::shared(mmu);
+  template <MmuPolicy Policy>
+  Cycles advance(LinkMMU<Policy>& mmu, Cycles end, BareScratch& scratch, BareHost& host) {
+    SharedLevelsOf<Policy>& shared = BatchAccess::shared(mmu);
     const Cycles l1_latency = BatchAccess::station(mmu, 0).latency();
     Cycles start = next_step(mmu);
     while (start < end) {
@@ -121,8 +121,8 @@ class BareBatches {
     scratch.answers.clear();
   }
 
-  template <MmuPolicy Policy, BareHost Host>
-  void run_stations(LinkMMU<Policy>& mmu, Cycles stop, BareScratch& scratch, Host& host) {
+  template <MmuPolicy Policy>
+  void run_stations(LinkMMU<Policy>& mmu, Cycles stop, BareScratch& scratch, BareHost& host) {
     const unsigned page_shift = mmu.page_table().layout().page_shift();
 
     busy_.for_each([&](StationId number) {

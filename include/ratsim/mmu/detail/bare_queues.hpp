@@ -86,10 +86,10 @@ class BareQueues {
   }
 
   /// Runs the cycles before `end`. Every answer that is due in them must have been received.
-  template <MmuPolicy Policy, BareHost Host>
+  template <MmuPolicy Policy>
   [[gnu::noinline, gnu::flatten]] void run(Cycles end, Station<Policy>& station, StationId number,
                                            unsigned page_shift, MmuStats& stats, Buffer<Miss>& misses,
-                                           Host& host) {
+                                           BareHost& host) {
     const Cycles latency = station.latency();
     auto& l1 = station.plain_l1();
     const BareRequest* request = own_.input.items().data() + taken_;
@@ -156,9 +156,9 @@ class BareQueues {
 
   /// Counts and returns the requests that nothing can come before, given that all cycles before `end` have
   /// been run.
-  template <MmuPolicy Policy, BareHost Host>
+  template <MmuPolicy Policy>
   [[nodiscard]] std::span<const BareDone> deliver(Cycles end, const Station<Policy>& station, MmuStats& stats,
-                                                  Room& scratch, DoneSorter& sorter, Host& host) {
+                                                  Room& scratch, DoneSorter& sorter, BareHost& host) {
     if (2 * taken_ >= own_.input.size()) {
       own_.input.drop_front(std::exchange(taken_, 0));
     }
@@ -238,9 +238,9 @@ class BareQueues {
     own_.hits.drop_front(due.size());
   }
 
-  template <BareHost Host>
   [[gnu::noinline, gnu::flatten]] void take_held(Cycles limit, Cycles latency, MmuStats& stats,
-                                                 Buffer<Held>& scratch, Buffer<BareDone>& out, Host& host) {
+                                                 Buffer<Held>& scratch, Buffer<BareDone>& out,
+                                                 BareHost& host) {
     const Fetch* const fetches = fetches_.data();
     BareDone* const first = out.room_for(own_.held.size());
     BareDone* place = first;

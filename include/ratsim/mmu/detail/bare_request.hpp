@@ -1,6 +1,5 @@
 #pragma once
 
-#include <concepts>
 #include <cstdint>
 #include <span>
 
@@ -27,11 +26,14 @@ struct BareDone {
 using DoneSorter = TimeSorter<BareDone, BareDone::tick>;
 
 /// Knows what an id stands for, and takes each station's requests in order of done cycle and acceptance.
-template <class T>
-concept BareHost = requires(T& host, std::uint64_t id, StationId station, std::span<const BareDone> done) {
-  { host.source_of(id) } -> std::same_as<GpuId>;
-  host.fault(id);
-  host.take(station, done);
+class BareHost {
+ public:
+  [[nodiscard]] virtual GpuId source_of(std::uint64_t id) const = 0;
+  virtual void fault(std::uint64_t id) = 0;
+  virtual void take(StationId station, std::span<const BareDone> done) = 0;
+
+ protected:
+  ~BareHost() = default;
 };
 
 }  // namespace ratsim::detail

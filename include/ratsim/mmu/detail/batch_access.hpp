@@ -15,7 +15,7 @@ struct BatchAccess {
   }
 
   template <MmuPolicy Policy>
-  [[nodiscard]] static SharedLevels<Policy>& shared(LinkMMU<Policy>& mmu) {
+  [[nodiscard]] static SharedLevelsOf<Policy>& shared(LinkMMU<Policy>& mmu) {
     return mmu.shared_;
   }
 
@@ -42,14 +42,6 @@ struct BatchAccess {
   template <MmuPolicy Policy>
   static void rewind(LinkMMU<Policy>& mmu, Cycles cycle) {
     mmu.now_ = std::min(mmu.now_, cycle);
-  }
-
-  /// Lends `body` the station's `HitStream`, if nothing is in flight there.
-  template <MmuPolicy Policy, std::invocable<HitStream<Policy>&> Body>
-  static void stream_hits(LinkMMU<Policy>& mmu, StationId station, Body&& body) {
-    if (mmu.stations_[station].plain() && mmu.stations_[station].idle()) {
-      mmu.stations_[station].stream_hits(mmu.layout(), mmu.stats_, body);
-    }
   }
 };
 

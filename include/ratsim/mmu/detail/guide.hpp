@@ -10,8 +10,8 @@
 #include <utility>
 #include <vector>
 
+#include "ratsim/mechanism/prefetch.hpp"
 #include "ratsim/mmu/page_stream.hpp"
-#include "ratsim/policy/prefetch.hpp"
 
 namespace ratsim::detail {
 

@@ -1,37 +1,36 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 
 #include "ratsim/mmu/detail/records.hpp"
 #include "ratsim/mmu/layout.hpp"
-#include "ratsim/mmu/policy.hpp"
-#include "ratsim/mmu/tlb.hpp"
 
 namespace ratsim::detail {
 
 /// A run of hits at a station that has no miss outstanding. Nothing can change such an L1, so its hits
 /// complete without regard to the rest of the MMU. The run is counted when the stream ends.
-template <MmuPolicy Policy>
+template <std::invocable<PageKey> LookUp>
 class HitStream {
  public:
-  using L1 = Tlb<typename Policy::L1Replacement, typename Policy::L1Index>;
-
-  /// To each stock policy, a series of hits that is made again at once changes nothing.
-  static constexpr bool skips_repeats = std::same_as<typename Policy::L1Replacement, NamedReplacement>;
-
-  HitStream(L1& l1, Cycles latency, Cycles free_from, const TableLayout& layout, MmuStats& stats)
-      : l1_(&l1),
+  /// With `skips_repeats`, a series of hits that is made again at once changes nothing in the L1's policy.
+  HitStream(LookUp look_up, bool skips_repeats, Cycles latency, Cycles free_from, const TableLayout& layout,
+            MmuStats& stats)
+      : look_up_(look_up),
+        skips_repeats_(skips_repeats),
         stats_(&stats),
         latency_(latency),
         free_from_(free_from),
         page_shift_(layout.page_shift()) {}
 
+  [[nodiscard]] bool skips_repeats() const { return skips_repeats_; }
+
   /// A request that hits must then be accepted. A miss changes nothing, and is still to be queued.
   [[nodiscard]] const Translation* look_up(Npa npa, TenantId tenant) {
     const PageKey page(PageNumber(npa.value() >> page_shift_), tenant);
-    if (!skips_repeats || page != last_page_ || last_ == nullptr) {
+    if (!skips_repeats_ || page != last_page_ || last_ == nullptr) {
       last_page_ = page;
-      last_ = l1_->lookup(page);
+      last_ = look_up_(page);
     }
     return last_;
   }
@@ -67,7 +66,8 @@ class HitStream {
   }
 
  private:
-  L1* l1_;
+  LookUp look_up_;
+  bool skips_repeats_;
   MmuStats* stats_;
   Cycles latency_;
   Cycles free_from_;

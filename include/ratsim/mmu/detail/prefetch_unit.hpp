@@ -6,9 +6,9 @@
 
 #include "ratsim/core/detail/checks.hpp"
 #include "ratsim/core/detail/ring.hpp"
+#include "ratsim/mechanism/prefetch.hpp"
 #include "ratsim/mmu/detail/guide.hpp"
 #include "ratsim/mmu/detail/prefetch_ledger.hpp"
-#include "ratsim/policy/prefetch.hpp"
 
 namespace ratsim::detail {
 
@@ -23,7 +23,7 @@ struct Wanted {
 template <PrefetchPolicy Prefetcher>
 class PrefetchUnit {
  public:
-  explicit PrefetchUnit(const Config& config)
+  [[gnu::noinline]] explicit PrefetchUnit(const Config& config)
       : spec_{.policy = config.prefetch.policy,
               .ahead = checked_count("prefetch.ahead", config.prefetch.ahead, most_ahead),
               .rows = checked_count("prefetch.rows", config.prefetch.rows)},
@@ -38,6 +38,12 @@ class PrefetchUnit {
     }
   }
 
+  [[gnu::noinline]] PrefetchUnit(const PrefetchUnit& other);
+  [[gnu::noinline]] PrefetchUnit(PrefetchUnit&& other) noexcept;
+  PrefetchUnit& operator=(const PrefetchUnit&) = default;
+  PrefetchUnit& operator=(PrefetchUnit&&) noexcept = default;
+  [[gnu::noinline]] ~PrefetchUnit();
+
   [[nodiscard]] PrefetchLedger& ledger() { return ledger_; }
   [[nodiscard]] const PrefetchLedger& ledger() const { return ledger_; }
   [[nodiscard]] bool empty() const { return queue_.empty(); }
@@ -48,7 +54,7 @@ class PrefetchUnit {
     return oldest;
   }
 
-  void on_first_touch(const Query& query, PrefetchStats& stats) {
+  [[gnu::noinline]] void on_first_touch(const Query& query, PrefetchStats& stats) {
     const FirstTouch touch{PageNumber(query.npa.value() >> page_shift_), query.tenant, query.source};
     if (profiling_) {
       profile_.add(touch);
@@ -67,10 +73,10 @@ class PrefetchUnit {
     }
   }
 
-  void guide(const std::vector<PageStream>& streams, PrefetchStats& stats) {
+  [[gnu::noinline]] void guide(const std::vector<PageStream>& streams, PrefetchStats& stats) {
     guide_.replace(streams, spec_.ahead, [&](const FirstTouch& page) { want(page, stats); });
   }
-  [[nodiscard]] std::vector<PageStream> take_profile() { return profile_.take(); }
+  [[nodiscard, gnu::noinline]] std::vector<PageStream> take_profile() { return profile_.take(); }
 
  private:
   // Keeps a multiple of any stride within 63 bits.
@@ -103,5 +109,17 @@ class PrefetchUnit {
   Profile profile_;
   PageSteps steps_;
 };
+
+// Defined here, and the large members kept from being inlined, so that ratsim::compiled can supply them.
+template <PrefetchPolicy Prefetcher>
+PrefetchUnit<Prefetcher>::PrefetchUnit(const PrefetchUnit& other) = default;
+template <PrefetchPolicy Prefetcher>
+PrefetchUnit<Prefetcher>::PrefetchUnit(PrefetchUnit&& other) noexcept = default;
+template <PrefetchPolicy Prefetcher>
+PrefetchUnit<Prefetcher>::~PrefetchUnit() = default;
+
+#ifdef RATSIM_COMPILED
+extern template class PrefetchUnit<NamedPrefetcher>;
+#endif
 
 }  // namespace ratsim::detail

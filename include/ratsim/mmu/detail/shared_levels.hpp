@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <type_traits>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
@@ -29,7 +30,7 @@ namespace ratsim::detail {
 template <MmuPolicy Policy>
 class SharedLevels {
  public:
-  explicit SharedLevels(const Config& config)
+  [[gnu::noinline]] explicit SharedLevels(const Config& config)
       : page_table_(config),
         l2_(l2_spec(config), config),
         mshrs_({.registers = checked_count("l2.mshrs", config.l2.mshrs)}),
@@ -40,6 +41,11 @@ class SharedLevels {
         ranges_(config),
         speculation_(config),
         plain_(ports_ == 1 && !needs_general_station<Policy>(config)) {}
+  [[gnu::noinline]] SharedLevels(const SharedLevels& other);
+  SharedLevels(SharedLevels&&) noexcept = default;
+  SharedLevels& operator=(const SharedLevels&) = default;
+  SharedLevels& operator=(SharedLevels&&) noexcept = default;
+  [[gnu::noinline]] ~SharedLevels();
 
   [[nodiscard]] PageTable<typename Policy::Frames>& page_table() { return page_table_; }
   [[nodiscard]] const PageTable<typename Policy::Frames>& page_table() const { return page_table_; }
@@ -62,7 +68,7 @@ class SharedLevels {
   [[nodiscard]] Cycles last_event() const { return next_cycle_ - 1_cycles; }
 
   /// Every answer that is due by `last` is in `answers` when this returns, for the caller to take.
-  void run_through(Cycles last, MmuStats& stats, std::vector<Answer>& answers) {
+  [[gnu::noinline]] void run_through(Cycles last, MmuStats& stats, std::vector<Answer>& answers) {
     run_through(last, stats, answers, [&](const Answer& answer) { answers.push_back(answer); });
   }
 
@@ -70,24 +76,13 @@ class SharedLevels {
   template <std::invocable<const Answer&> OnHit>
   void run_through(Cycles last, MmuStats& stats, std::vector<Answer>& answers, OnHit&& on_hit) {
     for (Cycles now = next_event(); now <= last; now = next_event()) {
-      if (plain_ && pass_hits(earlier(last + 1_cycles, next_walk_event()), on_hit)) {
-        continue;
+      if (!plain_ || !pass_hits(earlier(last + 1_cycles, next_walk_event()), on_hit)) {
+        run_cycle(now, stats, answers);
       }
-      walker_.end_reads(now, [&](const FinishedWalk& walk) { finish(walk, stats, answers); });
-      while (speculation_.next_due() <= now) {
-        try_guess(speculation_.take(), stats, answers);
-      }
-      walker_.start_walks(
-          now, [this](const WalkRequest& walk) { return page_table_.leaf_level_of(walk.npa, walk.tenant); },
-          [&](const WalkRequest& walk, Cycles ends) { speculation_.on_walk_started(walk, now, ends); });
-      for (std::uint32_t port = 0; port < ports_ && next_lookup() <= now; ++port) {
-        look_up(now, stats, answers);
-      }
-      next_cycle_ = now + 1_cycles;
     }
   }
 
-  void invalidate(const Scope& scope) {
+  [[gnu::noinline]] void invalidate(const Scope& scope) {
     l2_.invalidate(scope, [this](PageKey key) { ledger_.on_drop(key); });
     walker_.cache().invalidate(scope);
     ranges_.invalidate(scope);
@@ -118,6 +113,20 @@ class SharedLevels {
             .outcome = lookup.outcome,
             .lookup_start = lookup.cycle,
             .lookup_end = lookup.cycle + latency_};
+  }
+
+  [[gnu::noinline]] void run_cycle(Cycles now, MmuStats& stats, std::vector<Answer>& answers) {
+    walker_.end_reads(now, [&](const FinishedWalk& walk) { finish(walk, stats, answers); });
+    while (speculation_.next_due() <= now) {
+      try_guess(speculation_.take(), stats, answers);
+    }
+    walker_.start_walks(
+        now, [this](const WalkRequest& walk) { return page_table_.leaf_level_of(walk.npa, walk.tenant); },
+        [&](const WalkRequest& walk, Cycles ends) { speculation_.on_walk_started(walk, now, ends); });
+    for (std::uint32_t port = 0; port < ports_ && next_lookup() <= now; ++port) {
+      look_up(now, stats, answers);
+    }
+    next_cycle_ = now + 1_cycles;
   }
 
   /// The quick form of the cycles before `end`, in which only lookups happen, as long as those hit. Returns
@@ -304,5 +313,28 @@ class SharedLevels {
   std::unordered_set<std::uint64_t> misled_;  // the MSHRs whose guess was wrong
   PrefetchLedger ledger_;
 };
+
+// Defined here, and the large members kept from being inlined, so that ratsim::compiled can supply them.
+template <MmuPolicy Policy>
+SharedLevels<Policy>::SharedLevels(const SharedLevels& other) = default;
+template <MmuPolicy Policy>
+SharedLevels<Policy>::~SharedLevels() = default;
+
+#ifdef RATSIM_COMPILED
+extern template class SharedLevels<DefaultPolicy>;
+#endif
+
+template <class Policy>
+concept ChangesOnlyL1 = std::same_as<typename Policy::L2Replacement, DefaultPolicy::L2Replacement> &&
+                        std::same_as<typename Policy::PwcReplacement, DefaultPolicy::PwcReplacement> &&
+                        std::same_as<typename Policy::L2Index, DefaultPolicy::L2Index> &&
+                        std::same_as<typename Policy::PwcIndex, DefaultPolicy::PwcIndex> &&
+                        std::same_as<typename Policy::WalkOrder, DefaultPolicy::WalkOrder> &&
+                        std::same_as<typename Policy::Prefetcher, DefaultPolicy::Prefetcher> &&
+                        std::same_as<typename Policy::Frames, DefaultPolicy::Frames>;
+
+/// Policies that differ only in the L1 have one type of shared levels, which is then compiled once.
+template <MmuPolicy Policy>
+using SharedLevelsOf = SharedLevels<std::conditional_t<ChangesOnlyL1<Policy>, DefaultPolicy, Policy>>;
 
 }  // namespace ratsim::detail

@@ -9,7 +9,7 @@
 #include "ratsim/core/detail/min_heap.hpp"
 #include "ratsim/core/parse.hpp"
 #include "ratsim/core/scope.hpp"
-#include "ratsim/policy/walk_order.hpp"
+#include "ratsim/mechanism/walk_order.hpp"
 #include "ratsim/table/table.hpp"
 
 namespace ratsim::detail {

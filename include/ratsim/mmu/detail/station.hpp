@@ -23,7 +23,7 @@ namespace ratsim::detail {
 template <MmuPolicy Policy>
 [[nodiscard]] bool needs_general_station(const Config& config) {
   const Config::Isolation& isolation = config.isolation;
-  return config_in_force<Policy>(config).prefetch.policy != NoPrefetch::name ||
+  return running_prefetcher<Policy>(config) != NoPrefetch::name ||
          config.prefetch.guide != GuideSource::none || !config.mmu.large_pages.empty() ||
          config.mmu.coalesce != 1 || isolation.check || isolation.private_entries ||
          isolation.way_partitions != 1;
@@ -163,35 +163,36 @@ class Station {
     }
   }
 
-  /// Lends `body` the station's `HitStream`. It must be plain, with no miss outstanding.
-  template <std::invocable<HitStream<Policy>&> Body>
-  void stream_hits(const TableLayout& layout, MmuStats& stats, Body&& body) {
-    HitStream<Policy> stream(l1_.plain(), latency_, free_from_, layout, stats);
-    body(stream);
-    resume_from(stream.end());
+  /// The station must be plain, with no miss outstanding. Give the stream's end to `resume_from`.
+  template <std::invocable<PageKey> LookUp>
+  [[nodiscard]] HitStream<LookUp> begin_hits(LookUp look_up, const TableLayout& layout,
+                                             MmuStats& stats) const {
+    constexpr bool stock = std::same_as<typename Policy::L1Replacement, NamedReplacement>;
+    return {look_up, stock, latency_, free_from_, layout, stats};
   }
 
   /// Completes the leading requests that hit, if nothing can change the L1, and returns how many they are.
   template <CompletionSink Sink>
   std::size_t run_ahead(std::span<const Request> requests, const TableLayout& layout, MmuStats& stats,
                         Sink& sink) {
-    std::size_t count = 0;
-    if (plain_ && mshrs_.empty()) {
-      stream_hits(layout, stats, [&](HitStream<Policy>& hits) {
-        for (const Request& request : requests) {
-          const Translation* found = hits.look_up(request.npa, request.tenant);
-          if (found == nullptr) {
-            return;
-          }
-          hits.accept(request.arrival);
-          if (!outbox_.empty()) [[unlikely]] {
-            outbox_.deliver(hits.done(), mshrs_, stats, sink);
-          }
-          sink(hit_record(request, hits.accepted(), latency_, found->apply(request.npa)));
-          ++count;
-        }
-      });
+    if (!plain_ || !mshrs_.empty()) {
+      return 0;
     }
+    HitStream hits = begin_hits([&l1 = l1_.plain()](PageKey page) { return l1.lookup(page); }, layout, stats);
+    std::size_t count = 0;
+    for (const Request& request : requests) {
+      const Translation* found = hits.look_up(request.npa, request.tenant);
+      if (found == nullptr) {
+        break;
+      }
+      hits.accept(request.arrival);
+      if (!outbox_.empty()) [[unlikely]] {
+        outbox_.deliver(hits.done(), mshrs_, stats, sink);
+      }
+      sink(hit_record(request, hits.accepted(), latency_, found->apply(request.npa)));
+      ++count;
+    }
+    resume_from(hits.end());
     return count;
   }
 

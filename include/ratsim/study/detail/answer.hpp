@@ -7,10 +7,12 @@
 #include <functional>
 #include <new>
 
+#include "ratsim/analytic/estimate_by_name.hpp"
 #include "ratsim/io/result_json.hpp"
-#include "ratsim/sim/run.hpp"
+#include "ratsim/sim/simulate.hpp"
 #include "ratsim/study/detail/ideal_runs.hpp"
 #include "ratsim/study/sweep_result.hpp"
+#include "ratsim/workload/alltoall.hpp"
 
 namespace ratsim::detail {
 
@@ -24,48 +26,44 @@ namespace ratsim::detail {
                          workload.gpus.value_or(usual.gpus) * experiment.iterations;
 }
 
-template <MmuPolicy Policy>
-[[nodiscard]] RunResult simulate(const Experiment& experiment, const WorkloadFactory& factory,
-                                 IdealRuns& ideals, const std::function<void(double)>& tell) {
+[[nodiscard]] inline RunResult simulate(const MmuModel& mmu, const Experiment& experiment,
+                                        const WorkloadFactory& factory, IdealRuns& ideals,
+                                        const std::function<void(double)>& tell) {
   // The ideal run is quicker, and often not needed.
   constexpr double translated_part = 0.8;
   const Config& config = experiment.config;
   const Workload workload = factory.make(experiment.workload, config);
-  RunResult result =
-      translated_run<Policy>(workload, config,
-                             {.iterations = experiment.iterations,
-                              .on_progress = [&](double done) { tell(translated_part * done); }},
-                             NoObserver{});
+  RunResult result = run_translated(mmu, workload, config,
+                                    {.iterations = experiment.iterations,
+                                     .on_progress = [&](double done) { tell(translated_part * done); }});
   add_ideal_times(result, ideals.times(workload, config, experiment.iterations, [&] {
-    return ideal_times<Policy>(workload, config,
-                               {.iterations = experiment.iterations, .on_progress = [&](double done) {
-                                  tell(translated_part + (1 - translated_part) * done);
-                                }});
+    return ideal_times(mmu, workload, config,
+                       {.iterations = experiment.iterations, .on_progress = [&](double done) {
+                          tell(translated_part + (1 - translated_part) * done);
+                        }});
   }));
   return result;
 }
 
-template <MmuPolicy Policy>
-[[nodiscard]] Estimate estimate_one(const Experiment& experiment) {
+[[nodiscard]] inline Estimate estimate_one(const MmuModel& mmu, const Experiment& experiment) {
   if (experiment.iterations != 1) {
     throw InputError("an estimate is of one cold iteration; simulate to repeat it");
   }
-  if (!std::same_as<Policy, DefaultPolicy>) {
+  if (mmu != stock_mmu()) {
     throw InputError("an estimate cannot know a policy type of your own; simulate it instead");
   }
   return estimate_by_name(experiment.workload, experiment.config);
 }
 
 /// A failure is an answer too.
-template <MmuPolicy Policy>
-[[nodiscard]] PointResult answer(std::size_t point, const Experiment& experiment,
-                                 const WorkloadFactory& factory, IdealRuns& ideals,
-                                 const std::function<void(double)>& tell) {
+[[nodiscard]] inline PointResult answer(const MmuModel& mmu, std::size_t point, const Experiment& experiment,
+                                        const WorkloadFactory& factory, IdealRuns& ideals,
+                                        const std::function<void(double)>& tell) {
   PointResult answered{.point = point, .experiment = experiment};
   try {
     answered.result = experiment.method == Method::estimate
-                          ? to_json(estimate_one<Policy>(experiment))
-                          : to_json(simulate<Policy>(experiment, factory, ideals, tell));
+                          ? to_json(estimate_one(mmu, experiment))
+                          : to_json(simulate(mmu, experiment, factory, ideals, tell));
     answered.result.erase("schema_version");
     answered.result.erase("config");
   } catch (const std::bad_alloc&) {

@@ -11,8 +11,9 @@
 #include <vector>
 
 #include "ratsim/core/detail/digest.hpp"
-#include "ratsim/sim/run.hpp"
-#include "ratsim/sim/settings.hpp"
+#include "ratsim/core/detail/setting_text.hpp"
+#include "ratsim/core/settings.hpp"
+#include "ratsim/sim/simulate.hpp"
 
 namespace ratsim::detail {
 

@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "ratsim/io/detail/text_decoder.hpp"
 #include "ratsim/io/output_file.hpp"
 #include "ratsim/study/sweep_json.hpp"
 #include "ratsim/study/sweep_table.hpp"

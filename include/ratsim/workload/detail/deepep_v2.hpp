@@ -75,7 +75,9 @@ class DeepEpV2 {
   void dispatch_from(GpuId home, std::span<const ExpertId> picks, Npa start) {
     std::vector<std::uint64_t> tokens_for(gpus_);
     for (std::size_t at = 0; at < picks.size(); ++at) {
-      tokens_for[picks[at] / local_experts_] += first_for_its_gpu(picks, at) ? 1U : 0U;
+      if (picks[at] != no_expert && first_for_its_gpu(picks, at)) {
+        ++tokens_for[picks[at] / local_experts_];
+      }
     }
     const Bytes expert_counts = 8_B * local_experts_;
     for (GpuId host = 0; host < gpus_; ++host) {
@@ -91,6 +93,9 @@ class DeepEpV2 {
   /// The buffer has a row of tokens for each GPU, or for each pick if those are fewer.
   void combine_to(GpuId home, std::span<const ExpertId> picks, Npa start) {
     for (std::size_t at = 0; at < picks.size(); ++at) {
+      if (picks[at] == no_expert) {
+        continue;
+      }
       const GpuId host = picks[at] / local_experts_;
       const std::uint64_t row = gpus_ <= top_k_ ? host : at % top_k_;
       rounds_->put({.source = host,

@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "ratsim/workload/alltoallv.hpp"
 #include "ratsim/workload/detail/deepep_v2.hpp"
+#include "ratsim/workload/detail/packed_exchange.hpp"
 #include "ratsim/workload/moe_shape.hpp"
 
 namespace ratsim::detail {

@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
-#include "ratsim/workload/alltoallv.hpp"
 #include "ratsim/workload/detail/collective_phase.hpp"
+#include "ratsim/workload/detail/packed_exchange.hpp"
 #include "ratsim/workload/detail/rank_grid.hpp"
 
 namespace ratsim::detail {

@@ -7,15 +7,11 @@
 #include <utility>
 #include <vector>
 
+#include "ratsim/core/detail/checks.hpp"
 #include "ratsim/workload/collective_shape.hpp"
 #include "ratsim/workload/workload.hpp"
 
-namespace ratsim {
-
-/// For each GPU of a workload, what its next step has to wait for.
-using Frontier = std::vector<std::vector<Dependency>>;
-
-namespace detail {
+namespace ratsim::detail {
 
 /// Refuses a count of steps before any is made.
 inline void check_step_count(double steps) {
@@ -162,5 +158,4 @@ class Rounds {
   std::vector<GpuId> touched_;
 };
 
-}  // namespace detail
-}  // namespace ratsim
+}  // namespace ratsim::detail

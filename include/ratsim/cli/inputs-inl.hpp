@@ -1,0 +1,80 @@
+#pragma once
+
+#include "ratsim/cli/inputs.hpp"
+#include "ratsim/core/settings.hpp"
+#include "ratsim/io/config_json.hpp"
+#include "ratsim/sim/presets.hpp"
+#include "ratsim/sim/setting_notes.hpp"
+#include "ratsim/sim/simulate.hpp"
+#include "ratsim/workload/generators.hpp"
+
+namespace ratsim::cli {
+
+RATSIM_INLINE std::uint32_t count_or(std::string_view flag, const std::optional<std::string>& text,
+                                     std::uint32_t otherwise) {
+  return text ? parse_positive_count(flag, *text) : otherwise;
+}
+
+RATSIM_INLINE std::vector<std::string> with_settings_files(std::vector<std::string> files,
+                                                           const SettingsArguments& arguments) {
+  files.push_back(arguments.file.value_or(""));
+  files.push_back(arguments.network ? arguments.network->name : "");
+  return files;
+}
+
+RATSIM_INLINE Config merge_settings(const SettingsArguments& arguments, Config config) {
+  if (arguments.preset) {
+    config = blaming("--preset", [&] { return preset(*arguments.preset); });
+  }
+  if (const std::optional<NetworkFile>& file = arguments.network) {
+    // The file's rate is spread over the stations that the pod ends up with.
+    SettingsArguments others = arguments;
+    others.network.reset();
+    config.pod.stations = merge_settings(others, config).pod.stations;
+    config = blaming(file->name, [&] { return astra::apply_network(file->content, config); });
+  }
+  if (arguments.file) {
+    config = read_config(*arguments.file, config);
+  }
+  for (const std::string& assignment : arguments.assignments) {
+    blaming("--set", [&] { set(config, assignment); });
+  }
+  if (arguments.pretranslate) {
+    blaming("--pretranslate", [&] {
+      set(config, "pretranslate.lead", *arguments.pretranslate);
+      validate(Config{.pretranslate = {.lead = config.pretranslate.lead}});
+    });
+  }
+  return config;
+}
+
+RATSIM_INLINE Config load_settings(const Arguments& all) {
+  const SettingsArguments& arguments = all.settings;
+  Config config = merge_settings(arguments, {});
+  const std::string flags = arguments.assignments.empty() ? "" : "--set";
+  const std::string sources =
+      arguments.file ? *arguments.file + (flags.empty() ? "" : " with ") + flags : flags;
+  blaming(sources, [&] { validate(config, all.mmu); });
+  print_notes(notes_on(config));
+  return config;
+}
+
+RATSIM_INLINE WorkloadSpec merge_workload(const WorkloadArguments& arguments,
+                                          const SettingsArguments& settings, WorkloadSpec spec) {
+  spec.name = arguments.name.value_or(spec.name);
+  if (arguments.gpus) {
+    // A workload refuses a number of GPUs that no pod can have.
+    spec.gpus = blaming("--gpus", [&] { return Workload(parse_count(*arguments.gpus)).gpus(); });
+  } else if (settings.network && !spec.gpus && is_generator(spec.name)) {
+    spec.gpus = settings.network->content.gpus();
+  }
+  if (arguments.size) {
+    spec.size = blaming("--size", [&] { return parse_byte_count(*arguments.size); });
+  }
+  for (const auto& [option, value] : arguments.options) {
+    spec.options[option] = value;
+  }
+  return spec;
+}
+
+}  // namespace ratsim::cli

@@ -1,0 +1,233 @@
+#pragma once
+
+// Every command's flags and help.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "ratsim/cli/options.hpp"
+#include "ratsim/workload/generators.hpp"
+
+namespace ratsim::cli {
+
+inline void add_run(CLI::App& app, Arguments& arguments) {
+  CLI::App& run = *app.add_subcommand("run", "Simulate a pod, with and without translation");
+  run.add_option("WORKLOAD", arguments.workload.name,
+                 fmt::format("{}; or a file: an MSCCL schedule, an MSCCL++ plan, a Chakra trace, a transfer "
+                             "table or a list of jobs",
+                             fmt::join(generator_names(), ", ")))
+      ->type_name("")
+      ->required();
+  add_workload_options(run, arguments);
+  CLI::Option* trace =
+      run.add_option("--trace", arguments.out.trace, "Write the NPA arrivals as a trace for 'ratsim replay'")
+          ->type_name("FILE");
+  add_trace_format(run, "--trace-format", arguments.out, "The format of that trace (default text)")
+      ->needs(trace);
+  run.add_flag("--no-short-cuts", arguments.plain, "Take the plain path everywhere; results stay the same");
+  add_simulation(run, arguments, "all cores, up to 8");
+  run.footer(R"(Examples:
+  ratsim run alltoall --gpus 16 --size 1MiB --report run.html --timeline run.json
+  ratsim run alltoall --gpus 64 --size 16MiB --set l2.entries=32 --json
+  ratsim run schedule.xml --size 3MiB --set pod.gpus_per_node=1 --placement staged
+  ratsim run alltoall --pretranslate 5us
+  ratsim run moe --model qwen3-235b --layout deepep --routing skewed --preset gb200
+  ratsim run traces/step.0.et --algorithm ring --network hgx.yml
+  ratsim run transfers.csv --iterations 3 --trace arrivals.csv
+
+A transfer table has the columns src, dst, npa and bytes, and may have op, time_ns, id, after and tenant.)");
+  run.callback([&] { run_command(arguments); });
+}
+
+inline void add_estimate(CLI::App& app, Arguments& arguments) {
+  CLI::App& estimate =
+      *app.add_subcommand("estimate", "Answer the same question in closed form, and name the bottleneck");
+  estimate
+      .add_option("WORKLOAD", arguments.workload.name,
+                  "alltoall, allreduce, allgather, reducescatter or broadcast")
+      ->type_name("")
+      ->required();
+  add_shape(estimate, arguments.workload);
+  add_json(estimate, arguments.out);
+  add_settings(estimate, arguments.settings);
+  estimate.footer(R"(Examples:
+  ratsim estimate alltoall --gpus 1024 --size 4GiB
+  ratsim estimate alltoall --size 16MiB --set mmu.page_size=64KiB --set walker.count=4 --json)");
+  estimate.callback([&] { estimate_command(arguments); });
+}
+
+inline void add_replay(CLI::App& app, Arguments& arguments) {
+  CLI::App& replay = *app.add_subcommand("replay", "Replay NPA arrivals through Link MMUs alone");
+  replay
+      .add_option("TRACE", arguments.trace_in,
+                  "A text or binary trace, perhaps gzipped, or - for standard input")
+      ->type_name("")
+      ->required();
+  add_reorder_window(replay, arguments);
+  add_columns(replay, arguments.workload);
+  add_simulation(replay, arguments, "1");
+  replay.footer(R"(Examples:
+  ratsim replay arrivals.csv --set l1.entries=8 --requests records.csv
+  printf '0x0\n0x200000\n' | ratsim replay -
+  ratsim replay no-header.txt --columns time_us,skip,npa
+
+A trace has the column npa, and may have cycle or time_ns, station, src, dst, op, bytes and tenant.
+Without a time, requests arrive as fast as the MMU accepts them.)");
+  replay.callback([&] { replay_command(arguments); });
+}
+
+inline void add_convert(CLI::App& app, Arguments& arguments) {
+  CLI::App& convert = *app.add_subcommand("convert", "Turn a text trace into a compact binary one, or back");
+  convert
+      .add_option("IN", arguments.trace_in,
+                  "A trace in either format, perhaps gzipped, or - for standard input")
+      ->type_name("")
+      ->required();
+  convert.add_option("OUT", arguments.out.trace, "The new trace, or - for standard output")
+      ->type_name("")
+      ->required();
+  add_trace_format(convert, "--to", arguments.out, "The format of OUT")->required();
+  add_columns(convert, arguments.workload);
+  convert.footer(R"(Examples:
+  ratsim convert arrivals.csv.gz arrivals.bin --to binary
+  ratsim convert arrivals.bin - --to text | head)");
+  convert.callback([&] { convert_command(arguments); });
+}
+
+inline void add_policies(CLI::App& app, Arguments& arguments) {
+  CLI::App& policies =
+      *app.add_subcommand("policies", "Count each replacement policy's misses, with no timing");
+  PoliciesArguments& own = arguments.policies;
+  policies.add_option("TRACE", arguments.workload.name, "A trace, or a workload whose arrivals to take")
+      ->type_name("")
+      ->required();
+  policies.add_option("--entries", own.entries, "Table sizes, as a list or a range (default 32,512)")
+      ->type_name("SIZES");
+  policies.add_option("--ways", own.ways, "Ways of a set (default full)")->type_name("N");
+  policies.add_option("--index", own.index, "Set index (default modulo)")
+      ->type_name("")
+      ->check(CLI::IsMember({"modulo", "hashed"}));
+  policies
+      .add_option("--per", own.per, "A table for each destination GPU (default), or each of its stations")
+      ->type_name("")
+      ->check(CLI::IsMember({"gpu", "station"}));
+  policies.add_flag("--workload", own.workload, "The file is a transfer table or a schedule, to be run");
+  add_reorder_window(policies, arguments);
+  add_workload_options(policies, arguments);
+  add_report(policies, arguments.out);
+  add_settings(policies, arguments.settings);
+  policies.footer(R"(Examples:
+  ratsim policies arrivals.csv --entries 32,512 --ways 8 --report policies.html
+  ratsim policies alltoall --gpus 48 --layout paged --per station --entries 8..64)");
+  policies.callback([&] { policies_command(arguments); });
+}
+
+inline void add_sweep(CLI::App& app, Arguments& arguments) {
+  CLI::App& sweep =
+      *app.add_subcommand("sweep", "Run every combination of some settings, sizes and workloads");
+  sweep
+      .add_option("WORKLOAD", arguments.workload.name,
+                  "As for run (default alltoall), or a JSON file of a whole sweep")
+      ->type_name("");
+  sweep.add_option("--vary", arguments.sweep.axes, "One dimension of the grid; repeatable")
+      ->type_name("KEY=VALUES")
+      ->allow_extra_args(false);
+  add_workload_options(sweep, arguments);
+  sweep.add_flag("--estimate", arguments.sweep.estimate, "Use the closed form instead of simulating");
+  CLI::Option* folder =
+      sweep.add_option("--out", arguments.out.folder, "Keep each point in this folder, and resume from it")
+          ->type_name("FOLDER");
+  sweep.add_flag("--retry-failed", arguments.sweep.retry_failed, "Run the folder's failed points again")
+      ->needs(folder);
+  sweep
+      .add_option("--shard", arguments.sweep.shard,
+                  "Do only part I of N, from 0; slurm or mpi asks the launcher")
+      ->type_name("I/N")
+      ->needs(folder);
+  add_threads(sweep, arguments, "all cores");
+  add_tables(sweep, arguments.out);
+  add_settings(sweep, arguments.settings);
+  sweep.footer(R"(Examples:
+  ratsim sweep --vary gpus=8,16 --vary size=1MiB..64MiB --report sweep.html
+  ratsim sweep --size 16MiB --vary l2.entries=16,32,512 --vary l1.latency=10ns..50ns:+10ns --out results
+  mpirun -n 8 ratsim sweep plan.json --out results --shard mpi && ratsim merge results
+
+KEY is a setting, an option of the workload (such as top_k), or preset, workload, gpus, size, iterations or method.
+A range doubles, unless it ends in :xFACTOR or :+STEP.)");
+  sweep.callback([&] { sweep_command(arguments); });
+}
+
+inline void add_merge(CLI::App& app, Arguments& arguments) {
+  CLI::App& merge = *app.add_subcommand("merge", "Gather the shards of a sweep, and name any missing points");
+  merge.add_option("FOLDER", arguments.merge.folders, "The --out folders of the shards")
+      ->type_name("")
+      ->required();
+  merge
+      .add_option("--out", arguments.out.folder,
+                  "Gather into this folder (default: FOLDER, if there is only one)")
+      ->type_name("FOLDER");
+  merge.add_flag("--partial", arguments.merge.partial, "Give what there is, even if points are missing");
+  add_tables(merge, arguments.out);
+  merge.footer(R"(Examples:
+  ratsim merge results --report sweep.html
+  ratsim merge first-host second-host --out results)");
+  merge.callback([&] { merge_command(arguments); });
+}
+
+inline void add_study(CLI::App& app, Arguments& arguments) {
+  CLI::App& study = *app.add_subcommand("study", "Run a ready-made experiment and write its report");
+  study
+      .add_option("NAME", arguments.study.name,
+                  "paper: each result of arXiv 2604.02473 beside ours; remedies: ways to hide cold misses; "
+                  "moe, kv: live pages and the L2 that they need; tenants: what a neighbour costs; fabrics: "
+                  "each preset; scale: what limits up to 1,024 GPUs")
+      ->type_name("")
+      ->check(CLI::IsMember({"paper", "remedies", "moe", "kv", "tenants", "fabrics", "scale"}))
+      ->required();
+  CLI::Option* limit = study
+                           .add_option("--simulate-up-to", arguments.study.simulate_up_to,
+                                       "Estimate larger sizes, or leave them out (default 256MiB)")
+                           ->type_name("SIZE");
+  study.add_flag("--full", arguments.study.full, "Simulate every point")->excludes(limit);
+  study
+      .add_option("--input", arguments.study.inputs, "moe: recorded routing; kv: a request trace; repeatable")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
+  study.add_option("--gpus", arguments.workload.gpus, "scale: the largest pod (default 1024)")
+      ->type_name("N");
+  add_threads(study, arguments, "all cores");
+  add_tables(study, arguments.out);
+  add_settings(study, arguments.settings);
+  study.footer(R"(Examples:
+  ratsim study paper
+  ratsim study moe --input expert_counts.csv
+  ratsim study paper --set fabric.credits=256 --simulate-up-to 16MiB --report credits.html
+
+The report goes to study-NAME.html unless --report is given.)");
+  study.callback([&] { study_command(arguments); });
+}
+
+inline void add_config(CLI::App& app, Arguments& arguments) {
+  CLI::App& config =
+      *app.add_subcommand("config", "Print the settings in force, as JSON that --config reads back");
+  CLI::Option* describe = config.add_flag("--describe", arguments.describe,
+                                          "Print a table with each setting's source and meaning");
+  CLI::Option* presets =
+      config.add_flag("--presets", arguments.list_presets, "List the presets")->excludes(describe);
+  config.add_flag("--json", arguments.out.json, "Print JSON (the default)")
+      ->excludes(describe)
+      ->excludes(presets);
+  add_settings(config, arguments.settings);
+  config.footer(R"(Examples:
+  ratsim config --describe
+  ratsim config --set l2.entries=32 --set fabric.credits=256 > mine.json)");
+  config.callback([&] { config_command(arguments); });
+}
+
+inline void add_commands(CLI::App& app, Arguments& arguments) {
+  for (const auto add : {add_run, add_estimate, add_replay, add_convert, add_policies, add_sweep, add_merge,
+                         add_study, add_config}) {
+    add(app, arguments);
+  }
+}
+
+}  // namespace ratsim::cli

@@ -1,0 +1,234 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <numeric>
+#include <span>
+
+#include "ratsim/core/clock.hpp"
+#include "ratsim/sim/detail/network/plane.hpp"
+#include "ratsim/sim/detail/network/worker.hpp"
+
+namespace ratsim::detail {
+
+/// All that happens to one plane's packets at one GPU, except their translation. Each stage is one short loop
+/// over a batch.
+class IngressPipeline {
+ public:
+  IngressPipeline(Plane& plane, StationId number, GpuId gpu, const Clock& clock, Flows& flows, Worker& worker)
+      : plane_(&plane),
+        terminal_(&plane.terminal(gpu)),
+        returns_(&plane.returns(worker.number)),
+        clock_(&clock),
+        flows_(&flows),
+        own_flows_(flows.to(gpu).data()),
+        worker_(&worker),
+        place_{number, gpu} {}
+
+  /// This epoch's packets that left before `time`, without the first `skip`. The span lasts until the next
+  /// call.
+  [[nodiscard]] std::span<const Packet> packets(std::size_t skip = 0,
+                                                Picoseconds time = never<Picoseconds>) const {
+    return terminal_->packets.unfold(skip, time, worker_->unfolded);
+  }
+
+  [[nodiscard]] Stretch stretch_at(std::size_t skip) const { return terminal_->packets.stretch_at(skip); }
+  [[nodiscard]] std::size_t size() const { return terminal_->packets.size(); }
+
+  /// Whether packets of earlier epochs wait for a credit.
+  [[nodiscard]] bool waiting() const { return terminal_->egress_port.waiting() > 0; }
+
+  /// Call this when all have been passed.
+  void finish() const {
+    terminal_->packets.clear();
+    plane_->collect_if_many(*returns_);
+    if (waiting()) {
+      worker_->blocked.push_back(place_);
+    }
+  }
+
+  /// Takes packets through the switch's port, and appends to `out` what `make` makes of each request that
+  /// reaches the station.
+  template <Plain Item, std::invocable<Npa, PacketHeader, TenantId, Cycles> Make>
+  [[gnu::noinline, gnu::flatten]] void pass_switch(std::span<const Packet> packets, Buffer<Item>& out,
+                                                   Make make) const {
+    const Clock clock = *clock_;
+    Picoseconds in_fabric;
+    Item* place = out.room_for(terminal_->egress_port.waiting() + packets.size());
+    const auto arrive = [&](const Packet& packet, Picoseconds arrival) {
+      if (packet.header.is_reply()) [[unlikely]] {
+        worker_->stats.round_trips.response += finish_reply(packet.header, arrival) - packet.time;
+        return;
+      }
+      const Cycles edge = clock.edge_at_or_after(arrival);
+      in_fabric += clock.time_of(edge) - packet.time;
+      *place++ = make(packet.npa, packet.header, tenant_of(packet.header), edge);
+    };
+    const Picoseconds credit_delay = terminal_->egress_port.pass(packets, plane_->path(), arrive);
+    out.end_at(place);
+    worker_->stats.round_trips.fabric += in_fabric - credit_delay;
+    worker_->stats.round_trips.credits += credit_delay;
+  }
+
+  /// Whether a `QuickIngress` may be used.
+  [[nodiscard]] bool allows_quick() const {
+    return !plane_->path().credits && !plane_->upper_tiers().exist() && clock_->whole_period() != nullptr;
+  }
+
+  /// Takes translated requests, in order, through the port into the GPU and on.
+  [[gnu::noinline, gnu::flatten]] void enter(std::span<const BareDone> requests) const {
+    const Path& path = plane_->path();
+    const auto add_bits = [](std::uint64_t bits, const BareDone& request) { return bits | request.id; };
+    if (allows_quick() &&
+        PacketHeader(std::accumulate(requests.begin(), requests.end(), std::uint64_t{0}, add_bits))
+            .is_store()) {
+      enter_stores(requests);
+      return;
+    }
+    const Clock clock = *clock_;
+    Port port = terminal_->local_port;
+    Picoseconds translating;
+    Picoseconds entering;
+    for (const BareDone& request : requests) {
+      const Picoseconds done = clock.time_of(request.done);
+      const Picoseconds inside = port.pass(done, path.hold(PacketHeader(request.id)));
+      translating += done - clock.time_of(request.arrival);
+      entering += inside - done;
+      serve_translated(PacketHeader(request.id), inside);
+    }
+    terminal_->local_port = port;
+    count_entered(requests.size(), translating, entering);
+  }
+
+  /// For a side link, which has no MMU. Returns how many were requests.
+  [[nodiscard, gnu::flatten]] std::uint64_t pass_untranslated(std::span<const Packet> packets) const {
+    std::uint64_t requests = 0;
+    terminal_->egress_port.pass(packets, plane_->path(), [&](const Packet& packet, Picoseconds arrival) {
+      if (packet.header.is_reply()) [[unlikely]] {
+        static_cast<void>(finish_reply(packet.header, arrival));
+      } else {
+        ++requests;
+        serve(packet.header, arrival);
+      }
+    });
+    return requests;
+  }
+
+ private:
+  friend class QuickIngress;
+
+  [[nodiscard]] TenantId tenant_of(PacketHeader header) const {
+    if (header.has_tenant()) [[unlikely]] {
+      return own_flows_[header.flow()].tenant;
+    }
+    return 0;
+  }
+
+  /// The quick form of `enter`, if `allows_quick`.
+  [[gnu::noinline]] void enter_stores(std::span<const BareDone> requests) const {
+    const Path& path = plane_->path();
+    const Picoseconds* const holds = path.holds.get();
+    const std::uint64_t period = clock_->whole_period()->value();
+    const Picoseconds to_memory = path.to_memory;
+    const Picoseconds acknowledgement = path.acknowledgement;
+    Picoseconds* time = returns_->times.room_for(requests.size());
+    std::uint16_t* owner = returns_->owners.room_for(requests.size());
+    Flow* const flows = own_flows_;
+    Port port = terminal_->local_port;
+    Cycles translating;
+    Picoseconds entering;
+    for (const BareDone& request : requests) {
+      const PacketHeader header(request.id);
+      const Picoseconds done(ticks(request.done) * period);
+      const Picoseconds inside = port.pass(done, holds[header.size_class()]);
+      translating += request.done - request.arrival;
+      entering += inside - done;
+      *time++ = inside + to_memory + acknowledgement;
+      *owner++ = static_cast<std::uint16_t>(header.peer());
+      if (flows[header.flow()].served.count(header.bytes(), inside + to_memory)) [[unlikely]] {
+        all_served(header, acknowledgement);
+      }
+    }
+    returns_->times.end_at(time);
+    returns_->owners.end_at(owner);
+    terminal_->local_port = port;
+    count_entered(requests.size(), clock_->time_of(translating), entering);
+  }
+
+  [[gnu::noinline]] void all_served(PacketHeader request, Picoseconds acknowledgement) const {
+    worker_->ends.push_back({own_flows_[request.flow()].served.last, acknowledgement, place_.gpu,
+                             request.flow(), own_flows_[request.flow()].step});
+  }
+
+  [[gnu::noinline]] void serve_translated(PacketHeader request, Picoseconds entered) const {
+    const Path& path = plane_->path();
+    PodStats& stats = worker_->stats;
+    if (path.credits) {
+      terminal_->egress_port.give_back_credit(entered + path.from_far_port);
+    }
+    if (request.is_translate()) {
+      ++stats.pretranslations;
+      stats.round_trips.memory -= path.to_memory - path.local;
+    } else if (!request.is_store()) {
+      stats.round_trips.response -= path.acknowledgement - path.local;
+    }
+    serve(request, entered);
+  }
+
+  /// Memory and the way back, for a request that enters the local fabric at `time`.
+  [[gnu::always_inline]] void serve(PacketHeader request, Picoseconds time) const {
+    const Path& path = plane_->path();
+    const Picoseconds acknowledgement =
+        path.acknowledgement + plane_->upper_tiers().latency(place_.gpu, request.peer());
+    const Picoseconds served = time + (request.is_translate() ? path.local : path.to_memory);
+    if (request.is_store() || request.is_translate()) [[likely]] {
+      returns_->add(request.peer(), served + acknowledgement);
+    } else {
+      queue_reply(request, served);
+    }
+    if (own_flows_[request.flow()].served.count(request.bytes(), served)) [[unlikely]] {
+      all_served(request, acknowledgement);
+    }
+  }
+
+  [[gnu::noinline]] void queue_reply(PacketHeader request, Picoseconds served) const {
+    Sender& sender = plane_->sender(place_.gpu);
+    if (sender.idle()) {
+      worker_->replying.push_back(place_);
+    }
+    sender.queue_reply({.time = served + plane_->path().local, .header = request.as_reply()});
+  }
+
+  /// Returns when the reply, which reaches its requester at `time`, has crossed the local fabric.
+  [[nodiscard, gnu::noinline]] Picoseconds finish_reply(PacketHeader reply, Picoseconds time) const {
+    const Picoseconds inside = time + plane_->path().local;
+    returns_->add(place_.gpu, inside);
+    if (Flow::Countdown& replied = flows_->to(reply.peer())[reply.flow()].replied;
+        replied.count(reply.bytes(), inside)) {
+      worker_->ends.push_back({replied.last, never<Picoseconds>, reply.peer(), reply.flow(),
+                               flows_->to(reply.peer())[reply.flow()].step});
+    }
+    return inside;
+  }
+
+  /// As stores, which `serve_translated` corrects.
+  void count_entered(std::size_t requests, Picoseconds translating, Picoseconds entering) const {
+    PodStats& stats = worker_->stats;
+    stats.remote_requests += requests;
+    stats.round_trips.translation += translating;
+    stats.round_trips.destination += entering;
+    stats.round_trips.memory += plane_->path().to_memory * requests;
+    stats.round_trips.response += plane_->path().acknowledgement * requests;
+  }
+
+  Plane* plane_;
+  Terminal* terminal_;
+  Returns* returns_;
+  const Clock* clock_;
+  Flows* flows_;
+  Flow* own_flows_;
+  Worker* worker_;
+  Worker::Place place_;
+};
+
+}  // namespace ratsim::detail

@@ -1,0 +1,120 @@
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "ratsim/core/config.hpp"
+#include "ratsim/sim/detail/network/planes.hpp"
+#include "ratsim/sim/detail/translation/arrival_order.hpp"
+#include "ratsim/sim/detail/translation/receiver.hpp"
+#include "ratsim/sim/observer.hpp"
+#include "ratsim/sim/pod_stats.hpp"
+
+namespace ratsim::detail {
+
+/// Carries transfers through the planes and the MMUs, in epochs rather than event by event.
+///
+/// All times that steer epochs are on the senders' scale: work at a later stage counts as that much earlier
+/// as the fixed latencies that lead to it. Nothing that is pending can come back to a sender, a credit or a
+/// dependent step sooner than its `Lookahead` on that scale, so an epoch of that length runs each stage as
+/// one batch.
+class Network {
+ public:
+  Network(const MmuModel& model, const Config& config, const PodOptions& options, bool observed)
+      : planes_(config, options),
+        gpus_(options.gpus, Destination(model, checked_table_total(config, options.gpus))),
+        layout_(config),
+        translating_(options.gpus),
+        // Credits make epochs short, and need the switch's ports run before the MMUs.
+        mode_{.slices = config.fabric.credits ? 1 : 4,
+              .short_cuts = options.short_cuts,
+              .background = translator(0).has_background_work(),
+              .page_shift = layout_.page_shift()},
+        free_translation_(options.free_translation),
+        observed_(observed) {}
+
+  [[nodiscard]] Planes& planes() { return planes_; }
+  [[nodiscard]] const Planes& planes() const { return planes_; }
+  [[nodiscard]] const TableLayout& layout() const { return layout_; }
+  [[nodiscard]] Translator& translator(GpuId gpu) { return *gpus_[gpu].mmu; }
+  [[nodiscard]] const Translator& translator(GpuId gpu) const { return *gpus_[gpu].mmu; }
+
+  /// The earliest pending work; `never` if there is none.
+  [[nodiscard]] Picoseconds next_work() const { return next_work_; }
+
+  /// No work is pending before `begin`, and every transfer that starts before `end` has been started.
+  template <std::invocable<const Notice&> Notify>
+  void run_epoch(Picoseconds begin, Picoseconds end, Notify&& notify) {
+    planes_.send(begin, end, translating_);
+    receivers_.clear();
+    translating_.for_each([&](GpuId gpu) { receivers_.push_back(gpu); });
+    planes_.for_each_receiver(receivers_.size(), !observed_, [&](Worker& worker, std::size_t at) {
+      receive(receivers_[at], begin, end, worker);
+    });
+    Picoseconds mmu_work = never<Picoseconds>;
+    for (const GpuId gpu : receivers_) {
+      if (const Cycles next = gpus_[gpu].next_work; next < never<Cycles>) {
+        mmu_work = std::min(mmu_work, planes_.on_senders_scale(next));
+      } else {
+        translating_.erase(gpu);
+      }
+    }
+    planes_.finish_epoch(notify);
+    next_work_ = planes_.next_work(end, mmu_work);
+  }
+
+  /// Brings an MMU of an idle pod to the first edge from `now`, ready for a command.
+  [[nodiscard]] Translator& translator_at_rest(GpuId gpu, Picoseconds now) {
+    mode_.background = true;
+    translator(gpu).rest_at(planes_.clock().edge_at_or_after(now));
+    return translator(gpu);
+  }
+
+  /// Lets the MMUs of an idle pod catch up, so that their counts are exact.
+  void settle(Picoseconds now) {
+    for (GpuId gpu = 0; mode_.background && gpu < gpus_.size(); ++gpu) {
+      static_cast<void>(translator_at_rest(gpu, now));
+    }
+  }
+
+  /// Tells the observer what is certain, given that no further transfer starts before `time`.
+  void report(Picoseconds time, const BatchObserver& observer) {
+    if (observed_) {
+      order_.release(planes_.first_unknown_arrival(std::min(time, next_work_)), observer);
+    }
+  }
+
+  [[nodiscard]] PodStats stats() const {
+    PodStats total = planes_.stats();
+    for (const Destination& gpu : gpus_) {
+      total.mmu += gpu.mmu->stats();
+    }
+    return total;
+  }
+
+ private:
+  void receive(GpuId gpu, Picoseconds begin, Picoseconds end, Worker& worker) {
+    Receiver receiver(planes_, worker, gpu, gpus_[gpu], mode_, observed_ ? &order_ : nullptr);
+    if (free_translation_) {
+      receiver.receive_freely();
+    } else {
+      receiver.receive(begin, end);
+    }
+  }
+
+  Planes planes_;
+  std::vector<Destination> gpus_;
+  TableLayout layout_;
+  IndexSet translating_;
+  std::vector<GpuId> receivers_;
+  ReceiveMode mode_;
+  bool free_translation_;
+  bool observed_;
+  Picoseconds next_work_ = never<Picoseconds>;
+  ArrivalOrder order_;
+};
+
+}  // namespace ratsim::detail

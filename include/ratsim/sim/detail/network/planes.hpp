@@ -1,0 +1,352 @@
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "ratsim/core/config.hpp"
+#include "ratsim/core/detail/thread_pool.hpp"
+#include "ratsim/sim/detail/destination/ingress_pipeline.hpp"
+#include "ratsim/sim/detail/scheduler/lookahead.hpp"
+#include "ratsim/sim/detail/source/issue_port.hpp"
+#include "ratsim/sim/pod_options.hpp"
+
+namespace ratsim::detail {
+
+/// The fabric's side of an epoch. Threads send plane by plane and receive GPU by GPU, and what they have for
+/// each other waits for `finish_epoch`. All of it is exact, so their order changes nothing.
+class Planes {
+ public:
+  Planes(const Config& config, const PodOptions& options)
+      : clock_(checked_clock(config)),
+        topology_(config),
+        issue_rate_(checked_rate("gpu.issue_bandwidth", config.gpu.issue_bandwidth)),
+        issue_ports_(options.gpus),
+        flows_(options.gpus),
+        short_cuts_(options.short_cuts),
+        threads_(std::min(checked_count("threads", options.threads), options.gpus)) {
+    const auto add = [&](const Path& path, const Tiers& tiers) {
+      SendContext& context =
+          planes_
+              .emplace_back(path, tiers, PlaneAddressMap(router(), static_cast<StationId>(planes_.size())),
+                            options.gpus, threads_.size())
+              .context();
+      context.issue_port = issue_rate_.has_value();
+      context.short_cuts = short_cuts_;
+    };
+    planes_.reserve(router().planes() + side_links.size());
+    const Path remote = Path::of(config, Link::scale_up);
+    for (const Tiers spine(config, Link::scale_up, options.gpus); planes_.size() < router().planes();) {
+      add(remote, spine);
+    }
+    for (const Link link : side_links) {
+      add(Path::of(config, link), Tiers(config, link, options.gpus));
+    }
+    lookahead_.limit_epoch(
+        remote.full_hold() *
+        std::max(least_rounds, most_packets / (std::size_t{options.gpus} * router().planes())));
+    for (std::uint32_t thread = 0; thread < threads_.size(); ++thread) {
+      workers_.emplace_back(thread, options.gpus);
+    }
+  }
+
+  [[nodiscard]] const Router& router() const { return topology_.router(); }
+  [[nodiscard]] const Lookahead& lookahead() const { return lookahead_; }
+  [[nodiscard]] const Clock& clock() const { return clock_; }
+  [[nodiscard]] Flows& flows() { return flows_; }
+  [[nodiscard]] Worker& first_worker() { return workers_.front(); }
+
+  /// A request is complete no sooner than this after it is done in an MMU.
+  [[nodiscard]] Picoseconds way_back() const { return remote().acknowledgement; }
+  [[nodiscard]] Picoseconds on_senders_scale(Cycles at_mmu) const {
+    return clock_.time_of(at_mmu) - to_mmu();
+  }
+
+  /// Packets that leave their senders before this are all known.
+  [[nodiscard]] Picoseconds sent_by(Picoseconds known) const { return known + remote().local; }
+  [[nodiscard]] Cycles first_unknown_arrival(Picoseconds known) const {
+    return clock_.edge_at_or_after(known + to_mmu() + 1_ps);
+  }
+
+  /// Call this before `start`, as soon as the transfer is ready.
+  void expect(const Transfer& transfer, Feedback feedback) {
+    for (const Piece& piece : pieces_of(transfer)) {
+      if (piece.bytes > 0_B) {
+        lookahead_.include(planes_[topology_.plane_of(piece.link)].path(), transfer.op, feedback,
+                           piece.link == Link::node && !issue_rate_);
+      }
+    }
+  }
+
+  /// A source's transfers come in the order in which they join, and none before the last epoch's end.
+  void start(Picoseconds time, std::uint32_t step, const Transfer& transfer) {
+    std::uint32_t flows = 0;
+    for (const Piece& piece : pieces_of(transfer)) {
+      if (piece.bytes > 0_B) {
+        Transfer part = transfer;
+        part.npa = transfer.npa + piece.offset;
+        part.bytes = piece.bytes;
+        add_join({time, {part.npa, part.npa + part.bytes, flows_.open(step, part)}, transfer.source},
+                 piece.link);
+        ++flows;
+      }
+    }
+    if (flows > 1) {
+      flows_.share(step, flows);
+    }
+    if (transfer.op != Op::translate) {
+      first_worker().stats.bytes += transfer.bytes - transfer.flag_bytes;
+      first_worker().stats.flag_bytes += transfer.flag_bytes;
+    }
+  }
+
+  /// Runs the senders from `begin` to `end`, and the side links all the way. Adds the GPUs that get packets
+  /// to `receivers`.
+  void send(Picoseconds begin, Picoseconds end, IndexSet& receivers) {
+    begin_epoch(end);
+    const bool spread = emitted_ + joins_.size() * router().planes() > worth_spreading;
+    threads_.for_each(active_.size(), spread, [&](std::uint32_t thread, std::size_t at) {
+      send_plane(active_[at], begin, end, workers_[thread]);
+    });
+    joins_.clear();
+    last_group_ = no_slot;
+    emitted_ = 0;
+    for (Worker& worker : workers_) {
+      emitted_ += std::exchange(worker.emitted, 0);
+    }
+    std::erase_if(active_, [&](StationId plane) { return plane >= router().planes(); });
+    std::ranges::reverse(active_);
+    for (const StationId plane : active_) {
+      receivers.insert_all(planes_[plane].receiving());
+    }
+  }
+
+  /// Calls `receive` for each of `count` GPUs, on several threads if that is allowed and worth it.
+  template <std::invocable<Worker&, std::size_t> Receive>
+  void for_each_receiver(std::size_t count, bool may_spread, Receive&& receive) {
+    threads_.for_each(count, may_spread && emitted_ > worth_spreading,
+                      [&](std::uint32_t thread, std::size_t at) { receive(workers_[thread], at); });
+  }
+
+  [[nodiscard]] IngressPipeline ingress(StationId plane, GpuId gpu, Worker& worker) {
+    return {planes_[plane], plane, gpu, clock_, flows_, worker};
+  }
+
+  /// Visits the scale-up planes that have packets for a GPU in this epoch, lowest first.
+  template <std::invocable<StationId, const IngressPipeline&> Visit>
+  void for_each_ingress(GpuId gpu, Worker& worker, Visit&& visit) {
+    for (const StationId plane : active_) {
+      if (planes_[plane].receiving().contains(gpu)) {
+        visit(plane, ingress(plane, gpu, worker));
+      }
+    }
+  }
+
+  template <std::invocable<const Notice&> Notify>
+  void finish_epoch(Notify&& notify) {
+    for (const StationId plane : active_) {
+      planes_[plane].receiving().clear();
+    }
+    std::vector<FlowEnd>& ends = first_worker().ends;
+    for (Worker& worker : workers_) {
+      pass_on_notes(worker);
+      if (worker.number > 0) {
+        ends.insert(ends.end(), worker.ends.begin(), worker.ends.end());
+        worker.ends.clear();
+      }
+    }
+    // A flow's requests are served before its replies are back, and in order of time notices are cheapest to
+    // keep.
+    std::ranges::sort(ends, {}, [](const FlowEnd& end) { return std::pair(end.time.count(), end.step); });
+    for (const FlowEnd& end : ends) {
+      flows_.finish(end, notify);
+    }
+    ends.clear();
+  }
+
+  /// The earliest pending work after the epoch that ended at `end`, given that of the MMUs.
+  [[nodiscard]] Picoseconds next_work(Picoseconds end, Picoseconds mmu_work) {
+    if (flows_.empty()) {
+      return never<Picoseconds>;
+    }
+    // Skipping less than this is not worth the search.
+    const Picoseconds floor = end + lookahead_.of_events() / 8;
+    Picoseconds first = mmu_work;
+    for (std::size_t plane = 0; plane < planes_.size() && first > floor; ++plane) {
+      first = std::min(
+          first, planes_[plane].next_work(floor, [&](GpuId gpu) { return issue_ports_[gpu].free_at(); }));
+    }
+    return first > floor ? first : end;
+  }
+
+  [[nodiscard]] std::uint64_t requests_served() const {
+    std::uint64_t total = 0;
+    for (const Worker& worker : workers_) {
+      total += worker.stats.remote_requests + worker.stats.node_requests + worker.stats.network_requests +
+               worker.stats.host_requests;
+    }
+    return total;
+  }
+
+  [[nodiscard]] PodStats stats() const {
+    PodStats total;
+    for (const Worker& worker : workers_) {
+      total += worker.stats;
+    }
+    return total;
+  }
+
+ private:
+  /// Packets in an epoch, below which waking the other threads costs more than it saves.
+  static constexpr std::size_t worth_spreading = 4096;
+  /// In an epoch, to bound the memory of a large pod; but each port may send this many.
+  static constexpr std::size_t most_packets = 6U << 20U;
+  static constexpr std::size_t least_rounds = 256;
+
+  [[nodiscard]] const Path& remote() const { return planes_.front().path(); }
+  [[nodiscard]] Picoseconds to_mmu() const { return remote().local + remote().wire(); }
+
+  [[nodiscard]] std::array<Piece, 3> pieces_of(const Transfer& transfer) const {
+    return topology_.pieces(transfer.source, transfer.destination, transfer.op, transfer.bytes);
+  }
+
+  void add_join(const Join& join, Link link) {
+    if (link == Link::scale_up && joins_group(join)) {
+      return;
+    }
+    const auto number = static_cast<std::uint32_t>(joins_.size());
+    joins_.push_back(join);
+    if (link != Link::scale_up) {
+      planes_[topology_.plane_of(link)].expect(number);
+      return;
+    }
+    last_group_ = number;
+    const auto [first, count] =
+        router().planes_of(join.source, join.cursor.header.peer(), join.cursor.npa, join.cursor.end);
+    for (StationId plane = first; plane < first + count; ++plane) {
+      planes_[plane < router().planes() ? plane : plane - router().planes()].expect(number);
+    }
+  }
+
+  /// Adds a transfer to the last one if each plane would cut both alike.
+  bool joins_group(const Join& join) {
+    if (!short_cuts_ || last_group_ == no_slot || router().routing() != Routing::stripe) {
+      return false;
+    }
+    Join& last = joins_[last_group_];
+    Cursor& cursor = last.cursor;
+    if (last.time != join.time || last.source != join.source || cursor.npa != join.cursor.npa ||
+        cursor.end != join.cursor.end || cursor.header.op() != join.cursor.header.op()) {
+      return false;
+    }
+    if (cursor.last == 0) {
+      const std::uint32_t group = flows_.new_group();
+      flows_.enlist(group, std::exchange(cursor.header, PacketHeader(group, 0, cursor.header.op(), 0)));
+      cursor.last = 1;
+    }
+    flows_.enlist(cursor.header.flow(), join.cursor.header);
+    ++cursor.last;
+    return true;
+  }
+
+  void begin_epoch(Picoseconds end) {
+    check_time(end);
+    Picoseconds round_trips;
+    for (const Worker& worker : workers_) {
+      round_trips += worker.stats.round_trips.total();
+    }
+    if (round_trips > never<Picoseconds>) {
+      throw InputError("the run is too long: its round trips add up to more than 2^62 ps");
+    }
+    // The side links come first, as each is more work.
+    active_.clear();
+    for (auto number = static_cast<StationId>(planes_.size()); number-- > 0;) {
+      Plane& plane = planes_[number];
+      plane.context().known = end;
+      plane.context().sorter = &first_worker().sorter;
+      plane.context().address_map.use_groups(flows_.groups());
+      if (plane.active()) {
+        active_.push_back(number);
+        if (issue_rate_) {
+          plane.prepare(joins_);
+        }
+      }
+    }
+    for (GpuId gpu = 0; issue_rate_ && gpu < issue_ports_.size(); ++gpu) {
+      issue_ports_[gpu].issue(gpu, *issue_rate_, planes_);
+    }
+  }
+
+  void send_plane(StationId number, Picoseconds begin, Picoseconds end, Worker& worker) {
+    Plane& plane = planes_[number];
+    SendContext& context = plane.context();
+    context.sorter = &worker.sorter;
+    PodStats& stats = worker.stats;
+    if (number < router().planes()) {
+      plane.prepare(joins_);
+      worker.emitted += plane.emit(worker.lockstep, worker.inboxes);
+      stats.round_trips.source += context.request_time;
+      stats.round_trips.fabric += context.tier_time;
+      stats.round_trips.response += context.reply_time;
+    } else if (number == topology_.plane_of(Link::node)) {
+      if (const Picoseconds halfway = end - lookahead_.of_node_tags(); halfway > begin) {
+        stats.node_requests += run_side_link(number, halfway, worker);
+      }
+      stats.node_requests += run_side_link(number, end, worker);
+    } else {
+      (number == topology_.plane_of(Link::host) ? stats.host_requests : stats.network_requests) +=
+          run_side_link(number, end, worker);
+    }
+    context.request_time = context.tier_time = context.reply_time = {};
+  }
+
+  [[nodiscard]] std::uint64_t run_side_link(StationId number, Picoseconds end, Worker& worker) {
+    Plane& plane = planes_[number];
+    plane.context().known = end;
+    plane.prepare(joins_);
+    worker.emitted += plane.emit(worker.lockstep, worker.inboxes);
+    std::uint64_t requests = 0;
+    const std::size_t others = worker.replying.size();
+    plane.receiving().for_each([&](GpuId gpu) {
+      const IngressPipeline here = ingress(number, gpu, worker);
+      requests += here.pass_untranslated(here.packets());
+      here.finish();
+    });
+    plane.receiving().clear();
+    for (; worker.replying.size() > others; worker.replying.pop_back()) {
+      plane.note_reply_from(worker.replying.back().gpu);
+    }
+    return requests;
+  }
+
+  void pass_on_notes(Worker& worker) {
+    for (const auto [plane, gpu] : worker.replying) {
+      planes_[plane].note_reply_from(gpu);
+    }
+    for (const auto [plane, gpu] : worker.blocked) {
+      planes_[plane].note_blocked(gpu);
+    }
+    worker.replying.clear();
+    worker.blocked.clear();
+  }
+
+  Clock clock_;
+  Topology topology_;
+  std::vector<Plane> planes_;  // the side links come last
+  std::optional<BitsPerSecond> issue_rate_;
+  std::vector<IssuePort> issue_ports_;
+  Flows flows_;
+  Lookahead lookahead_;
+  bool short_cuts_;
+  ThreadPool threads_;
+  std::vector<Worker> workers_;
+  std::vector<Join> joins_;
+  std::uint32_t last_group_ = no_slot;
+  std::vector<StationId> active_;
+  std::size_t emitted_ = 0;  // in the last epoch
+};
+
+}  // namespace ratsim::detail

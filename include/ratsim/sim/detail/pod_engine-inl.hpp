@@ -1,0 +1,228 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "ratsim/sim/detail/network/network.hpp"
+#include "ratsim/sim/detail/pod_engine.hpp"
+#include "ratsim/sim/detail/scheduler/steps.hpp"
+#include "ratsim/sim/detail/translation/layout_guide.hpp"
+
+namespace ratsim::detail {
+
+/// Starts steps as their dependencies end, and has the network carry their transfers epoch by epoch.
+class EpochEngine final : public PodEngine {
+ public:
+  EpochEngine(const MmuModel& model, const Config& config, const PodOptions& options, bool observed)
+      : gpus_(checked_gpus(options.gpus)),
+        network_(model, config, options, observed),
+        steps_(config, gpus_),
+        config_(config),
+        prepares_(!options.free_translation &&
+                  (config.shootdown.at_launch || config.prefetch.guide != GuideSource::none)) {
+    const Clock clock(config.mmu.clock);
+    if (const Picoseconds to_commit = Path::of(config, Link::scale_up).to_memory;
+        config.speculation.entries > 0 && clock.time(config.speculation.window) > to_commit) {
+      throw ConfigError(
+          "speculation.window",
+          fmt::format("would let a store commit before its check; the local fabric and memory take {}",
+                      to_string(to_commit)));
+    }
+  }
+
+  [[nodiscard]] std::unique_ptr<PodEngine> clone() const override {
+    return std::make_unique<EpochEngine>(*this);
+  }
+
+  [[nodiscard]] GpuId gpus() const override { return gpus_; }
+  [[nodiscard]] Picoseconds now() const override { return now_; }
+
+  [[nodiscard]] Translator& translator(GpuId gpu) override {
+    check_gpu(gpu, gpus_);
+    return network_.translator(gpu);
+  }
+  [[nodiscard]] const Translator& translator(GpuId gpu) const override {
+    check_gpu(gpu, gpus_);
+    return network_.translator(gpu);
+  }
+
+  [[nodiscard]] Translator& translator_at_rest(GpuId gpu) override {
+    check_gpu(gpu, gpus_);
+    if (!idle()) {
+      throw InputError("a pod takes a shootdown, a grant or a guide only while it is idle");
+    }
+    return network_.translator_at_rest(gpu, now_);
+  }
+
+  void map_all() override {
+    for (GpuId gpu = 0; gpu < gpus_; ++gpu) {
+      network_.translator(gpu).map_all();
+    }
+  }
+
+  void submit(std::uint64_t id, const Transfer& transfer) override {
+    check_transfer(transfer, gpus_);
+    check_reach(transfer);
+    steps_.submit(id, transfer, now_);
+  }
+
+  void launch(const Workload& workload, std::uint64_t first_id) override {
+    if (workload.gpus() > gpus_) {
+      throw InputError(fmt::format("the workload has {} GPUs, but the pod only {}", workload.gpus(), gpus_));
+    }
+    for (StepId step = 0; step < workload.size(); ++step) {
+      if (const Transfer* transfer = workload.transfer(step)) {
+        check_reach(*transfer);
+      }
+    }
+    if (prepares_) {
+      prepare_mmus(workload);
+    }
+    steps_.launch(workload, first_id, now_);
+  }
+
+  [[nodiscard]] std::optional<Picoseconds> next_event() const override {
+    const Picoseconds next = std::min(steps_.next_time(), events_known());
+    return next < never<Picoseconds> ? std::optional(std::max(next, now_)) : std::nullopt;
+  }
+
+  std::span<const StepEvent> advance(Picoseconds time, const BatchObserver& observer) override {
+    check_time(time);
+    if (time < now_) {
+      throw InputError(fmt::format("cannot advance from {} back to {}", to_string(now_), to_string(time)));
+    }
+    run_until(time, {}, observer);
+    return arrive_at(time, observer);
+  }
+
+  std::span<const StepEvent> drain(const std::function<void()>& on_progress,
+                                   const BatchObserver& observer) override {
+    events_.reserve(2 * steps_.size());
+    run_until(never<Picoseconds> - 1_ps, on_progress, observer);
+    return arrive_at(events_.empty() ? now_ : events_.back().time, observer);
+  }
+
+  [[nodiscard]] PodStats stats() const override { return network_.stats(); }
+
+  [[nodiscard]] std::uint64_t requests_served() const override { return network_.planes().requests_served(); }
+
+ private:
+  [[nodiscard]] bool idle() const { return !next_event(); }
+
+  void prepare_mmus(const Workload& workload) {
+    const LayoutGuide layout(workload, config_);
+    const GuideSource source = config_.prefetch.guide;
+    for (GpuId gpu = 0; gpu < gpus_; ++gpu) {
+      Translator& mmu = translator_at_rest(gpu);
+      if (config_.shootdown.at_launch) {
+        mmu.shoot_down({});
+      }
+      for (StationId station = 0; source != GuideSource::none && station < config_.pod.stations; ++station) {
+        mmu.guide(station,
+                  source == GuideSource::layout ? layout.streams(gpu, station) : mmu.take_profile(station));
+      }
+    }
+  }
+
+  void check_reach(const Transfer& transfer) const { network_.layout().check(transfer.npa, transfer.bytes); }
+
+  [[nodiscard]] Picoseconds first_start() const {
+    return starts_.empty() ? never<Picoseconds> : starts_.front().time;
+  }
+  [[nodiscard]] Picoseconds first_work() const { return std::min(network_.next_work(), first_start()); }
+  /// The network has given notice of every milestone before this.
+  [[nodiscard]] Picoseconds events_known() const {
+    return first_work() + network_.planes().lookahead().of_events();
+  }
+  /// The same for the milestones that a step waits for.
+  [[nodiscard]] Picoseconds causes_known() const {
+    return first_work() + network_.planes().lookahead().of_epoch();
+  }
+
+  // The network runs only when the host's time forces it to, so small steps do not make for tiny epochs.
+  void run_until(Picoseconds time, const std::function<void()>& on_progress, const BatchObserver& observer) {
+    events_.clear();
+    while (true) {
+      const std::size_t earlier_events = events_.size();
+      while (steps_.next_time() <= time && steps_.next_time() < causes_known()) {
+        if (const std::optional<Start> start = steps_.handle_next(events_)) {
+          network_.planes().expect(steps_.transfer(start->step), steps_.feedback(start->step));
+          starts_.push_back(*start);
+        }
+      }
+      merge_events(earlier_events);
+      if (events_known() > time) {
+        break;
+      }
+      run_epoch(first_work(), std::min(causes_known(), time), observer);
+      if (on_progress) {
+        on_progress();
+      }
+    }
+  }
+
+  /// A delivery that nothing waits for may become known after later events.
+  void merge_events(std::size_t in_order) {
+    const auto key = [](const StepEvent& event) {
+      return std::tuple(event.time.count(), event.id, event.milestone);
+    };
+    const auto added = events_.begin() + static_cast<std::ptrdiff_t>(in_order);
+    if (!std::ranges::is_sorted(added, events_.end(), {}, key)) {
+      std::ranges::sort(added, events_.end(), {}, key);
+    }
+    if (added != events_.end() && in_order > 0 && key(*added) < key(added[-1])) {
+      const auto first = std::ranges::upper_bound(events_.begin(), added, key(*added), {}, key);
+      std::vector<StepEvent> merged(static_cast<std::size_t>(events_.end() - first));
+      std::ranges::merge(first, added, added, events_.end(), merged.begin(), {}, key, key);
+      std::ranges::copy(merged, first);
+    }
+  }
+
+  std::span<const StepEvent> arrive_at(Picoseconds time, const BatchObserver& observer) {
+    now_ = time;
+    network_.report(std::min(now_, first_start()), observer);
+    if (idle()) {
+      network_.settle(now_);
+    }
+    return events_;
+  }
+
+  void run_epoch(Picoseconds begin, Picoseconds end, const BatchObserver& observer) {
+    const auto beyond =
+        std::ranges::partition_point(starts_, [&](const Start& start) { return start.time < end; });
+    std::ranges::sort(starts_.begin(), beyond, {}, [](const Start& start) {
+      return std::tuple(start.time.count(), start.rank, start.order);
+    });
+    std::for_each(starts_.begin(), beyond, [&](const Start& start) {
+      network_.planes().start(start.time, start.step, steps_.transfer(start.step));
+    });
+    starts_.erase(starts_.begin(), beyond);
+    network_.run_epoch(begin, end, [this](const Notice& notice) { steps_.schedule(notice); });
+    network_.report(end, observer);
+  }
+
+  GpuId gpus_;
+  Network network_;
+  Steps steps_;
+  Config config_;
+  bool prepares_;
+  std::vector<Start> starts_;  // in order of time
+  std::vector<StepEvent> events_;
+  Picoseconds now_{};
+};
+
+RATSIM_INLINE std::unique_ptr<PodEngine> make_pod_engine(const MmuModel& model, const Config& config,
+                                                         const PodOptions& options, bool observed) {
+  return std::make_unique<EpochEngine>(model, config, options, observed);
+}
+
+}  // namespace ratsim::detail

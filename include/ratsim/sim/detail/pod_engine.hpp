@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "ratsim/core/linkage.hpp"
+#include "ratsim/sim/mmu_model.hpp"
+#include "ratsim/sim/observer.hpp"
+#include "ratsim/sim/pod_options.hpp"
+#include "ratsim/sim/pod_stats.hpp"
+#include "ratsim/sim/step_event.hpp"
+
+namespace ratsim::detail {
+
+/// What lies behind `Pod`, which describes these calls. It knows neither the policy nor the observer's type.
+class PodEngine {
+ public:
+  virtual ~PodEngine() = default;
+  [[nodiscard]] virtual std::unique_ptr<PodEngine> clone() const = 0;
+
+  [[nodiscard]] virtual GpuId gpus() const = 0;
+  [[nodiscard]] virtual Picoseconds now() const = 0;
+  [[nodiscard]] virtual Translator& translator(GpuId gpu) = 0;
+  [[nodiscard]] virtual const Translator& translator(GpuId gpu) const = 0;
+  /// Brings that MMU to the first clock edge from `now()`, ready for a command. The pod must be idle.
+  [[nodiscard]] virtual Translator& translator_at_rest(GpuId gpu) = 0;
+  virtual void map_all() = 0;
+
+  virtual void submit(std::uint64_t id, const Transfer& transfer) = 0;
+  virtual void launch(const Workload& workload, std::uint64_t first_id) = 0;
+  [[nodiscard]] virtual std::optional<Picoseconds> next_event() const = 0;
+  virtual std::span<const StepEvent> advance(Picoseconds time, const BatchObserver& observer) = 0;
+  virtual std::span<const StepEvent> drain(const std::function<void()>& on_progress,
+                                           const BatchObserver& observer) = 0;
+  [[nodiscard]] virtual PodStats stats() const = 0;
+  [[nodiscard]] virtual std::uint64_t requests_served() const = 0;
+
+ protected:
+  PodEngine() = default;
+  PodEngine(const PodEngine&) = default;
+  PodEngine& operator=(const PodEngine&) = default;
+};
+
+/// An engine that is `observed` must be given an observer in every call that takes one.
+[[nodiscard]] RATSIM_INLINE std::unique_ptr<PodEngine> make_pod_engine(const MmuModel& model,
+                                                                       const Config& config,
+                                                                       const PodOptions& options,
+                                                                       bool observed);
+
+}  // namespace ratsim::detail
+
+#ifndef RATSIM_COMPILED
+#include "ratsim/sim/detail/pod_engine-inl.hpp"
+#endif

@@ -1,0 +1,139 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <concepts>
+#include <cstdint>
+#include <unordered_map>
+#include <vector>
+
+#include "ratsim/core/detail/pool.hpp"
+#include "ratsim/fabric/detail/packet_header.hpp"
+#include "ratsim/sim/detail/source/plane_address_map.hpp"
+#include "ratsim/workload/workload.hpp"
+
+namespace ratsim::detail {
+
+/// A milestone of a transfer, known ahead of its time.
+struct Notice {
+  std::uint32_t step = 0;
+  Milestone milestone = Milestone::complete;
+  Picoseconds time{};
+  std::uint64_t faults = 0;
+};
+
+/// A transfer that is in the network, or its piece on one path. During an epoch, only the thread of its
+/// destination counts `served`, and only that of its source `replied`.
+struct Flow {
+  struct Countdown {
+    Bytes left{};
+    Picoseconds last{};
+
+    /// Returns whether these were the last bytes.
+    bool count(Bytes bytes, Picoseconds time) {
+      last = later(last, time);
+      left -= bytes;
+      return left == Bytes{};
+    }
+  };
+
+  Countdown served{};
+  Countdown replied{};
+  std::uint64_t faults = 0;
+  std::uint32_t step = 0;
+  std::uint32_t group = no_slot;
+  TenantId tenant = 0;
+  Op op = Op::store;
+};
+
+/// One of a flow's countdowns has run out.
+struct FlowEnd {
+  Picoseconds time;
+  /// What a store's acknowledgement takes from there; `never` if these were the replies.
+  Picoseconds acknowledgement;
+  GpuId destination;
+  std::uint32_t flow;
+  std::uint32_t step;
+};
+
+/// The flows of each destination, and the groups that they are sent in.
+class Flows {
+ public:
+  explicit Flows(GpuId gpus) : flows_(gpus) {}
+
+  [[nodiscard]] bool empty() const { return open_ == 0; }
+  [[nodiscard]] Pool<Flow>& to(GpuId destination) { return flows_[destination]; }
+  [[nodiscard]] const Pool<TransferGroup>& groups() const { return groups_; }
+
+  [[nodiscard]] PacketHeader open(std::uint32_t step, const Transfer& transfer) {
+    ++open_;
+    const std::uint32_t flow = flows_[transfer.destination].add({.served = {.left = transfer.bytes},
+                                                                 .replied = {.left = transfer.bytes},
+                                                                 .step = step,
+                                                                 .tenant = transfer.tenant,
+                                                                 .op = transfer.op});
+    return {flow, transfer.destination, transfer.op, transfer.tenant};
+  }
+
+  [[nodiscard]] std::uint32_t new_group() { return groups_.add({}); }
+
+  void enlist(std::uint32_t group, PacketHeader member) {
+    groups_[group].members.push_back(member);
+    ++groups_[group].open;
+    flows_[member.peer()][member.flow()].group = group;
+  }
+
+  /// The step's milestones are reached only with the last of this many flows.
+  void share(std::uint32_t step, std::uint32_t flows) { shared_[step] = {.left = {flows, flows}}; }
+
+  template <std::invocable<const Notice&> Notify>
+  void finish(const FlowEnd& end, Notify&& notify) {
+    const Flow& flow = flows_[end.destination][end.flow];
+    const bool replied = end.acknowledgement == never<Picoseconds>;
+    if (replied == (flow.op == Op::load)) {
+      reach({flow.step, Milestone::delivered, end.time, flow.faults}, notify);
+    }
+    if (replied || flow.op == Op::store || flow.op == Op::translate) {
+      reach({flow.step, Milestone::complete, end.time + (replied ? 0_ps : end.acknowledgement), flow.faults},
+            notify);
+      if (flow.group != no_slot && --groups_[flow.group].open == 0) {
+        groups_[flow.group] = {};
+        groups_.remove(flow.group);
+      }
+      flows_[end.destination].remove(end.flow);
+      --open_;
+    }
+  }
+
+ private:
+  /// By milestone.
+  struct Shared {
+    std::array<std::uint32_t, 2> left{};
+    std::array<Picoseconds, 2> last{};
+    std::uint64_t faults = 0;
+  };
+
+  template <std::invocable<const Notice&> Notify>
+  void reach(Notice notice, Notify& notify) {
+    if (const auto found = shared_.find(notice.step); found != shared_.end()) {
+      Shared& whole = found->second;
+      const auto which = static_cast<std::size_t>(notice.milestone);
+      notice.time = whole.last[which] = later(whole.last[which], notice.time);
+      notice.faults = whole.faults = std::max(whole.faults, notice.faults);  // only one piece is translated
+      if (--whole.left[which] > 0) {
+        return;
+      }
+      if (notice.milestone == Milestone::complete) {
+        shared_.erase(found);
+      }
+    }
+    notify(notice);
+  }
+
+  std::vector<Pool<Flow>> flows_;
+  std::size_t open_ = 0;
+  Pool<TransferGroup> groups_;
+  std::unordered_map<std::uint32_t, Shared> shared_;
+};
+
+}  // namespace ratsim::detail

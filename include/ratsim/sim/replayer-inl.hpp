@@ -1,0 +1,136 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <numeric>
+#include <span>
+#include <utility>
+
+#include "ratsim/core/detail/checks.hpp"
+#include "ratsim/mmu/detail/buffer_backing.hpp"
+#include "ratsim/sim/replayer.hpp"
+
+namespace ratsim {
+
+RATSIM_INLINE Replayer::Replayer(const MmuModel& model, const Config& config, BatchObserver observer)
+    : result_{.config = model.config_in_force(config)},
+      blank_(model.build(config)),
+      observer_(std::move(observer)) {
+  if (config.shootdown.at_launch || config.prefetch.guide != GuideSource::none) {
+    throw ConfigError(config.shootdown.at_launch ? "shootdown.at_launch" : "prefetch.guide",
+                      "acts at a workload's launch, and a trace has none");
+  }
+  if (detail::maps_own_buffers(config)) {
+    blank_->map_all();
+  }
+}
+
+RATSIM_INLINE void Replayer::add(const Arrival& arrival) {
+  // Enough to spread the cost of advancing, and few enough to keep the queues small.
+  constexpr std::size_t batch = 256;
+  if (!arrival.timed || paced_) [[unlikely]] {
+    add_paced(arrival);
+    return;
+  }
+  Destination& destination = find(arrival.destination);
+  const Request& request = arrival.request;
+  if (request.arrival < destination.latest) [[unlikely]] {
+    throw InputError(
+        fmt::format("request {} arrives in cycle {}, after one in cycle {}; replay needs them in order",
+                    request.id, request.arrival.count(), destination.latest.count()));
+  }
+  destination.latest = request.arrival;
+  destination.waiting.push_back(request);
+  if (destination.waiting.size() == batch) {
+    feed(arrival.destination);
+    destination.mmu->advance(request.arrival, batch_for(arrival.destination));
+    report(destination);
+  }
+}
+
+RATSIM_INLINE ReplayResult Replayer::finish() {
+  for (GpuId gpu = 0; gpu < max_gpus; ++gpu) {
+    if (Destination& destination = destinations_[gpu]; destination.mmu) {
+      feed(gpu);
+      destination.mmu->advance(Cycles(2 * max_ticks), batch_for(gpu));
+      report(destination);
+      result_.stats += destination.mmu->stats();
+    }
+  }
+  if (paced_) {
+    result_.stats.parts.input_queue = {};
+    result_.stats.latency = paced_latency_;
+  }
+  return result_;
+}
+
+RATSIM_INLINE Replayer::Destination& Replayer::find(GpuId gpu) {
+  if (gpu >= max_gpus || !destinations_[gpu].mmu) [[unlikely]] {
+    detail::check_gpu(gpu, max_gpus);
+    detail::checked_table_total(result_.config, ++result_.mmus);
+    destinations_[gpu].mmu = blank_->clone();
+  }
+  return destinations_[gpu];
+}
+
+/// Offers a request that has no time, in the cycle after the one that accepted the request before it.
+RATSIM_INLINE void Replayer::add_paced(const Arrival& arrival) {
+  if (arrival.timed || (!paced_ && result_.mmus > 0)) {
+    throw InputError("replay cannot mix arrivals that have a time with arrivals that have none");
+  }
+  paced_ = true;
+  Destination& destination = find(arrival.destination);
+  detail::Translator& mmu = *destination.mmu;
+  Request request = arrival.request;
+  request.arrival = destination.next_offer;
+  // A certain hit completes at once, which spares moving the whole MMU on.
+  mmu.feed(std::span(&request, 1), batch_for(arrival.destination));
+  while (mmu.queued(request.station) > 0) {
+    mmu.advance(*mmu.next_event(), batch_for(arrival.destination));
+    destination.next_offer = mmu.now();
+  }
+  report(destination);
+}
+
+/// The MMU is much quicker with a run of requests for one station, so a stable sort makes such runs.
+RATSIM_INLINE void Replayer::feed(GpuId gpu) {
+  Destination& destination = destinations_[gpu];
+  // Stations that do not exist go last, for the MMU to refuse.
+  const StationId last = result_.config.pod.stations;
+  starts_.assign(std::size_t{last} + 2, 0);
+  for (const Request& request : destination.waiting) {
+    ++starts_[std::min(request.station, last) + 1];
+  }
+  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+  by_station_.resize(destination.waiting.size());
+  for (const Request& request : destination.waiting) {
+    by_station_[starts_[std::min(request.station, last)]++] = request;
+  }
+  destination.waiting.clear();
+  destination.mmu->feed(by_station_, batch_for(gpu));
+}
+
+RATSIM_INLINE detail::CompletedBatch& Replayer::batch_for(GpuId gpu) {
+  completed_.recorded_for = observer_ || paced_ ? std::optional(gpu) : std::nullopt;
+  return completed_;
+}
+
+RATSIM_INLINE void Replayer::report(Destination& destination) {
+  for (const detail::BareDone& request : completed_.timings.items()) {
+    result_.last_done = detail::later(result_.last_done, request.done);
+  }
+  // A paced request counts as arriving when it is accepted, as the wait before that is of our own making.
+  for (auto& [completion, gpu] : completed_.records.items().first(paced_ ? completed_.records.size() : 0)) {
+    destination.next_offer = detail::later(destination.next_offer, completion.accepted() + 1_cycles);
+    completion.request.arrival += std::exchange(completion.parts.input_queue, Cycles{});
+    paced_latency_.add(completion.latency());
+  }
+  if (observer_) {
+    observer_(completed_.records.items());
+  }
+  completed_.clear();
+}
+
+}  // namespace ratsim

@@ -1,0 +1,56 @@
+#pragma once
+
+// `run` and `validate` without the MMU's headers. sim/run.hpp adds the forms that take a policy.
+#include <cstdint>
+#include <functional>
+
+#include "ratsim/core/linkage.hpp"
+#include "ratsim/sim/detail/scheduler/timing.hpp"
+#include "ratsim/sim/mmu_model.hpp"
+#include "ratsim/sim/observer.hpp"
+#include "ratsim/sim/results.hpp"
+#include "ratsim/sim/step_event.hpp"
+
+namespace ratsim {
+
+struct RunOptions {
+  /// Each starts when the one before has ended, on a pod that stays warm.
+  std::uint32_t iterations = 1;
+  /// This and `short_cuts` change only the speed; see `PodOptions`.
+  std::uint32_t threads = 1;
+  /// Is told the fraction done, from the calling thread. It may throw to abandon the run.
+  std::function<void(double)> on_progress{};
+  /// Is told each milestone of the run with translation. Its id is the step's position in the workload.
+  std::function<void(const StepEvent&)> on_step{};
+  bool short_cuts = true;
+};
+
+/// Simulates the workload with translation and without.
+[[nodiscard]] RATSIM_INLINE RunResult run(const Workload& workload, const Config& config = {},
+                                          const RunOptions& options = {});
+
+/// The same on any kind of MMU. The observer sees the run with translation.
+[[nodiscard]] RATSIM_INLINE RunResult run(const MmuModel& model, const Workload& workload,
+                                          const Config& config, const RunOptions& options = {},
+                                          const BatchObserver& observer = {});
+
+/// Only the run with translation, so the result has no ideal times.
+RATSIM_INLINE RunResult run_translated(const MmuModel& model, const Workload& workload, const Config& config,
+                                       const RunOptions& options = {}, const BatchObserver& observer = {});
+
+/// Throws ConfigError unless every setting is usable.
+RATSIM_INLINE void validate(const Config& config, const MmuModel& model = stock_mmu());
+
+namespace detail {
+
+/// The other half of `run`, which the points of a sweep can share.
+[[nodiscard]] RATSIM_INLINE Timing ideal_times(const MmuModel& model, const Workload& workload,
+                                               const Config& config, RunOptions options);
+RATSIM_INLINE void add_ideal_times(RunResult& result, const Timing& ideal);
+
+}  // namespace detail
+}  // namespace ratsim
+
+#ifndef RATSIM_COMPILED
+#include "ratsim/sim/simulate-inl.hpp"
+#endif

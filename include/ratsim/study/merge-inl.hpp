@@ -1,0 +1,92 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "ratsim/study/detail/sweep_folder.hpp"
+#include "ratsim/study/merge.hpp"
+
+namespace ratsim {
+namespace detail {
+
+[[nodiscard]] inline std::string describe_missing(const Sweep& sweep,
+                                                  const std::vector<std::size_t>& missing) {
+  constexpr std::size_t most_named = 50;
+  std::string text = fmt::format("{} of {} points are missing:", missing.size(), count_points(sweep));
+  for (std::size_t at = 0; at < std::min(missing.size(), most_named); ++at) {
+    text += fmt::format("\n  point {}: {}", missing[at], printable(describe_point(sweep, missing[at])));
+  }
+  return missing.size() > most_named ? fmt::format("{}\n  and {} more", text, missing.size() - most_named)
+                                     : text;
+}
+
+/// A result wins over a failure, which another try may have mended.
+[[nodiscard]] inline std::optional<PointResult> best_of(const std::vector<SweepFolder>& folders,
+                                                        std::size_t point, std::vector<std::string>& notes) {
+  std::optional<PointResult> best;
+  for (const SweepFolder& folder : folders) {
+    std::optional<PointResult> found = folder.load(point, notes);
+    if (found && best && found->ok() && best->ok() && found->result != best->result) {
+      throw InputError(fmt::format("the folders have different results for point {}", point));
+    }
+    if (found && (!best || found->ok())) {
+      best = std::move(found);
+    }
+  }
+  return best;
+}
+
+}  // namespace detail
+
+RATSIM_INLINE SweepResult merge(std::vector<std::filesystem::path> paths, const MergeOptions& options) {
+  if (paths.empty()) {
+    throw InputError("there is no folder to merge");
+  }
+  if (std::error_code ignored; options.folder && std::ranges::find(paths, *options.folder) == paths.end() &&
+                               std::filesystem::exists(*options.folder / "sweep.json", ignored)) {
+    paths.push_back(*options.folder);
+  }
+  const std::vector<detail::SweepFolder> folders(paths.begin(), paths.end());
+  SweepResult result{.sweep = folders.front().identity().sweep};
+  for (const detail::SweepFolder& folder : folders) {
+    folder.require(folders.front().identity());
+    folder.note_version(result.notes);
+  }
+  std::vector<std::size_t> missing;
+  for (std::size_t point = 0; point < count_points(result.sweep); ++point) {
+    if (std::optional<PointResult> found = detail::best_of(folders, point, result.notes)) {
+      result.points.push_back(std::move(*found));
+    } else {
+      missing.push_back(point);
+    }
+  }
+  result.reused = result.points.size();
+  if (!missing.empty()) {
+    result.notes.push_back(detail::describe_missing(result.sweep, missing));
+    if (!options.partial) {
+      throw InputError(detail::join(result.notes, "\n"));
+    }
+  }
+  if (options.folder) {
+    const detail::SweepFolder target =
+        detail::SweepFolder::claim(*options.folder, folders.front().identity());
+    for (const PointResult& point : result.points) {
+      if (std::vector<std::string> noted_above; target.load(point.point, noted_above) != point) {
+        target.store(point);
+      }
+    }
+    if (missing.empty()) {
+      target.store_tables(result);
+    }
+  }
+  return result;
+}
+
+}  // namespace ratsim

@@ -1,0 +1,189 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ratsim/core/detail/checks.hpp"
+#include "ratsim/core/settings.hpp"
+#include "ratsim/io/generate.hpp"
+#include "ratsim/sim/presets.hpp"
+#include "ratsim/study/axis.hpp"
+#include "ratsim/study/sweep_plan.hpp"
+
+namespace ratsim {
+namespace detail {
+
+[[nodiscard]] inline Method parse_method(std::string_view text) {
+  if (text != "simulate" && text != "estimate") {
+    throw InputError(fmt::format("{} is neither simulate nor estimate", quote(text)));
+  }
+  return text == "simulate" ? Method::simulate : Method::estimate;
+}
+
+}  // namespace detail
+
+RATSIM_INLINE void set(Experiment& experiment, std::string_view key, std::string_view text) {
+  if (is_setting_key(key)) {
+    set(experiment.config, key, text);
+    return;
+  }
+  try {
+    if (key == "workload") {
+      experiment.workload.name = text;
+    } else if (key == "gpus") {
+      experiment.workload.gpus = detail::checked_gpus(detail::parse_as<GpuId>(text));
+    } else if (key == "size") {
+      experiment.workload.size = parse_byte_count(text);
+    } else if (key == "iterations") {
+      experiment.iterations = detail::parse_as<std::uint32_t>(text);
+    } else if (key == "preset") {
+      const Config own = std::exchange(experiment.config, preset(text));
+      for (const SettingInfo& info : detail::differences(Config{}, own)) {
+        set(experiment.config, info.key, get(own, info.key));
+      }
+    } else if (key == "method") {
+      experiment.method = detail::parse_method(text);
+    } else {
+      experiment.workload.options[std::string(key)] = text;
+    }
+  } catch (const InputError& error) {
+    throw ConfigError(key, error.what());
+  }
+}
+
+RATSIM_INLINE std::size_t count_points(const Sweep& sweep) {
+  std::size_t count = 1;
+  for (const Axis& axis : sweep.axes) {
+    if (axis.values.empty()) {
+      throw ConfigError(axis.key, "is varied over no values");
+    }
+    count *= axis.values.size();
+    if (count > max_sweep_points) {
+      throw InputError(fmt::format("the sweep has more than {} points", max_sweep_points));
+    }
+  }
+  return count;
+}
+
+RATSIM_INLINE std::vector<std::string> values_at(const Sweep& sweep, std::size_t point) {
+  std::vector<std::string> values(sweep.axes.size());
+  for (std::size_t axis = values.size(); axis-- > 0;) {
+    const std::vector<std::string>& choices = sweep.axes[axis].values;
+    values[axis] = choices[point % choices.size()];
+    point /= choices.size();
+  }
+  return values;
+}
+
+RATSIM_INLINE Experiment experiment_at(const Sweep& sweep, std::size_t point) {
+  Experiment experiment = sweep.base;
+  const std::vector<std::string> values = values_at(sweep, point);
+  for (const bool presets : {true, false}) {
+    for (std::size_t axis = 0; axis < values.size(); ++axis) {
+      if ((sweep.axes[axis].key == "preset") == presets) {
+        set(experiment, sweep.axes[axis].key, values[axis]);
+      }
+    }
+  }
+  return experiment;
+}
+
+namespace detail {
+
+RATSIM_INLINE std::string describe_point(const Sweep& sweep, std::size_t point) {
+  std::vector<std::string> values = values_at(sweep, point);
+  for (std::size_t axis = 0; axis < values.size(); ++axis) {
+    values[axis] = sweep.axes[axis].key + "=" + values[axis];
+  }
+  return join(values, " ");
+}
+
+inline void check_option(const std::string& option, const std::string& value,
+                         const WorkloadFactory& factory) {
+  const auto found = std::ranges::find(factory.options, option, &WorkloadOption::name);
+  if (found == factory.options.end()) {
+    std::vector<std::string_view> known(experiment_keys.begin(), experiment_keys.end());
+    known.emplace_back("preset");
+    if (std::ranges::find(known, option) != known.end() || is_setting_key(option)) {
+      throw ConfigError(quote(option), "does not belong among the workload's options");
+    }
+    for (const WorkloadOption& other : factory.options) {
+      known.push_back(other.name);
+    }
+    std::ranges::transform(all_settings(), std::back_inserter(known), &SettingInfo::key);
+    throw ConfigError(quote(option), fmt::format("unknown key; the nearest is {}", nearest(option, known)));
+  }
+  if (const std::vector<std::string>& values = found->words;
+      found->form.empty() && !values.empty() && std::ranges::find(values, value) == values.end()) {
+    throw ConfigError(option, fmt::format("{} is not one of {}", quote(value), join(values)));
+  }
+}
+
+inline void check_experiment(const Experiment& experiment, const WorkloadFactory& factory) {
+  checked_count("iterations", experiment.iterations);
+  for (const auto& [option, value] : experiment.workload.options) {
+    check_option(option, value, factory);
+  }
+}
+
+/// The same text for the same value, however it was spelt.
+[[nodiscard]] inline std::string usual_spelling(const Experiment& experiment, const std::string& key,
+                                                const std::string& value) {
+  if (key == "size") {
+    return to_string(*experiment.workload.size);
+  }
+  return is_setting_key(key) ? get(experiment.config, key) : value;
+}
+
+}  // namespace detail
+
+RATSIM_INLINE std::vector<std::string> inputs_of(const Sweep& sweep, const WorkloadFactory& factory) {
+  const auto values_of = [&](const std::string& key, const std::vector<std::string>& usual) {
+    const auto varied = std::ranges::find(sweep.axes, key, &Axis::key);
+    return varied == sweep.axes.end() ? usual : varied->values;
+  };
+  const WorkloadSpec& base = sweep.base.workload;
+  std::vector<std::string> inputs = values_of("workload", {base.name});
+  for (const WorkloadOption& option : factory.options) {
+    const auto given = base.options.find(option.name);
+    for (const std::string& value :
+         values_of(option.name,
+                   given == base.options.end() ? std::vector<std::string>() : std::vector{given->second})) {
+      if (option.names_file(value)) {
+        inputs.push_back(value);
+      }
+    }
+  }
+  return inputs;
+}
+
+RATSIM_INLINE void check_sweep(const Sweep& sweep, const WorkloadFactory& factory) {
+  static_cast<void>(count_points(sweep));
+  detail::check_experiment(sweep.base, factory);
+  std::set<std::string> keys;
+  Experiment scratch;
+  for (const Axis& axis : sweep.axes) {
+    if (!keys.insert(axis.key).second) {
+      throw ConfigError(axis.key, "is varied twice");
+    }
+    std::set<std::string> values;
+    for (const std::string& value : axis.values) {
+      set(scratch, axis.key, value);
+      detail::check_experiment(scratch, factory);
+      if (!values.insert(detail::usual_spelling(scratch, axis.key, value)).second) {
+        throw ConfigError(axis.key, fmt::format("has the value {} twice", detail::quote(value)));
+      }
+    }
+  }
+}
+
+}  // namespace ratsim
