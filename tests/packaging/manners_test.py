@@ -15,7 +15,7 @@ INCLUDE = Path(__file__).resolve().parents[2] / "include"
 FOLDERS = sorted({folder for folder in sys.argv[2].split(":") if Path(folder).is_absolute()} - {"/usr/include", str(INCLUDE)})
 FLAGS = ["-std=c++20", "-Wall", "-Wextra", "-Wconversion", "-Werror", f"-I{INCLUDE}", *(f"-isystem{folder}" for folder in FOLDERS)]
 HEADERS = sorted(str(path.relative_to(INCLUDE)) for path in INCLUDE.rglob("*.hpp"))
-LAYERS = ["core", "table", "mechanism", "mmu", "fabric", "workload", "sim", "analytic", "io", "report", "study", "adapter", "cli"]
+LAYERS = ["core", "table", "mmu", "fabric", "workload", "sim", "analytic", "io", "report", "study", "adapter", "cli"]
 if "RATSIM_SYSTEMC_INCLUDE_DIR-NOTFOUND" in sys.argv[2]:
     HEADERS = [header for header in HEADERS if "systemc" not in header and "tlm_" not in header]
 
@@ -89,7 +89,8 @@ class Manners(unittest.TestCase):
         self.assertLessEqual(set(graph), set(TopologicalSorter(graph).static_order()))
 
     def test_a_folder_includes_only_those_above_it(self):
-        layer = {header: LAYERS.index(header.split("/")[1]) for header in HEADERS if header.count("/") > 1}
+        # Mechanisms are written against the concepts of mmu/, and the stock MMU is made of mechanisms.
+        layer = {header: LAYERS.index(header.split("/")[1].replace("mechanism", "mmu")) for header in HEADERS if header.count("/") > 1}
         self.assertEqual([(header, inner) for header in layer for inner in included_by(header) if layer.get(inner, 0) > layer[header]], [])
 
     def test_the_umbrella_has_every_header_that_needs_no_optional_library(self):

@@ -4,6 +4,7 @@
 #include "ratsim/core/detail/thread_pool.hpp"
 #include "ratsim/core/settings.hpp"
 #include "ratsim/io/generate.hpp"
+#include "ratsim/sim/pod.hpp"
 #include "ratsim/sim/run.hpp"
 #include "ratsim/workload/jobs.hpp"
 #include "support/catch.hpp"
@@ -67,6 +68,26 @@ TEST_CASE("Threads and short cuts change no result") {
     CHECK(traced(workload, config, 1, true) == plain);
     CHECK(traced(workload, config, 3, true) == plain);
   }
+}
+
+TEST_CASE("Each short cut is taken where it should be, and none if they are turned off") {
+  const auto taken = [](const std::vector<std::string>& settings, bool short_cuts) {
+    const Config config = support::settings(settings);
+    Pod<> pod(config, {.gpus = 16, .short_cuts = short_cuts});
+    pod.launch(generate({"alltoall", 16, 4_MiB}, config));
+    pod.drain();
+    return pod.short_cuts_taken();
+  };
+  const Counters on = taken({"fabric.credits=unlimited"}, true);
+  const Counters off = taken({"fabric.credits=unlimited"}, false);
+  CHECK(std::ranges::distance(on) == 7);
+  for (const auto& [name, count] : on) {
+    INFO(name);
+    CHECK(count > 0);
+    CHECK(off[name] == 0);
+  }
+  CHECK(taken({}, true)["run_ahead"] > 0);
+  CHECK(taken({"mmu.large_pages=1GiB"}, true)["run_ahead"] > 0);
 }
 
 std::string one_of(support::Dice& dice, std::initializer_list<const char*> choices) {

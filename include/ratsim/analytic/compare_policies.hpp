@@ -47,7 +47,9 @@ template <ReplacementPolicy Replacement>
   const Geometry geometry = geometry_of(spec);
   PolicyResult result{
       .policy = running_policy<Replacement>(spec), .entries = spec.entries, .ways = geometry.ways};
-  [[maybe_unused]] const auto sample = make_replacement<Replacement>(spec);
+  const Config usual;
+  Setup setup(usual);
+  [[maybe_unused]] const auto sample = make_replacement<Replacement>(spec, setup);
   if constexpr (requires { sample.storage_bits(geometry); }) {
     result.storage_bits = sample.storage_bits(geometry);
   }

@@ -9,7 +9,7 @@
 
 #include "ratsim/core/linkage.hpp"
 #include "ratsim/io/workload_library.hpp"
-#include "ratsim/sim/mmu_model.hpp"
+#include "ratsim/mmu/model.hpp"
 
 namespace ratsim::cli {
 

@@ -2,7 +2,7 @@
 
 // Needs CLI11 and what io/open_workload.hpp needs: link to ratsim::cli.
 #include "ratsim/core/linkage.hpp"
-#include "ratsim/sim/mmu_model.hpp"
+#include "ratsim/mmu/model.hpp"
 
 namespace ratsim::cli {
 

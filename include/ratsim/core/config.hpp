@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "ratsim/core/address.hpp"
@@ -23,6 +24,16 @@ inline constexpr GpuId max_gpus = 1024;
 enum class Routing : std::uint8_t { stripe, hash, pair };
 enum class TlbName : std::uint8_t { l1, l2 };
 enum class GuideSource : std::uint8_t { none, layout, profile };
+
+/// A setting that a part of one's own has declared through `Setup`.
+struct PartSetting {
+  using Value = std::variant<std::uint32_t, bool, Bytes, Duration, Ratio, std::string>;
+
+  std::string key;
+  Value value;
+  std::string meaning;
+  friend bool operator==(const PartSetting&, const PartSetting&) = default;
+};
 
 /// Every setting, under the member path that is also its key (`config.l2.entries` is `l2.entries`).
 /// The defaults are the `paper` preset; docs/settings.md has each one's meaning and source.
@@ -199,6 +210,9 @@ struct Config {
     Bytes least_size = 1_MiB;
     friend bool operator==(const Multipath&, const Multipath&) = default;
   } multipath{};
+
+  /// In order of key. `config_for<Policy>()` declares them.
+  std::vector<PartSetting> parts{};
 
   friend bool operator==(const Config&, const Config&) = default;
 };

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <variant>
 
 #include "ratsim/core/config.hpp"
 
@@ -151,6 +152,9 @@ void for_each_setting(Settings& c, Visit&& visit) {
             "Part of a large transfer that goes through the host");
   extension("multipath.network_share", c.multipath.network_share, "Part that goes through the network");
   extension("multipath.least_size", c.multipath.least_size, "Smallest transfer that is split");
+  for (auto& part : c.parts) {
+    std::visit([&](auto& value) { extension(part.key, value, part.meaning); }, part.value);
+  }
 }
 
 }  // namespace detail

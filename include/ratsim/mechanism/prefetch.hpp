@@ -2,45 +2,17 @@
 
 #include <algorithm>
 #include <array>
-#include <concepts>
-#include <cstddef>
 #include <cstdint>
 #include <iterator>
 #include <optional>
-#include <string>
 #include <string_view>
 #include <unordered_map>
 #include <utility>
-#include <variant>
-#include <vector>
 
-#include "ratsim/core/address.hpp"
-#include "ratsim/core/detail/choice.hpp"
+#include "ratsim/mmu/prefetcher.hpp"
 
 // Hardware prefetchers, one at each station. docs/mechanisms.md has the exact rules.
 namespace ratsim {
-
-struct PrefetchSpec {
-  std::string policy = "none";
-  std::uint32_t ahead = 1;
-  std::uint32_t rows = 256;
-};
-
-/// A request that misses in the L1, or would have but for a prefetch.
-struct FirstTouch {
-  PageNumber page{};
-  TenantId tenant = 0;
-  GpuId source = 0;
-};
-
-/// Pages, counted from the one that was touched.
-using PageSteps = std::vector<std::int64_t>;
-
-/// Appends the pages that it wants to `steps`.
-template <class T>
-concept PrefetchPolicy =
-    std::copyable<T> && std::constructible_from<T, const PrefetchSpec&> &&
-    requires(T& policy, const FirstTouch& touch, PageSteps& steps) { policy.on_first_touch(touch, steps); };
 
 namespace detail {
 
@@ -54,17 +26,13 @@ inline void append_multiples(std::int64_t stride, std::uint32_t count, PageSteps
   return static_cast<std::int64_t>((to - from).count());
 }
 
+}  // namespace detail
+
 struct NoPrefetch {
   static constexpr std::string_view name = "none";
-  void on_first_touch(const FirstTouch& /*touch*/, PageSteps& /*steps*/) {}
+  explicit NoPrefetch(const PrefetchSpec& /*spec*/) {}
+  static void on_first_touch(const FirstTouch& /*touch*/, PageSteps& /*steps*/) {}
 };
-
-/// The stations carry this one out among themselves.
-struct LeaderFollower : NoPrefetch {
-  static constexpr std::string_view name = "leader_follower";
-};
-
-}  // namespace detail
 
 class NextPage {
  public:
@@ -149,22 +117,6 @@ class DistanceHistory {
   std::optional<FirstTouch> last_;
   std::int64_t last_distance_ = 0;
   std::unordered_map<std::int64_t, Row> rows_;
-};
-
-/// The stock prefetcher that `prefetch.policy` names.
-class NamedPrefetcher {
- public:
-  explicit NamedPrefetcher(const PrefetchSpec& spec)
-      : chosen_(detail::choose<Stock>("prefetch.policy", spec.policy, spec)) {}
-
-  void on_first_touch(const FirstTouch& touch, PageSteps& steps) {
-    std::visit([&](auto& policy) { policy.on_first_touch(touch, steps); }, chosen_);
-  }
-
- private:
-  using Stock =
-      std::variant<detail::NoPrefetch, NextPage, SourceStride, DistanceHistory, detail::LeaderFollower>;
-  Stock chosen_;
 };
 
 }  // namespace ratsim

@@ -7,30 +7,35 @@
 #include <string_view>
 #include <variant>
 
-#include "ratsim/core/address.hpp"
 #include "ratsim/core/detail/choice.hpp"
 #include "ratsim/core/detail/ring.hpp"
-#include "ratsim/core/units.hpp"
+#include "ratsim/core/setup.hpp"
+#include "ratsim/mmu/miss.hpp"
 
 namespace ratsim {
 
-/// A page-table walk that has been asked for.
-struct WalkRequest {
-  Npa npa{};
-  TenantId tenant = 0;
-  /// The GPU whose request missed first.
-  GpuId source = 0;
-  /// The first cycle in which the walk may start.
-  Cycles ready{};
+using WalkRequest = Miss;
+
+namespace detail {
+
+template <class T>
+concept HasPushOfWalk = requires(T& order, const WalkRequest& walk) { order.push(walk); };
+template <class T>
+concept HasPopReturningWalk = requires(T& order) {
+  { order.pop() } -> std::same_as<WalkRequest>;
+};
+template <class T>
+concept HasConstEmptyReturningBool = requires(const T& order) {
+  { order.empty() } -> std::same_as<bool>;
 };
 
-/// Holds the walks that are ready, and chooses the one that the next free walker takes.
+}  // namespace detail
+
+/// Holds the walks that are ready, and chooses the one that the next free walker takes. `pop` gives each
+/// back once, unchanged.
 template <class T>
-concept WalkOrderPolicy = std::semiregular<T> && requires(T& order, const T& view, const WalkRequest& walk) {
-  order.push(walk);
-  { order.pop() } -> std::same_as<WalkRequest>;
-  { view.empty() } -> std::same_as<bool>;
-};
+concept WalkOrderPolicy = std::copyable<T> && BuiltFrom<T> && detail::HasPushOfWalk<T> &&
+                          detail::HasPopReturningWalk<T> && detail::HasConstEmptyReturningBool<T>;
 
 class OldestFirst {
  public:
@@ -101,12 +106,13 @@ template <WalkOrderPolicy Order>
 }
 
 template <WalkOrderPolicy Order>
-[[nodiscard]] Order make_order(const std::string& asked) {
+[[nodiscard]] Order make_order(Setup& setup) {
+  const std::string& asked = setup.config().walker.order;
   if constexpr (std::same_as<Order, NamedWalkOrder>) {
     return NamedWalkOrder(asked);
   } else {
     static_cast<void>(running_order<Order>(asked));
-    return Order();
+    return make_part<Order>(setup);
   }
 }
 

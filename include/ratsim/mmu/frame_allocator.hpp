@@ -6,18 +6,29 @@
 #include <utility>
 
 #include "ratsim/core/address.hpp"
+#include "ratsim/core/setup.hpp"
 #include "ratsim/table/key.hpp"
 
 namespace ratsim {
 
-/// Chooses the frame of a page that is mapped on first touch. `reserve` tells it of SPAs that the user has
-/// mapped, and returns false if it has already given some of them out.
+namespace detail {
+
 template <class T>
-concept FrameAllocator = std::copyable<T> && std::constructible_from<T, Bytes> &&
-                         requires(T& frames, PageKey page, Spa start, Bytes bytes) {
-                           { frames.allocate(page) } -> std::same_as<Spa>;
-                           { frames.reserve(start, bytes) } -> std::same_as<bool>;
-                         };
+concept HasAllocateOfKeyReturningSpa = requires(T& frames, PageKey page) {
+  { frames.allocate(page) } -> std::same_as<Spa>;
+};
+template <class T>
+concept HasReserveOfSpaAndBytesReturningBool = requires(T& frames, Spa start, Bytes bytes) {
+  { frames.reserve(start, bytes) } -> std::same_as<bool>;
+};
+
+}  // namespace detail
+
+/// Chooses an aligned frame for a page that is mapped on first touch. `reserve` tells it of SPAs that the
+/// user has mapped, and returns false if it has already given some of them out.
+template <class T>
+concept FrameAllocator = std::copyable<T> && BuiltFrom<T, Bytes> && detail::HasAllocateOfKeyReturningSpa<T> &&
+                         detail::HasReserveOfSpaAndBytesReturningBool<T>;
 
 /// Consecutive frames from SPA 2^44 up, around what is reserved.
 class SequentialFrames {

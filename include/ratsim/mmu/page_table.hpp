@@ -15,22 +15,21 @@
 #include "ratsim/core/config.hpp"
 #include "ratsim/core/error.hpp"
 #include "ratsim/core/parse.hpp"
+#include "ratsim/mmu/detail/any_frames.hpp"
 #include "ratsim/mmu/detail/buffer_backing.hpp"
 #include "ratsim/mmu/detail/touched_pages.hpp"
-#include "ratsim/mmu/frame_allocator.hpp"
 #include "ratsim/mmu/layout.hpp"
 
 namespace ratsim {
 
 /// What each tenant's NPAs mean. It holds ranges rather than a tree, as `Walker` supplies the timing.
-template <FrameAllocator Frames = SequentialFrames>
-class PageTable {
+class AnyPageTable {
  public:
-  explicit PageTable(const Config& config)
+  AnyPageTable(const Config& config, detail::Cloned<detail::AnyFrames> frames)
       : layout_(config),
         strict_(config.mmu.strict),
         group_(layout_.page_size() * config.mmu.coalesce),
-        frames_(layout_.page_size()),
+        frames_(std::move(frames)),
         backing_(config, layout_) {
     for (const Mapping& mapping : config.mmu.map) {
       try {
@@ -105,7 +104,7 @@ class PageTable {
     if (const std::optional<Translation> known = peek(npa, tenant); known || strict_) {
       return known;
     }
-    const Spa frame = frames_.allocate(layout_.page_of(npa, tenant));
+    const Spa frame = frames_->allocate(layout_.page_of(npa, tenant));
     touched_.insert(layout_.page_of(npa, tenant), frame);
     return one_page(layout_.start_of_page(npa), frame);
   }
@@ -116,6 +115,8 @@ class PageTable {
         layout_.page_shifts().size() > 1 ? range_of(npa, tenant) : std::nullopt;
     return range ? layout_.leaf_level_of(entry_in(*range, npa).page_size) : layout_.leaf_level();
   }
+
+  void report(Counters& counters) const { frames_->report(counters); }
 
  private:
   [[noreturn]] static void refuse(const Mapping& mapping, std::string_view cause) {
@@ -143,7 +144,7 @@ class PageTable {
   }
 
   void reserve(const Mapping& mapping) {
-    if (!frames_.reserve(mapping.spa, mapping.bytes)) {
+    if (!frames_->reserve(mapping.spa, mapping.bytes)) {
       refuse(mapping, "its SPAs lie among the frames given out on first touch");
     }
   }
@@ -199,11 +200,21 @@ class PageTable {
   TableLayout layout_;
   bool strict_;
   Bytes group_;
-  Frames frames_;
+  detail::Cloned<detail::AnyFrames> frames_;
   detail::BufferBacking backing_;
   bool all_mapped_ = false;
   std::map<std::pair<TenantId, Npa>, Mapping> ranges_;
   detail::TouchedPages touched_;
+};
+
+template <FrameAllocator Frames = SequentialFrames>
+class PageTable : public AnyPageTable {
+ public:
+  explicit PageTable(const Config& config) : PageTable(Setup(config)) {}
+  explicit PageTable(Setup& setup) : AnyPageTable(setup.config(), detail::erase_frames<Frames>(setup)) {}
+
+ private:
+  explicit PageTable(Setup&& setup) : PageTable(setup) {}
 };
 
 }  // namespace ratsim

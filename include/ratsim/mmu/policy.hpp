@@ -1,26 +1,66 @@
 #pragma once
 
+#include <concepts>
+#include <type_traits>
+#include <variant>
+
+#include "ratsim/mechanism/leader_follower.hpp"
 #include "ratsim/mechanism/prefetch.hpp"
-#include "ratsim/mechanism/walk_order.hpp"
-#include "ratsim/mmu/frame_allocator.hpp"
-#include "ratsim/table/named_replacement.hpp"
-#include "ratsim/table/replacement.hpp"
-#include "ratsim/table/set_index.hpp"
+#include "ratsim/mechanism/range_tlb.hpp"
+#include "ratsim/mechanism/speculation.hpp"
+#include "ratsim/mechanism/walk_merging.hpp"
+#include "ratsim/mmu/tlb_level.hpp"
+#include "ratsim/mmu/walker_level.hpp"
 
 namespace ratsim {
 
-/// The compile-time choices of a `LinkMMU`. Derive from it and override a line.
+/// In a policy: the stock part, built from the policy's other choices.
+struct Stock {};
+
+/// In a policy: the stock prefetcher that `prefetch.policy` names.
+using NamedPrefetcher = std::variant<NoPrefetch, NextPage, SourceStride, DistanceHistory, LeaderFollower>;
+
+/// The parts of a `LinkMMU`. Derive from it and override a line.
 struct DefaultPolicy {
+  using L1Tlb = Stock;
   using L1Replacement = NamedReplacement;
-  using L2Replacement = NamedReplacement;
-  using PwcReplacement = NamedReplacement;
   using L1Index = NamedIndex;
-  using L2Index = NamedIndex;
-  using PwcIndex = NamedIndex;
-  using WalkOrder = NamedWalkOrder;
+  using L1Mshrs = MshrLimits;
   using Prefetcher = NamedPrefetcher;
   using Frames = SequentialFrames;
+
+  /// Everything below the L1s. The stock chain is made of the lines that follow.
+  using Shared = Stock;
+  using L2Tlb = Stock;
+  using L2Replacement = NamedReplacement;
+  using L2Index = NamedIndex;
+  using L2Mshrs = MshrLimits;
+  /// These go between the stock TLBs and the walks.
+  using ExtraLevels = Chain<>;
+
+  /// The last level. The stock one is made of the lines that follow.
+  using Walkers = Stock;
+  using WalkOrder = NamedWalkOrder;
+  using Format = Stock;
+  using WalkCaches = Stock;
+  using PwcReplacement = NamedReplacement;
+  using PwcIndex = NamedIndex;
 };
+
+namespace detail {
+
+template <std::copyable Choice, std::copyable Usual>
+using Either = std::conditional_t<std::same_as<Choice, Stock>, Usual, Choice>;
+
+template <std::copyable T>
+inline constexpr bool is_chain = false;
+template <std::copyable... Levels>
+inline constexpr bool is_chain<Chain<Levels...>> = true;
+
+template <class T>
+concept StockOrLevels = std::same_as<T, Stock> || is_chain<T> || Level<T>;
+
+}  // namespace detail
 
 template <class T>
 concept MmuPolicy =
@@ -28,34 +68,32 @@ concept MmuPolicy =
     ReplacementPolicy<typename T::L2Replacement> && ReplacementPolicy<typename T::PwcReplacement> &&
     SetIndexPolicy<typename T::L1Index> && SetIndexPolicy<typename T::L2Index> &&
     SetIndexPolicy<typename T::PwcIndex> && WalkOrderPolicy<typename T::WalkOrder> &&
-    PrefetchPolicy<typename T::Prefetcher> && FrameAllocator<typename T::Frames>;
+    FrameAllocator<typename T::Frames> && MshrPolicy<typename T::L1Mshrs> &&
+    MshrPolicy<typename T::L2Mshrs> &&
+    (std::same_as<typename T::Prefetcher, NamedPrefetcher> || PrefetchPolicy<typename T::Prefetcher>) &&
+    (std::same_as<typename T::L1Tlb, Stock> || TlbPart<typename T::L1Tlb>) &&
+    (std::same_as<typename T::L2Tlb, Stock> || TlbPart<typename T::L2Tlb>) &&
+    (std::same_as<typename T::WalkCaches, Stock> || WalkCache<typename T::WalkCaches>) &&
+    (std::same_as<typename T::Format, Stock> || TableFormat<typename T::Format>) &&
+    detail::StockOrLevels<typename T::Shared> && detail::StockOrLevels<typename T::ExtraLevels> &&
+    detail::StockOrLevels<typename T::Walkers>;
 
-namespace detail {
-
+/// What a policy's choices come to.
 template <MmuPolicy Policy>
-[[nodiscard]] std::string running_prefetcher(const Config& config) {
-  return running_name<typename Policy::Prefetcher, NamedPrefetcher>("prefetch.policy", config.prefetch.policy,
-                                                                    NoPrefetch::name);
-}
-
-}  // namespace detail
-
-/// The settings, with each policy named as the one that really runs under `Policy`.
-template <MmuPolicy Policy>
-[[nodiscard]] Config config_in_force(Config config) {
-  config.l1.policy =
-      detail::running_policy<typename Policy::L1Replacement>({.policy = config.l1.policy, .name = "l1"});
-  config.l2.policy =
-      detail::running_policy<typename Policy::L2Replacement>({.policy = config.l2.policy, .name = "l2"});
-  config.pwc.policy =
-      detail::running_policy<typename Policy::PwcReplacement>({.policy = config.pwc.policy, .name = "pwc"});
-  config.l1.index = detail::running_index<typename Policy::L1Index>({.name = "l1", .index = config.l1.index});
-  config.l2.index = detail::running_index<typename Policy::L2Index>({.name = "l2", .index = config.l2.index});
-  config.pwc.index =
-      detail::running_index<typename Policy::PwcIndex>({.name = "pwc", .index = config.pwc.index});
-  config.walker.order = detail::running_order<typename Policy::WalkOrder>(config.walker.order);
-  config.prefetch.policy = detail::running_prefetcher<Policy>(config);
-  return config;
-}
+struct PartsOf {
+  using L1 = detail::Either<typename Policy::L1Tlb,
+                            StockTlb<typename Policy::L1Replacement, typename Policy::L1Index>>;
+  using L2 = TlbLevel<detail::Either<typename Policy::L2Tlb,
+                                     StockTlb<typename Policy::L2Replacement, typename Policy::L2Index>>,
+                      typename Policy::L2Mshrs>;
+  using WalkCaches =
+      detail::Either<typename Policy::WalkCaches,
+                     PageWalkCache<typename Policy::PwcReplacement, typename Policy::PwcIndex>>;
+  using Format = detail::Either<typename Policy::Format, RadixTable<WalkCaches>>;
+  using Walkers = detail::Either<typename Policy::Walkers, WalkerLevel<Format, typename Policy::WalkOrder>>;
+  using Shared =
+      detail::Either<typename Policy::Shared,
+                     Chain<L2, RangeTlb, typename Policy::ExtraLevels, WalkMerging, Speculation, Walkers>>;
+};
 
 }  // namespace ratsim

@@ -52,6 +52,11 @@ struct LatencyParts {
   [[nodiscard]] constexpr Cycles total() const {
     return input_queue + l1 + l2_queue + l2 + walker_queue + walk + drain;
   }
+  constexpr LatencyParts& operator+=(const LatencyParts& more) {
+    return *this = {
+               input_queue + more.input_queue,   l1 + more.l1,     l2_queue + more.l2_queue, l2 + more.l2,
+               walker_queue + more.walker_queue, walk + more.walk, drain + more.drain};
+  }
   friend constexpr bool operator==(const LatencyParts&, const LatencyParts&) = default;
 };
 

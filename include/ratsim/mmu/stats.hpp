@@ -6,7 +6,9 @@
 #include <cstdint>
 #include <numeric>
 
+#include "ratsim/core/counters.hpp"
 #include "ratsim/core/histogram.hpp"
+#include "ratsim/mmu/prefetcher.hpp"
 #include "ratsim/mmu/request.hpp"
 
 namespace ratsim {
@@ -41,6 +43,14 @@ struct PrefetchStats {
   std::uint64_t redundant = 0;
   std::uint64_t dropped = 0;
 
+  constexpr void count(PrefetchFate fate) {
+    timely += fate == PrefetchFate::timely ? 1 : 0;
+    late += fate == PrefetchFate::late ? 1 : 0;
+    polluting += fate == PrefetchFate::polluting ? 1 : 0;
+    redundant += fate == PrefetchFate::redundant ? 1 : 0;
+    dropped += fate == PrefetchFate::dropped ? 1 : 0;
+  }
+
   /// In a difference of snapshots it can be negative, if earlier prefetches have since been used.
   [[nodiscard]] constexpr std::int64_t unused() const {
     return static_cast<std::int64_t>(issued - timely - late - polluting);
@@ -69,6 +79,8 @@ struct MmuStats {
   std::uint64_t merged_walks = 0;
   /// L2 lookups that the range TLB answered.
   std::uint64_t range_hits = 0;
+  /// What parts count under names of their own.
+  Counters counters{};
 
   [[nodiscard]] std::uint64_t requests() const { return outcomes.total(); }
   /// In cycles.
@@ -106,6 +118,7 @@ struct MmuStats {
       apply(parts.*part, other.parts.*part);
     }
     apply(latency, other.latency);
+    apply(counters, other.counters);
     return *this;
   }
 };

@@ -11,7 +11,7 @@
 #include "ratsim/core/detail/min_heap.hpp"
 #include "ratsim/core/detail/ring.hpp"
 #include "ratsim/mechanism/walk_order.hpp"
-#include "ratsim/mmu/page_walk_cache.hpp"
+#include "ratsim/mmu/table_format.hpp"
 
 namespace ratsim {
 
@@ -22,41 +22,31 @@ struct FinishedWalk {
   std::uint32_t reads = 0;
 };
 
-template <class T>
-concept WalkCache = std::copyable<T> && std::constructible_from<T, const Config&> &&
-                    requires(T& cache, std::uint32_t level, Npa npa, TenantId tenant) {
-                      { cache.probe(npa, tenant, level) } -> std::same_as<std::uint32_t>;
-                      cache.fill(level, npa, tenant);
-                    };
-
-/// A GPU's pool of page-table walkers, with their queue and their walk caches.
-template <WalkCache Cache = PageWalkCache<>, WalkOrderPolicy Order = NamedWalkOrder>
+/// A pool of page-table walkers, with their queue.
+template <TableFormat Format = RadixTable<>, WalkOrderPolicy Order = NamedWalkOrder>
 class Walker {
  public:
-  explicit Walker(const Config& config)
-      : cache_(config),
-        leaf_level_(TableLayout(config).leaf_level()),
-        count_(detail::checked_count("walker.count", config.walker.count)),
-        probe_latency_(
-            detail::checked_cycles("pwc.latency", config.pwc.latency, detail::checked_clock(config))),
-        read_latency_(detail::checked_nonzero_cycles("walker.read_latency", config.walker.read_latency,
-                                                     detail::checked_clock(config))),
-        pools_(
-            detail::checked_count("isolation.walker_partitions", config.isolation.walker_partitions, count_),
-            Pool{.ready = detail::make_order<Order>(config.walker.order), .free = 0}) {
+  explicit Walker(const Config& config) : Walker(Setup(config)) {}
+  explicit Walker(Setup& setup)
+      : format_(make_part<Format>(setup)),
+        leaf_level_(TableLayout(setup.config()).leaf_level()),
+        count_(detail::checked_count("walker.count", setup.config().walker.count)),
+        read_latency_(detail::checked_nonzero_cycles("walker.read_latency",
+                                                     setup.config().walker.read_latency,
+                                                     detail::checked_clock(setup.config()))),
+        pools_(detail::checked_count("isolation.walker_partitions",
+                                     setup.config().isolation.walker_partitions, count_),
+               Pool{.ready = detail::make_order<Order>(setup), .free = 0}) {
     if (count_ % pools_.size() != 0) {
       throw ConfigError("isolation.walker_partitions",
                         fmt::format("{} does not divide walker.count, which is {}", pools_.size(), count_));
     }
     for (Pool& pool : pools_) {
-      pool.free = count_ / config.isolation.walker_partitions;
+      pool.free = count_ / setup.config().isolation.walker_partitions;
     }
   }
 
-  [[nodiscard]] Cache& cache() { return cache_; }
-  [[nodiscard]] Cycles read_latency() const { return read_latency_; }
-
-  /// `walk.ready` must be later than every cycle that has been stepped.
+  /// `walk.ready` must be no earlier than the last cycle that has been stepped.
   void request(const WalkRequest& walk) {
     not_ready_.insert_sorted(walk,
                              [](const WalkRequest& a, const WalkRequest& b) { return a.ready < b.ready; });
@@ -86,13 +76,15 @@ class Walker {
     while (!active_.empty() && active_.top().read_ends <= now) {
       Active walk = active_.top();
       ++walk.result.reads;
-      if (walk.level == walk.leaf) {
+      if (walk.result.reads == walk.plan.reads) {
         active_.pop();
         ++pool_of(walk.result.request).free;
         walk.result.finished = now;
         on_finished(walk.result);
       } else {
-        cache_.fill(walk.level++, walk.result.request.npa, walk.result.request.tenant);
+        if constexpr (detail::HasOnReadOfAccessAndLevel<Format>) {
+          format_.on_read(walk.result.request.at(now), walk.plan.first_level + walk.result.reads - 1);
+        }
         walk.read_ends += read_latency_;
         active_.replace_top(walk);
       }
@@ -109,16 +101,29 @@ class Walker {
     for (Pool& pool : pools_) {
       for (; pool.free > 0 && !pool.ready.empty(); --pool.free) {
         const WalkRequest walk = pool.ready.pop();
-        const std::uint32_t leaf = leaf_of(walk);
-        const std::uint32_t level = cache_.probe(walk.npa, walk.tenant, leaf);
-        const Cycles first_read = now + probe_latency_ + read_latency_;
-        active_.push({.read_ends = first_read,
+        const WalkPlan plan = format_.plan(walk.at(now), leaf_of(walk));
+        if (plan.reads == 0 || plan.probe < Cycles{}) {
+          throw InputError("a table format planned a walk with no reads, or with a negative probe");
+        }
+        active_.push({.read_ends = now + plan.probe + read_latency_,
                       .start_order = started_++,
-                      .level = level,
-                      .leaf = leaf,
+                      .plan = plan,
                       .result = {.request = walk, .started = now}});
-        on_started(walk, first_read + read_latency_ * (leaf - level));
+        on_started(walk, now + plan.probe + read_latency_ * plan.reads);
       }
+    }
+  }
+
+  void invalidate(const Scope& scope) {
+    if constexpr (detail::HasInvalidateOfScope<Format>) {
+      format_.invalidate(scope);
+    }
+  }
+
+  void report(Counters& counters) const {
+    report_counters(format_, counters);
+    for (const Pool& pool : pools_) {
+      report_counters(pool.ready, counters);
     }
   }
 
@@ -130,8 +135,7 @@ class Walker {
   struct Active {
     Cycles read_ends;
     std::uint64_t start_order;
-    std::uint32_t level;
-    std::uint32_t leaf;
+    WalkPlan plan;
     FinishedWalk result;
 
     [[nodiscard]] bool before(const Active& other) const {
@@ -139,12 +143,13 @@ class Walker {
     }
   };
 
+  explicit Walker(Setup&& setup) : Walker(setup) {}
+
   [[nodiscard]] Pool& pool_of(const WalkRequest& walk) { return pools_[walk.tenant % pools_.size()]; }
 
-  Cache cache_;
+  Format format_;
   std::uint32_t leaf_level_;
   std::uint32_t count_;
-  Cycles probe_latency_;
   Cycles read_latency_;
   std::vector<Pool> pools_;
   detail::Ring<WalkRequest> not_ready_;

@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "ratsim/core/detail/cloned.hpp"
+#include "ratsim/mmu/link_mmu.hpp"
 #include "ratsim/sim/detail/pod_engine.hpp"
-#include "ratsim/sim/policy_model.hpp"
 #include "ratsim/workload/workload.hpp"
 
 namespace ratsim {
@@ -28,14 +28,10 @@ class Pod {
   [[nodiscard]] Picoseconds now() const { return engine_->now(); }
   [[nodiscard]] bool idle() const { return !next_event(); }
 
-  [[nodiscard]] const LinkMMU<Policy>& mmu(GpuId gpu) const {
-    return static_cast<const Translator&>(engine_->translator(gpu)).mmu();
-  }
+  [[nodiscard]] const AnyLinkMMU& mmu(GpuId gpu) const { return engine_->mmu(gpu); }
 
   /// Maps pages of one GPU. Do so before submitting the transfers that touch them.
-  void map(GpuId gpu, const Mapping& mapping) {
-    static_cast<Translator&>(engine_->translator(gpu)).mmu().map(mapping);
-  }
+  void map(GpuId gpu, const Mapping& mapping) { engine_->mmu(gpu).map(mapping); }
   /// In place of `map`: every NPA of every GPU, in fragments of `mmu.fragment_size`.
   void map_all() { engine_->map_all(); }
 
@@ -74,12 +70,11 @@ class Pod {
   /// A cheap measure of progress.
   [[nodiscard]] std::uint64_t requests_served() const { return engine_->requests_served(); }
 
- private:
-  using Translator = detail::MmuTranslator<Policy>;
+  /// How often each short cut of docs/design.md has been taken, by name.
+  [[nodiscard]] Counters short_cuts_taken() const { return engine_->short_cuts_taken(); }
 
-  [[nodiscard]] LinkMMU<Policy>& at_rest(GpuId gpu) {
-    return static_cast<Translator&>(engine_->translator_at_rest(gpu)).mmu();
-  }
+ private:
+  [[nodiscard]] AnyLinkMMU& at_rest(GpuId gpu) { return engine_->mmu_at_rest(gpu); }
 
   detail::Cloned<detail::PodEngine> engine_;
   Observer observer_;

@@ -3,7 +3,7 @@
 #include <concepts>
 #include <ranges>
 
-#include "ratsim/sim/policy_model.hpp"
+#include "ratsim/mmu/link_mmu.hpp"
 #include "ratsim/sim/replayer.hpp"
 
 namespace ratsim {

@@ -15,15 +15,12 @@
 namespace ratsim {
 
 RATSIM_INLINE Replayer::Replayer(const MmuModel& model, const Config& config, BatchObserver observer)
-    : result_{.config = model.config_in_force(config)},
-      blank_(model.build(config)),
-      observer_(std::move(observer)) {
+    : model_(model), result_{.config = model.config_in_force(config)}, observer_(std::move(observer)) {
+  // A trace may be empty, and its settings are checked all the same.
+  static_cast<void>(AnyLinkMMU(model, config));
   if (config.shootdown.at_launch || config.prefetch.guide != GuideSource::none) {
     throw ConfigError(config.shootdown.at_launch ? "shootdown.at_launch" : "prefetch.guide",
                       "acts at a workload's launch, and a trace has none");
-  }
-  if (detail::maps_own_buffers(config)) {
-    blank_->map_all();
   }
 }
 
@@ -45,8 +42,7 @@ RATSIM_INLINE void Replayer::add(const Arrival& arrival) {
   destination.waiting.push_back(request);
   if (destination.waiting.size() == batch) {
     feed(arrival.destination);
-    destination.mmu->advance(request.arrival, batch_for(arrival.destination));
-    report(destination);
+    destination.mmu->advance(request.arrival, *this);
   }
 }
 
@@ -54,8 +50,7 @@ RATSIM_INLINE ReplayResult Replayer::finish() {
   for (GpuId gpu = 0; gpu < max_gpus; ++gpu) {
     if (Destination& destination = destinations_[gpu]; destination.mmu) {
       feed(gpu);
-      destination.mmu->advance(Cycles(2 * max_ticks), batch_for(gpu));
-      report(destination);
+      destination.mmu->drain(*this);
       result_.stats += destination.mmu->stats();
     }
   }
@@ -70,7 +65,11 @@ RATSIM_INLINE Replayer::Destination& Replayer::find(GpuId gpu) {
   if (gpu >= max_gpus || !destinations_[gpu].mmu) [[unlikely]] {
     detail::check_gpu(gpu, max_gpus);
     detail::checked_table_total(result_.config, ++result_.mmus);
-    destinations_[gpu].mmu = blank_->clone();
+    destinations_[gpu].mmu = detail::Cloned<AnyLinkMMU>(
+        std::in_place_type<AnyLinkMMU>, model_, result_.config, HostOptions{.records = observer_ || paced_});
+    if (detail::maps_own_buffers(result_.config)) {
+      destinations_[gpu].mmu->map_all();
+    }
   }
   return destinations_[gpu];
 }
@@ -82,16 +81,16 @@ RATSIM_INLINE void Replayer::add_paced(const Arrival& arrival) {
   }
   paced_ = true;
   Destination& destination = find(arrival.destination);
-  detail::Translator& mmu = *destination.mmu;
+  current_ = arrival.destination;
+  AnyLinkMMU& mmu = *destination.mmu;
   Request request = arrival.request;
   request.arrival = destination.next_offer;
   // A certain hit completes at once, which spares moving the whole MMU on.
-  mmu.feed(std::span(&request, 1), batch_for(arrival.destination));
+  mmu.feed(std::span(&request, 1), *this);
   while (mmu.queued(request.station) > 0) {
-    mmu.advance(*mmu.next_event(), batch_for(arrival.destination));
+    mmu.advance(*mmu.next_event(), *this);
     destination.next_offer = mmu.now();
   }
-  report(destination);
 }
 
 /// The MMU is much quicker with a run of requests for one station, so a stable sort makes such runs.
@@ -109,28 +108,27 @@ RATSIM_INLINE void Replayer::feed(GpuId gpu) {
     by_station_[starts_[std::min(request.station, last)]++] = request;
   }
   destination.waiting.clear();
-  destination.mmu->feed(by_station_, batch_for(gpu));
+  current_ = gpu;
+  destination.mmu->feed(by_station_, *this);
 }
 
-RATSIM_INLINE detail::CompletedBatch& Replayer::batch_for(GpuId gpu) {
-  completed_.recorded_for = observer_ || paced_ ? std::optional(gpu) : std::nullopt;
-  return completed_;
-}
-
-RATSIM_INLINE void Replayer::report(Destination& destination) {
-  for (const detail::BareDone& request : completed_.timings.items()) {
-    result_.last_done = detail::later(result_.last_done, request.done);
-  }
-  // A paced request counts as arriving when it is accepted, as the wait before that is of our own making.
-  for (auto& [completion, gpu] : completed_.records.items().first(paced_ ? completed_.records.size() : 0)) {
-    destination.next_offer = detail::later(destination.next_offer, completion.accepted() + 1_cycles);
-    completion.request.arrival += std::exchange(completion.parts.input_queue, Cycles{});
-    paced_latency_.add(completion.latency());
+RATSIM_INLINE void Replayer::take(StationId /*station*/, std::span<const Finished> finished,
+                                  std::span<const Completion> records) {
+  result_.last_done = detail::later(result_.last_done, finished.back().done);
+  records_.clear();
+  for (const Completion& record : records) {
+    Completion& completion = records_.emplace_back(RequestRecord{record, current_}).completion;
+    if (paced_) {
+      // It counts as arriving when it is accepted, as the wait before that is of our own making.
+      Cycles& next_offer = destinations_[current_].next_offer;
+      next_offer = detail::later(next_offer, completion.accepted() + 1_cycles);
+      completion.request.arrival += std::exchange(completion.parts.input_queue, Cycles{});
+      paced_latency_.add(completion.latency());
+    }
   }
   if (observer_) {
-    observer_(completed_.records.items());
+    observer_(records_);
   }
-  completed_.clear();
 }
 
 }  // namespace ratsim

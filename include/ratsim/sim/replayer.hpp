@@ -1,19 +1,19 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
+#include <span>
 #include <vector>
 
 #include "ratsim/core/linkage.hpp"
+#include "ratsim/mmu/any_link_mmu.hpp"
 #include "ratsim/sim/arrival.hpp"
-#include "ratsim/sim/detail/translation/translator.hpp"
-#include "ratsim/sim/mmu_model.hpp"
+#include "ratsim/sim/observer.hpp"
 #include "ratsim/sim/results.hpp"
 
 namespace ratsim {
 
 /// What `replay` does, one arrival at a time and on any kind of MMU.
-class Replayer {
+class Replayer final : private BatchSink {
  public:
   RATSIM_INLINE Replayer(const MmuModel& model, const Config& config, BatchObserver observer = {});
 
@@ -23,7 +23,7 @@ class Replayer {
 
  private:
   struct Destination {
-    std::unique_ptr<detail::Translator> mmu;
+    detail::Cloned<AnyLinkMMU> mmu{};
     Cycles latest{};
     /// For requests that have no time.
     Cycles next_offer{};
@@ -33,14 +33,18 @@ class Replayer {
   RATSIM_INLINE Destination& find(GpuId gpu);
   RATSIM_INLINE void add_paced(const Arrival& arrival);
   RATSIM_INLINE void feed(GpuId gpu);
-  RATSIM_INLINE detail::CompletedBatch& batch_for(GpuId gpu);
-  RATSIM_INLINE void report(Destination& destination);
+  RATSIM_INLINE void take(StationId station, std::span<const Finished> finished,
+                          std::span<const Completion> records) override;
+  [[nodiscard]] Workspace* workspace() override { return &workspace_; }
 
+  MmuModel model_;
   ReplayResult result_;
-  std::unique_ptr<detail::Translator> blank_;
   BatchObserver observer_;
   std::vector<Destination> destinations_{max_gpus};
-  detail::CompletedBatch completed_;
+  /// The destination whose MMU is being called.
+  GpuId current_ = 0;
+  Workspace workspace_;
+  std::vector<RequestRecord> records_;
   std::vector<std::uint32_t> starts_;
   std::vector<Request> by_station_;
   bool paced_ = false;

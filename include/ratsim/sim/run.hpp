@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ratsim/sim/policy_model.hpp"
+#include "ratsim/mmu/link_mmu.hpp"
 #include "ratsim/sim/simulate.hpp"
 
 namespace ratsim {

@@ -2,17 +2,16 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <memory>
 #include <span>
 #include <utility>
 
 #include "ratsim/core/detail/checks.hpp"
 #include "ratsim/fabric/clos.hpp"
+#include "ratsim/mmu/any_link_mmu.hpp"
 #include "ratsim/mmu/detail/buffer_backing.hpp"
 #include "ratsim/sim/detail/pod_engine.hpp"
 #include "ratsim/sim/detail/scheduler/step_times.hpp"
 #include "ratsim/sim/detail/scheduler/steps.hpp"
-#include "ratsim/sim/detail/translation/translator.hpp"
 #include "ratsim/sim/simulate.hpp"
 #include "ratsim/workload/footprint.hpp"
 #include "ratsim/workload/pretranslate.hpp"
@@ -66,12 +65,12 @@ inline constexpr std::uint32_t max_iterations = 1'000'000;
 
 RATSIM_INLINE Timing ideal_times(const MmuModel& model, const Workload& workload, const Config& config,
                                  RunOptions options) {
-  const std::unique_ptr<PodEngine> pod = make_pod_engine(model, config,
-                                                         {.gpus = workload.gpus(),
-                                                          .free_translation = true,
-                                                          .threads = options.threads,
-                                                          .short_cuts = options.short_cuts},
-                                                         false);
+  Cloned<PodEngine> pod = make_pod_engine(model, config,
+                                          {.gpus = workload.gpus(),
+                                           .free_translation = true,
+                                           .threads = options.threads,
+                                           .short_cuts = options.short_cuts},
+                                          false);
   options.on_step = {};
   return run_iterations(*pod, workload, workload.sections(), config, options, {});
 }
@@ -92,7 +91,7 @@ RATSIM_INLINE void add_ideal_times(RunResult& result, const Timing& ideal) {
 RATSIM_INLINE RunResult run_translated(const MmuModel& model, const Workload& workload, const Config& config,
                                        const RunOptions& options, const BatchObserver& observer) {
   using namespace detail;
-  const std::unique_ptr<PodEngine> pod = make_pod_engine(
+  Cloned<PodEngine> pod = make_pod_engine(
       model, config, {.gpus = workload.gpus(), .threads = options.threads, .short_cuts = options.short_cuts},
       observer != nullptr);
   if (maps_own_buffers(config)) {
@@ -151,7 +150,7 @@ RATSIM_INLINE RunResult run(const Workload& workload, const Config& config, cons
 
 RATSIM_INLINE void validate(const Config& config, const MmuModel& model) {
   // Each part checks its own settings as it is built.
-  static_cast<void>(model.build(config));
+  static_cast<void>(AnyLinkMMU(model, config));
   static_cast<void>(Clos(config, 2));
   static_cast<void>(detail::Steps(config, 0));
   static_cast<void>(detail::pretranslation_lead(config));

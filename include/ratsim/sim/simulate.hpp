@@ -5,8 +5,8 @@
 #include <functional>
 
 #include "ratsim/core/linkage.hpp"
+#include "ratsim/mmu/model.hpp"
 #include "ratsim/sim/detail/scheduler/timing.hpp"
-#include "ratsim/sim/mmu_model.hpp"
 #include "ratsim/sim/observer.hpp"
 #include "ratsim/sim/results.hpp"
 #include "ratsim/sim/step_event.hpp"

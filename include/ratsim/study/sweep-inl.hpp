@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "ratsim/core/cores.hpp"
-#include "ratsim/sim/policy_model.hpp"
+#include "ratsim/mmu/link_mmu.hpp"
 #include "ratsim/study/detail/answer.hpp"
 #include "ratsim/study/detail/sweep_folder.hpp"
 #include "ratsim/study/detail/tasks.hpp"

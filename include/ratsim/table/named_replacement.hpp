@@ -17,6 +17,8 @@ namespace ratsim {
 /// The stock policy that the settings name. One instantiation of the engine thus serves them all.
 class NamedReplacement {
  public:
+  static constexpr bool repeats_change_nothing = true;
+
   [[nodiscard]] static std::vector<std::string_view> names() {
     return detail::names_in(static_cast<Stock*>(nullptr));
   }
@@ -78,13 +80,13 @@ template <ReplacementPolicy Replacement>
 
 /// A policy that refuses its geometry does not know the setting's key, so that is added here.
 template <ReplacementPolicy Replacement>
-[[nodiscard]] Replacement make_replacement(const TableSpec& spec) {
+[[nodiscard]] Replacement make_replacement(const TableSpec& spec, Setup& setup) {
   static_cast<void>(running_policy<Replacement>(spec));
   try {
     if constexpr (std::same_as<Replacement, NamedReplacement>) {
       return NamedReplacement(spec);
     } else {
-      return Replacement(geometry_of(spec));
+      return make_part<Replacement>(setup, geometry_of(spec));
     }
   } catch (const ConfigError&) {
     throw;

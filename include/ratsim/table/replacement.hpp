@@ -3,6 +3,8 @@
 #include <concepts>
 #include <cstdint>
 
+#include "ratsim/core/access.hpp"
+#include "ratsim/core/setup.hpp"
 #include "ratsim/table/geometry.hpp"
 #include "ratsim/table/key.hpp"
 
@@ -30,25 +32,40 @@ namespace detail {
 
 /// Each hook is a concept of its own, so that the compiler names the one that a type lacks.
 template <class T>
-concept IsBuiltFromGeometry = std::constructible_from<T, Geometry>;
+concept IsBuiltFromGeometry = BuiltFrom<T, Geometry>;
+template <class T, class... Seen>
+concept OnFillSees = requires(T& policy, const Slot& slot, Seen... seen) { policy.on_fill(slot, seen...); };
+template <class T, class... Seen>
+concept OnHitSees = requires(T& policy, const Slot& slot, Seen... seen) { policy.on_hit(slot, seen...); };
+template <class T, class... Seen>
+concept VictimSees = requires(T& policy, std::uint32_t set, Seen... seen) {
+  { policy.victim(set, seen...) } -> std::same_as<std::uint32_t>;
+};
 template <class T>
-concept HasOnFillOfSlot = requires(T& policy, const Slot& slot) { policy.on_fill(slot); };
+concept HasOnFillOfSlot = OnFillSees<T> || OnFillSees<T, const Access&>;
 template <class T>
-concept HasOnHitOfSlot = requires(T& policy, const Slot& slot) { policy.on_hit(slot); };
+concept HasOnHitOfSlot = OnHitSees<T> || OnHitSees<T, const Access&>;
 template <class T>
 concept HasOnInvalidateOfSlot = requires(T& policy, const Slot& slot) { policy.on_invalidate(slot); };
 template <class T>
-concept HasVictimOfSetReturningUint32 = requires(T& policy, std::uint32_t set) {
-  { policy.victim(set) } -> std::same_as<std::uint32_t>;
-};
+concept HasVictimOfSetReturningUint32 = VictimSees<T> || VictimSees<T, const Access&>;
 
 }  // namespace detail
 
 /// Decides which entry of a full set goes. The table calls `victim` only when a set has no empty way,
-/// and then `on_fill` for the way that it returned. A `name` and a `storage_bits()` are optional.
+/// and then `on_fill` for the way that it returned. Those two and `on_hit` may take a `const Access&` as
+/// well. A `name` and a `storage_bits()` are optional.
 template <class T>
 concept ReplacementPolicy =
     std::copyable<T> && detail::IsBuiltFromGeometry<T> && detail::HasOnFillOfSlot<T> &&
     detail::HasOnHitOfSlot<T> && detail::HasOnInvalidateOfSlot<T> && detail::HasVictimOfSetReturningUint32<T>;
+
+template <class T>
+concept SeesAccesses = detail::OnFillSees<T, const Access&> || detail::OnHitSees<T, const Access&> ||
+                       detail::VictimSees<T, const Access&>;
+
+/// A policy's promise that a series of hits that is made again at once changes nothing.
+template <class T>
+concept IgnoresRepeats = T::repeats_change_nothing;
 
 }  // namespace ratsim

@@ -9,17 +9,25 @@
 #include "ratsim/core/detail/choice.hpp"
 #include "ratsim/core/detail/divisor.hpp"
 #include "ratsim/core/detail/mix.hpp"
+#include "ratsim/core/setup.hpp"
 #include "ratsim/table/geometry.hpp"
 #include "ratsim/table/key.hpp"
 
 namespace ratsim {
 
-/// Chooses a key's set, from 0 to `geometry.sets` - 1.
+namespace detail {
+
+template <class T>
+concept HasConstSetOfKeyReturningUint32 = requires(const T& index, PageKey key) {
+  { index.set_of(key) } -> std::same_as<std::uint32_t>;
+};
+
+}  // namespace detail
+
+/// Chooses a key's set, from 0 to `geometry.sets` - 1, and always the same one.
 template <class T>
 concept SetIndexPolicy =
-    std::copyable<T> && std::constructible_from<T, Geometry> && requires(const T& index, PageKey key) {
-      { index.set_of(key) } -> std::same_as<std::uint32_t>;
-    };
+    std::copyable<T> && BuiltFrom<T, Geometry> && detail::HasConstSetOfKeyReturningUint32<T>;
 
 /// The page number modulo the number of sets.
 class ModuloIndex {
@@ -75,12 +83,12 @@ template <SetIndexPolicy Index>
 }
 
 template <SetIndexPolicy Index>
-[[nodiscard]] Index make_index(const TableSpec& spec) {
+[[nodiscard]] Index make_index(const TableSpec& spec, Setup& setup) {
   static_cast<void>(running_index<Index>(spec));
   if constexpr (std::same_as<Index, NamedIndex>) {
     return NamedIndex(spec);
   } else {
-    return Index(geometry_of(spec));
+    return make_part<Index>(setup, geometry_of(spec));
   }
 }
 

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "ratsim/core/counters.hpp"
 #include "ratsim/core/error.hpp"
 #include "ratsim/table/detail/slot_index.hpp"
 #include "ratsim/table/geometry.hpp"
@@ -26,10 +27,12 @@ template <std::semiregular Value, ReplacementPolicy Replacement = NamedReplaceme
           SetIndexPolicy Index = NamedIndex>
 class Table {
  public:
-  explicit Table(const TableSpec& spec)
+  /// Its policies get the usual values of their own settings.
+  explicit Table(const TableSpec& spec) : Table(spec, Setup(Config{})) {}
+  Table(const TableSpec& spec, Setup& setup)
       : geometry_(geometry_of(spec)),
-        set_index_(detail::make_index<Index>(spec)),
-        replacement_(detail::make_replacement<Replacement>(spec)),
+        set_index_(detail::make_index<Index>(spec, setup)),
+        replacement_(detail::make_replacement<Replacement>(spec, setup)),
         index_(spec.entries),
         values_(spec.entries),
         sets_(geometry_.sets) {}
@@ -43,40 +46,38 @@ class Table {
   }
 
   /// An access: the policy hears of a hit. A miss changes nothing.
-  const Value* lookup(PageKey key) {
+  const Value* lookup(PageKey key, const Access& access = {}) {
     const std::uint32_t at = index_.find(key);
     if (at == detail::no_slot) {
       return nullptr;
     }
-    replacement_.on_hit(slot_of(at, key));
+    tell_hit(slot_of(at, key), access);
     return &values_[at];
   }
 
   /// Returns the key that was evicted, if any. Filling a key that is present counts as a hit on it.
-  std::optional<PageKey> fill(PageKey key, const Value& value = {}) {
-    const auto evicted = replace(key, value);
+  std::optional<PageKey> fill(PageKey key, const Value& value = {}, const Access& access = {}) {
+    const auto evicted = replace(key, value, access);
     return evicted ? std::optional(evicted->first) : std::nullopt;
   }
 
   /// The same, returning the evicted value too.
-  std::optional<std::pair<PageKey, Value>> replace(PageKey key, const Value& value) {
+  std::optional<std::pair<PageKey, Value>> replace(PageKey key, const Value& value,
+                                                   const Access& access = {}) {
     if (const std::uint32_t at = index_.find(key); at != detail::no_slot) {
       values_[at] = value;
-      replacement_.on_hit(slot_of(at, key));
+      tell_hit(slot_of(at, key), access);
       return std::nullopt;
     }
-    return insert(key, value);
+    return insert(key, value, access);
   }
-
-  /// A quicker `fill`, for a key that is known to be absent.
-  void fill_absent(PageKey key, const Value& value) { insert(key, value); }
 
   /// A lookup, and on a miss a fill. Returns whether it hit.
   bool access(PageKey key, const Value& value = {}) {
     if (lookup(key) != nullptr) {
       return true;
     }
-    insert(key, value);
+    insert(key, value, {});
     return false;
   }
 
@@ -105,21 +106,52 @@ class Table {
     }
   }
 
+  void report(Counters& counters) const {
+    report_counters(replacement_, counters);
+    report_counters(set_index_, counters);
+  }
+
  private:
   struct Set {
     std::uint32_t used = 0;
     std::uint32_t full_below = 0;
   };
 
+  Table(const TableSpec& spec, Setup&& setup) : Table(spec, setup) {}
+
+  void tell_hit(const Slot& slot, const Access& access) {
+    if constexpr (detail::OnHitSees<Replacement, const Access&>) {
+      replacement_.on_hit(slot, access);
+    } else {
+      replacement_.on_hit(slot);
+    }
+  }
+
+  void tell_fill(const Slot& slot, const Access& access) {
+    if constexpr (detail::OnFillSees<Replacement, const Access&>) {
+      replacement_.on_fill(slot, access);
+    } else {
+      replacement_.on_fill(slot);
+    }
+  }
+
+  [[nodiscard]] std::uint32_t ask_victim(std::uint32_t set, const Access& access) {
+    if constexpr (detail::VictimSees<Replacement, const Access&>) {
+      return replacement_.victim(set, access);
+    } else {
+      return replacement_.victim(set);
+    }
+  }
+
   [[nodiscard]] Slot slot_of(std::uint32_t at, PageKey key) const { return {at, geometry_.ways, key}; }
 
   /// The key must be absent.
-  std::optional<std::pair<PageKey, Value>> insert(PageKey key, const Value& value) {
+  std::optional<std::pair<PageKey, Value>> insert(PageKey key, const Value& value, const Access& access) {
     const std::uint32_t set =
         geometry_.sets == 1 ? 0 : checked("set index", set_index_.set_of(key), geometry_.sets);
     const bool full = sets_[set].used == geometry_.ways;
     const std::uint32_t way =
-        full ? checked("replacement", replacement_.victim(set), geometry_.ways) : take_empty_way(set);
+        full ? checked("replacement", ask_victim(set, access), geometry_.ways) : take_empty_way(set);
     const std::uint32_t at = set * geometry_.ways + way;
     std::optional<std::pair<PageKey, Value>> evicted;
     if (full) {
@@ -128,7 +160,7 @@ class Table {
     }
     values_[at] = value;
     index_.insert(key, at);
-    replacement_.on_fill(slot_of(at, key));
+    tell_fill(slot_of(at, key), access);
     return evicted;
   }
 

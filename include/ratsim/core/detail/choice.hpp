@@ -23,19 +23,22 @@ template <Named... Stock>
   return {Stock::name...};
 }
 
-/// The alternative that has this name, built from `argument` if it takes one.
-template <class Choices, std::copyable Argument, std::size_t Next = 0>
+/// The alternative that has this name, built from `argument` and perhaps `more`, if it takes them.
+template <class Choices, std::size_t Next = 0, std::copyable Argument, std::copyable... More>
   requires Named<std::variant_alternative_t<0, Choices>>
-[[nodiscard]] Choices choose(std::string_view key, std::string_view name, const Argument& argument) {
+[[nodiscard]] Choices choose(std::string_view key, std::string_view name, const Argument& argument,
+                             More&... more) {
   if constexpr (Next == std::variant_size_v<Choices>) {
     throw ConfigError(
         key, fmt::format("{} is not one of {}", quote(name), join(names_in(static_cast<Choices*>(nullptr)))));
   } else {
     using Candidate = std::variant_alternative_t<Next, Choices>;
     if (name != Candidate::name) {
-      return choose<Choices, Argument, Next + 1>(key, name, argument);
+      return choose<Choices, Next + 1>(key, name, argument, more...);
     }
-    if constexpr (std::constructible_from<Candidate, Argument>) {
+    if constexpr (std::constructible_from<Candidate, Argument, More&...>) {
+      return Candidate(argument, more...);
+    } else if constexpr (std::constructible_from<Candidate, Argument>) {
       return Candidate(argument);
     } else {
       return Candidate();

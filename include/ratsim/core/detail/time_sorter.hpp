@@ -20,16 +20,15 @@ class TimeSorter {
   /// Where the items are to be put.
   [[nodiscard]] Buffer<Item>& input() { return input_; }
 
-  // These two empty the input. The result lasts until that is used again.
-
-  [[nodiscard]] std::span<Item> unsorted() {
+  /// Empties the input. The result lasts until that is used again.
+  [[nodiscard]] std::span<const Item> sorted() {
     const std::span<Item> items = input_.items();
     input_.resize(0);
-    return items;
+    return sorted(items);
   }
 
-  [[nodiscard, gnu::noinline]] std::span<const Item> sorted() {
-    const std::span<Item> items = unsorted();
+  /// For items that lie elsewhere. They are left in any order, and may hold the result.
+  [[nodiscard, gnu::noinline]] std::span<const Item> sorted(std::span<Item> items) {
     if (items.size() <= few) {
       return insert_each(items);
     }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 
 #include "ratsim/core/detail/ring.hpp"
@@ -16,16 +15,17 @@ class Fences {
 
   /// None is queued or holds the station.
   [[nodiscard]] bool empty() const { return queue_.empty() && held_until_ == never<Cycles>; }
-  [[nodiscard]] bool at_head() const { return !queue_.empty() && queue_.front().behind == taken_; }
+  /// Of the first command, given how many requests the station has accepted.
+  [[nodiscard]] std::uint64_t requests_ahead(std::uint64_t accepted) const {
+    return queue_.empty() ? UINT64_MAX : queue_.front().behind - accepted;
+  }
+  [[nodiscard]] bool at_head(std::uint64_t accepted) const { return requests_ahead(accepted) == 0; }
   [[nodiscard]] Cycles head_arrival() const { return queue_.front().arrival; }
   [[nodiscard]] Cycles held_until() const { return held_until_; }
   [[nodiscard]] std::uint64_t completed() const { return completed_; }
 
-  void add(const Scope& scope, Cycles now, std::size_t requests_ahead) {
-    queue_.push({scope, now, taken_ + requests_ahead});
-  }
-  /// To be called for each request that leaves the queue while this is not empty.
-  void count_request() { ++taken_; }
+  /// It is at the head once the station has accepted `behind` requests in all.
+  void add(const Scope& scope, Cycles now, std::uint64_t behind) { queue_.push({scope, now, behind}); }
 
   [[nodiscard]] Scope accept(Cycles now) {
     const Scope scope = queue_.front().scope;
@@ -52,7 +52,6 @@ class Fences {
   Ring<Fence> queue_;
   Cycles held_until_ = never<Cycles>;
   Cycles hold_;
-  std::uint64_t taken_ = 0;
   std::uint64_t completed_ = 0;
 };
 

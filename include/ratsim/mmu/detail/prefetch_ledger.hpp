@@ -1,123 +1,124 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <unordered_map>
 #include <vector>
 
-#include "ratsim/core/detail/pool.hpp"
-#include "ratsim/mmu/detail/tlb_level.hpp"
-#include "ratsim/mmu/stats.hpp"
+#include "ratsim/mmu/detail/entry_keys.hpp"
+#include "ratsim/mmu/prefetcher.hpp"
+#include "ratsim/mmu/tlb.hpp"
 
 namespace ratsim::detail {
 
-/// Follows the open prefetches of one TLB to their fates, and keeps the trust that those fates earn.
+/// Follows the open prefetches of one TLB to their fates.
 class PrefetchLedger {
  public:
+  explicit PrefetchLedger(const Config& config) : keys_(config) {}
+
   [[nodiscard]] bool empty() const { return pending_.empty() && filled_.empty(); }
-  /// MSHRs that hold a prefetch alone.
-  [[nodiscard]] std::size_t pending() const { return pending_.size(); }
+  /// Those that have ended, for the owner to pass on and clear. Their cycle is not set.
+  [[nodiscard]] std::vector<PrefetchEnd>& ended() { return ended_; }
 
-  /// `leader` is the station that suggested it, or `no_slot`.
-  void issue(PageKey mshr, StationId leader, PrefetchStats& stats) {
-    ++stats.issued;
-    pending_.emplace(mshr.bits(), leader);
+  void issue(const Access& access, const Prefetch& prefetch) {
+    pending_.emplace(keys_.of_page(access).bits(),
+                     PrefetchEnd{.prefetch = prefetch, .station = access.station});
   }
 
-  /// Each of these two returns whether the demand used a prefetch.
-  bool on_hit(PageKey entry, PrefetchStats& stats) {
-    const bool used = close(entry.bits(), +1);
-    stats.timely += used ? 1U : 0U;
-    return used;
+  // Each of these two returns whether the demand used a prefetch.
+
+  bool on_hit(const Access& demand, const Translation& entry) {
+    return close(keys_.of_entry(entry, demand.tenant, demand.source).bits(), PrefetchFate::timely);
   }
 
-  template <ReplacementPolicy Replacement, SetIndexPolicy Index>
-  bool on_miss(const Query& query, TlbLevel<Replacement, Index>& tlb, PrefetchStats& stats) {
-    const auto joined = pending_.extract(tlb.mshr_key(query).bits());
+  bool on_miss(const Access& demand) {
+    const auto joined = pending_.extract(keys_.of_page(demand).bits());
     if (joined) {
-      ++stats.late;
-      change_trust(joined.mapped(), +1);
+      end(joined.mapped(), PrefetchFate::late);
     }
-    tlb.any_key(query, [&](PageKey key) {
-      blame(key, query.npa, stats);
+    keys_.any_of(demand, [&](PageKey key) {
+      blame(key, demand.npa);
       return false;
     });
     return !joined.empty();
   }
 
-  /// An MSHR has its answer. `fill` is empty for a fault.
-  void on_answer(PageKey mshr, const std::optional<Filled>& fill) {
-    if (fill) {
-      on_fill(*fill);
+  /// Returns the entry's key.
+  std::uint64_t on_fill(const Access& access, const Translation& entry,
+                        const std::optional<TlbEntry>& evicted) {
+    const std::uint64_t key = keys_.of_entry(entry, access.tenant, access.source).bits();
+    close(key, PrefetchFate::unused);
+    if (evicted) {
+      close(key_of(*evicted), PrefetchFate::unused);
     }
-    const auto prefetch = pending_.extract(mshr.bits());
-    if (prefetch && !fill) {
-      change_trust(prefetch.mapped(), -1);
+    return key;
+  }
+
+  /// An MSHR has its answer, which is empty for a fault.
+  void on_answer(const Access& access, const std::optional<Translation>& entry,
+                 const std::optional<TlbEntry>& evicted) {
+    const std::uint64_t key = entry ? on_fill(access, *entry, evicted) : 0;
+    const auto prefetch = pending_.extract(keys_.of_page(access).bits());
+    if (prefetch && !entry) {
+      end(prefetch.mapped(), PrefetchFate::unused);
     } else if (prefetch) {
-      filled_.emplace(fill->key.bits(), Open{prefetch.mapped(), fill->evicted});
-      if (fill->evicted) {
-        by_victim_.emplace(fill->evicted->key.bits(), fill->key.bits());
+      filled_.emplace(key, Open{prefetch.mapped(), {*entry, access.tenant}, evicted});
+      if (evicted) {
+        by_victim_.emplace(key_of(*evicted), key);
       }
     }
   }
 
-  void on_fill(const Filled& fill) { on_drop(fill.evicted ? fill.evicted->key : fill.key); }
-  void on_drop(PageKey entry) { close(entry.bits(), -1); }
-
-  void trust_leaders(StationId stations) { trust_.assign(stations, trusted); }
-  [[nodiscard]] bool trusts(StationId leader) const { return trust_[leader] >= trusted; }
-  void raise_all_trust() {
-    for (StationId leader = 0; leader < trust_.size(); ++leader) {
-      change_trust(leader, +1);
+  void invalidate(const Scope& scope) {
+    for (auto open = filled_.begin(); open != filled_.end();) {
+      if (const auto& [key, held] = *open++; held.entry.in(scope)) {
+        close(key, PrefetchFate::unused);
+      }
     }
   }
 
  private:
-  static constexpr int trusted = 2;
-
   struct Open {
-    StationId leader;
-    std::optional<Cached> victim;
+    PrefetchEnd prefetch;
+    TlbEntry entry;
+    std::optional<TlbEntry> victim;
   };
 
-  void change_trust(StationId leader, int change) {
-    if (leader != no_slot) {
-      trust_[leader] = std::clamp(trust_[leader] + change, 0, trusted + 1);
-    }
+  [[nodiscard]] std::uint64_t key_of(const TlbEntry& entry) {
+    return keys_.of_entry(entry.translation, entry.tenant, entry.source).bits();
   }
 
-  bool close(std::uint64_t entry, int trust_change) {
+  void end(const PrefetchEnd& prefetch, PrefetchFate fate) { ended_.emplace_back(prefetch).fate = fate; }
+
+  bool close(std::uint64_t entry, PrefetchFate fate) {
     const auto open = filled_.extract(entry);
     if (!open) {
       return false;
     }
-    if (const std::optional<Cached>& victim = open.mapped().victim) {
-      const auto [first, last] = by_victim_.equal_range(victim->key.bits());
+    if (const std::optional<TlbEntry>& victim = open.mapped().victim) {
+      const auto [first, last] = by_victim_.equal_range(key_of(*victim));
       by_victim_.erase(std::find_if(first, last, [entry](const auto& link) { return link.second == entry; }));
     }
-    change_trust(open.mapped().leader, trust_change);
+    end(open.mapped().prefetch, fate);
     return true;
   }
 
-  void blame(PageKey victim, Npa missed, PrefetchStats& stats) {
-    std::vector<std::uint64_t> guilty;
-    for (auto [link, last] = by_victim_.equal_range(victim.bits()); link != last; ++link) {
-      if (filled_.at(link->second).victim->translation.covers(missed)) {
-        guilty.push_back(link->second);
+  void blame(PageKey victim, Npa missed) {
+    for (auto [link, last] = by_victim_.equal_range(victim.bits()); link != last;) {
+      if (const std::uint64_t entry = link++->second; filled_.at(entry).victim->translation.covers(missed)) {
+        close(entry, PrefetchFate::polluting);
       }
-    }
-    for (const std::uint64_t entry : guilty) {
-      close(entry, -1);
-      ++stats.polluting;
     }
   }
 
-  std::unordered_map<std::uint64_t, StationId> pending_;  // by the MSHR's key
-  std::unordered_map<std::uint64_t, Open> filled_;        // by the entry's key
-  std::unordered_multimap<std::uint64_t, std::uint64_t> by_victim_;
-  std::vector<int> trust_;
+  EntryKeys keys_;
+  std::unordered_map<std::uint64_t, PrefetchEnd> pending_;  // by the MSHR's key
+  // These two are ordered, so that a prefetcher hears of fates in the same order on every platform.
+  std::map<std::uint64_t, Open> filled_;  // by the entry's key
+  std::multimap<std::uint64_t, std::uint64_t> by_victim_;
+  std::vector<PrefetchEnd> ended_;
 };
 
 }  // namespace ratsim::detail

@@ -1,125 +1,127 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
+#include <utility>
 #include <vector>
 
-#include "ratsim/core/detail/checks.hpp"
 #include "ratsim/core/detail/ring.hpp"
-#include "ratsim/mechanism/prefetch.hpp"
-#include "ratsim/mmu/detail/guide.hpp"
-#include "ratsim/mmu/detail/prefetch_ledger.hpp"
+#include "ratsim/mechanism/guide.hpp"
+#include "ratsim/mmu/detail/any_parts.hpp"
+#include "ratsim/mmu/layout.hpp"
+#include "ratsim/mmu/stats.hpp"
 
 namespace ratsim::detail {
 
-/// A prefetch in a station's queue.
-struct Wanted {
-  Query query;
-  TlbName level;
-  StationId leader;
-};
-
-/// Decides what one station would like to prefetch, and queues it.
-template <PrefetchPolicy Prefetcher>
+/// One station's prefetcher and guide, and the queue of what they want.
 class PrefetchUnit {
  public:
-  [[gnu::noinline]] explicit PrefetchUnit(const Config& config)
-      : spec_{.policy = config.prefetch.policy,
-              .ahead = checked_count("prefetch.ahead", config.prefetch.ahead, most_ahead),
-              .rows = checked_count("prefetch.rows", config.prefetch.rows)},
-        prefetcher_(spec_),
+  PrefetchUnit(const Config& config, StationId station, Cloned<AnyPrefetcher> prefetcher)
+      : prefetcher_(std::move(prefetcher)),
+        station_(station),
         level_(config.prefetch.level),
-        most_queued_(checked_count("prefetch.queue", config.prefetch.queue)),
-        page_shift_(TableLayout(config).page_shift()),
+        ahead_(config.prefetch.ahead),
+        most_queued_(config.prefetch.queue),
         pages_(TableLayout(config).reach() / config.mmu.page_size),
-        profiling_(config.prefetch.guide == GuideSource::profile) {
-    if (spec_.policy == LeaderFollower::name) {
-      ledger_.trust_leaders(checked_stations(config));
-    }
-  }
+        profiling_(config.prefetch.guide == GuideSource::profile) {}
 
-  [[gnu::noinline]] PrefetchUnit(const PrefetchUnit& other);
-  [[gnu::noinline]] PrefetchUnit(PrefetchUnit&& other) noexcept;
-  PrefetchUnit& operator=(const PrefetchUnit&) = default;
-  PrefetchUnit& operator=(PrefetchUnit&&) noexcept = default;
-  [[gnu::noinline]] ~PrefetchUnit();
-
-  [[nodiscard]] PrefetchLedger& ledger() { return ledger_; }
-  [[nodiscard]] const PrefetchLedger& ledger() const { return ledger_; }
-  [[nodiscard]] bool empty() const { return queue_.empty(); }
-
-  [[nodiscard]] Wanted take() {
-    const Wanted oldest = queue_.front();
+  [[nodiscard]] bool wants_any() const { return !queue_.empty(); }
+  [[nodiscard]] Prefetch take() {
+    const Prefetch oldest = queue_.front();
     queue_.pop();
     return oldest;
   }
 
-  [[gnu::noinline]] void on_first_touch(const Query& query, PrefetchStats& stats) {
-    const FirstTouch touch{PageNumber(query.npa.value() >> page_shift_), query.tenant, query.source};
+  void on_first_touch(const FirstTouch& touch) {
     if (profiling_) {
       profile_.add(touch);
     }
-    guide_.on_first_touch(touch, [&](const FirstTouch& page) { want(page, stats); });
+    guide_.on_first_touch(
+        touch, [&](const FirstTouch& next) { want({next.page, next.tenant, next.source, level_}); });
     steps_.clear();
-    prefetcher_.on_first_touch(touch, steps_);
+    prefetcher_->on_first_touch(touch, steps_);
     for (const std::int64_t step : steps_) {
-      want({touch.page + PageNumber(step), touch.tenant, touch.source}, stats);
+      want({touch.page + PageNumber(step), touch.tenant, touch.source, level_});
     }
   }
 
-  void follow(StationId leader, const Query& query, PrefetchStats& stats) {
-    if (ledger_.trusts(leader)) {
-      push({query, TlbName::l1, leader}, stats);
+  void on_fill(const FillNotice& fill) {
+    wanted_.clear();
+    prefetcher_->on_fill(fill, fill.access.station == station_, wanted_);
+    for (const Prefetch& prefetch : wanted_) {
+      want(prefetch);
     }
   }
 
-  [[gnu::noinline]] void guide(const std::vector<PageStream>& streams, PrefetchStats& stats) {
-    guide_.replace(streams, spec_.ahead, [&](const FirstTouch& page) { want(page, stats); });
+  void count_issued() { ++counts_.issued; }
+  void on_end(const Prefetch& prefetch, PrefetchFate fate) {
+    counts_.count(fate);
+    prefetcher_->on_prefetch_end({prefetch, fate, station_, now_});
   }
-  [[nodiscard, gnu::noinline]] std::vector<PageStream> take_profile() { return profile_.take(); }
+  /// For what follows.
+  void set_cycle(Cycles now) { now_ = now; }
+
+  void guide(const std::vector<PageStream>& streams) {
+    guide_.replace(streams, ahead_,
+                   [&](const FirstTouch& next) { want({next.page, next.tenant, next.source, level_}); });
+  }
+  [[nodiscard]] std::vector<PageStream> take_profile() { return profile_.take(); }
+
+  // News from elsewhere in the MMU waits for its cycle.
+
+  void receive(const FillNotice& fill, std::uint64_t order) {
+    fills_.insert_sorted({fill, order}, [](const Overheard& a, const Overheard& b) {
+      return std::pair(a.fill.access.cycle, a.order) < std::pair(b.fill.access.cycle, b.order);
+    });
+  }
+  void receive(const PrefetchEnd& end) {
+    ends_.insert_sorted(end, [](const PrefetchEnd& a, const PrefetchEnd& b) { return a.cycle < b.cycle; });
+  }
+  [[nodiscard]] Cycles next_news() const {
+    return earlier(fills_.empty() ? never<Cycles> : fills_.front().fill.access.cycle,
+                   ends_.empty() ? never<Cycles> : ends_.front().cycle);
+  }
+  void take_news() {
+    for (; !fills_.empty() && fills_.front().fill.access.cycle <= now_; fills_.pop()) {
+      on_fill(fills_.front().fill);
+    }
+    for (; !ends_.empty() && ends_.front().cycle <= now_; ends_.pop()) {
+      prefetcher_->on_prefetch_end(ends_.front());
+    }
+  }
+
+  void report(MmuStats& stats) const {
+    stats += {.prefetches = counts_};
+    prefetcher_->report(stats.counters);
+  }
 
  private:
-  // Keeps a multiple of any stride within 63 bits.
-  static constexpr std::uint32_t most_ahead = 1U << 14U;
+  struct Overheard {
+    FillNotice fill;
+    std::uint64_t order;
+  };
 
-  void want(const FirstTouch& page, PrefetchStats& stats) {
-    if (page.page.count() < pages_) {
-      push({{Npa(page.page.count() << page_shift_), page.tenant, page.source}, level_, no_slot}, stats);
+  void want(const Prefetch& prefetch) {
+    if (prefetch.page.count() < pages_) {
+      queue_.size() < most_queued_ ? queue_.push(prefetch) : on_end(prefetch, PrefetchFate::dropped);
     }
   }
 
-  void push(const Wanted& wanted, PrefetchStats& stats) {
-    if (queue_.size() < most_queued_) {
-      queue_.push(wanted);
-    } else {
-      ++stats.dropped;
-    }
-  }
-
-  PrefetchSpec spec_;
-  Prefetcher prefetcher_;
+  Cloned<AnyPrefetcher> prefetcher_;
+  StationId station_;
   TlbName level_;
+  std::size_t ahead_;
   std::size_t most_queued_;
-  unsigned page_shift_;
   std::uint64_t pages_;
   bool profiling_;
-  Ring<Wanted> queue_;
-  PrefetchLedger ledger_;
+  Cycles now_{};
+  Ring<Prefetch> queue_;
+  Ring<Overheard> fills_;
+  Ring<PrefetchEnd> ends_;
   Guide guide_;
   Profile profile_;
+  PrefetchStats counts_;
   PageSteps steps_;
+  Prefetches wanted_;
 };
-
-// Defined here, and the large members kept from being inlined, so that ratsim::compiled can supply them.
-template <PrefetchPolicy Prefetcher>
-PrefetchUnit<Prefetcher>::PrefetchUnit(const PrefetchUnit& other) = default;
-template <PrefetchPolicy Prefetcher>
-PrefetchUnit<Prefetcher>::PrefetchUnit(PrefetchUnit&& other) noexcept = default;
-template <PrefetchPolicy Prefetcher>
-PrefetchUnit<Prefetcher>::~PrefetchUnit() = default;
-
-#ifdef RATSIM_COMPILED
-extern template class PrefetchUnit<NamedPrefetcher>;
-#endif
 
 }  // namespace ratsim::detail

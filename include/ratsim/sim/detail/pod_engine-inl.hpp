@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstdint>
 #include <functional>
-#include <memory>
 #include <optional>
 #include <span>
 #include <tuple>
@@ -39,33 +38,29 @@ class EpochEngine final : public PodEngine {
     }
   }
 
-  [[nodiscard]] std::unique_ptr<PodEngine> clone() const override {
-    return std::make_unique<EpochEngine>(*this);
-  }
-
   [[nodiscard]] GpuId gpus() const override { return gpus_; }
   [[nodiscard]] Picoseconds now() const override { return now_; }
 
-  [[nodiscard]] Translator& translator(GpuId gpu) override {
+  [[nodiscard]] AnyLinkMMU& mmu(GpuId gpu) override {
     check_gpu(gpu, gpus_);
-    return network_.translator(gpu);
+    return network_.mmu(gpu);
   }
-  [[nodiscard]] const Translator& translator(GpuId gpu) const override {
+  [[nodiscard]] const AnyLinkMMU& mmu(GpuId gpu) const override {
     check_gpu(gpu, gpus_);
-    return network_.translator(gpu);
+    return network_.mmu(gpu);
   }
 
-  [[nodiscard]] Translator& translator_at_rest(GpuId gpu) override {
+  [[nodiscard]] AnyLinkMMU& mmu_at_rest(GpuId gpu) override {
     check_gpu(gpu, gpus_);
     if (!idle()) {
       throw InputError("a pod takes a shootdown, a grant or a guide only while it is idle");
     }
-    return network_.translator_at_rest(gpu, now_);
+    return network_.mmu_at_rest(gpu, now_);
   }
 
   void map_all() override {
     for (GpuId gpu = 0; gpu < gpus_; ++gpu) {
-      network_.translator(gpu).map_all();
+      network_.mmu(gpu).map_all();
     }
   }
 
@@ -115,6 +110,8 @@ class EpochEngine final : public PodEngine {
 
   [[nodiscard]] std::uint64_t requests_served() const override { return network_.planes().requests_served(); }
 
+  [[nodiscard]] Counters short_cuts_taken() const override { return network_.short_cuts_taken(); }
+
  private:
   [[nodiscard]] bool idle() const { return !next_event(); }
 
@@ -122,13 +119,13 @@ class EpochEngine final : public PodEngine {
     const LayoutGuide layout(workload, config_);
     const GuideSource source = config_.prefetch.guide;
     for (GpuId gpu = 0; gpu < gpus_; ++gpu) {
-      Translator& mmu = translator_at_rest(gpu);
+      AnyLinkMMU& rested = mmu_at_rest(gpu);
       if (config_.shootdown.at_launch) {
-        mmu.shoot_down({});
+        rested.shoot_down({});
       }
       for (StationId station = 0; source != GuideSource::none && station < config_.pod.stations; ++station) {
-        mmu.guide(station,
-                  source == GuideSource::layout ? layout.streams(gpu, station) : mmu.take_profile(station));
+        rested.guide(station, source == GuideSource::layout ? layout.streams(gpu, station)
+                                                            : rested.take_profile(station));
       }
     }
   }
@@ -220,9 +217,9 @@ class EpochEngine final : public PodEngine {
   Picoseconds now_{};
 };
 
-RATSIM_INLINE std::unique_ptr<PodEngine> make_pod_engine(const MmuModel& model, const Config& config,
-                                                         const PodOptions& options, bool observed) {
-  return std::make_unique<EpochEngine>(model, config, options, observed);
+RATSIM_INLINE Cloned<PodEngine> make_pod_engine(const MmuModel& model, const Config& config,
+                                                const PodOptions& options, bool observed) {
+  return Cloned<PodEngine>(std::in_place_type<EpochEngine>, model, config, options, observed);
 }
 
 }  // namespace ratsim::detail

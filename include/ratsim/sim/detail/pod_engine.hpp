@@ -2,16 +2,20 @@
 
 #include <cstdint>
 #include <functional>
-#include <memory>
 #include <optional>
 #include <span>
 
+#include "ratsim/core/detail/cloned.hpp"
 #include "ratsim/core/linkage.hpp"
-#include "ratsim/sim/mmu_model.hpp"
+#include "ratsim/mmu/model.hpp"
 #include "ratsim/sim/observer.hpp"
 #include "ratsim/sim/pod_options.hpp"
 #include "ratsim/sim/pod_stats.hpp"
 #include "ratsim/sim/step_event.hpp"
+
+namespace ratsim {
+class AnyLinkMMU;
+}  // namespace ratsim
 
 namespace ratsim::detail {
 
@@ -19,14 +23,13 @@ namespace ratsim::detail {
 class PodEngine {
  public:
   virtual ~PodEngine() = default;
-  [[nodiscard]] virtual std::unique_ptr<PodEngine> clone() const = 0;
 
   [[nodiscard]] virtual GpuId gpus() const = 0;
   [[nodiscard]] virtual Picoseconds now() const = 0;
-  [[nodiscard]] virtual Translator& translator(GpuId gpu) = 0;
-  [[nodiscard]] virtual const Translator& translator(GpuId gpu) const = 0;
+  [[nodiscard]] virtual AnyLinkMMU& mmu(GpuId gpu) = 0;
+  [[nodiscard]] virtual const AnyLinkMMU& mmu(GpuId gpu) const = 0;
   /// Brings that MMU to the first clock edge from `now()`, ready for a command. The pod must be idle.
-  [[nodiscard]] virtual Translator& translator_at_rest(GpuId gpu) = 0;
+  [[nodiscard]] virtual AnyLinkMMU& mmu_at_rest(GpuId gpu) = 0;
   virtual void map_all() = 0;
 
   virtual void submit(std::uint64_t id, const Transfer& transfer) = 0;
@@ -37,18 +40,12 @@ class PodEngine {
                                            const BatchObserver& observer) = 0;
   [[nodiscard]] virtual PodStats stats() const = 0;
   [[nodiscard]] virtual std::uint64_t requests_served() const = 0;
-
- protected:
-  PodEngine() = default;
-  PodEngine(const PodEngine&) = default;
-  PodEngine& operator=(const PodEngine&) = default;
+  [[nodiscard]] virtual Counters short_cuts_taken() const = 0;
 };
 
 /// An engine that is `observed` must be given an observer in every call that takes one.
-[[nodiscard]] RATSIM_INLINE std::unique_ptr<PodEngine> make_pod_engine(const MmuModel& model,
-                                                                       const Config& config,
-                                                                       const PodOptions& options,
-                                                                       bool observed);
+[[nodiscard]] RATSIM_INLINE Cloned<PodEngine> make_pod_engine(const MmuModel& model, const Config& config,
+                                                              const PodOptions& options, bool observed);
 
 }  // namespace ratsim::detail
 

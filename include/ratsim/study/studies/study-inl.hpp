@@ -9,8 +9,8 @@
 
 #include "ratsim/core/cores.hpp"
 #include "ratsim/io/summary.hpp"
+#include "ratsim/mmu/model.hpp"
 #include "ratsim/report/report.hpp"
-#include "ratsim/sim/mmu_model.hpp"
 #include "ratsim/study/progress.hpp"
 #include "ratsim/study/studies/study.hpp"
 #include "ratsim/study/sweep_json.hpp"

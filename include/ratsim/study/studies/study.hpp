@@ -11,9 +11,9 @@
 #include "ratsim/core/linkage.hpp"
 #include "ratsim/core/units.hpp"
 #include "ratsim/io/json.hpp"
+#include "ratsim/mmu/model.hpp"
 #include "ratsim/report/report.hpp"
 #include "ratsim/report/text_table.hpp"
-#include "ratsim/sim/mmu_model.hpp"
 #include "ratsim/study/progress.hpp"
 #include "ratsim/study/sweep_result.hpp"
 

@@ -76,9 +76,9 @@ class IngressPipeline {
   }
 
   /// Takes translated requests, in order, through the port into the GPU and on.
-  [[gnu::noinline, gnu::flatten]] void enter(std::span<const BareDone> requests) const {
+  [[gnu::noinline, gnu::flatten]] void enter(std::span<const Finished> requests) const {
     const Path& path = plane_->path();
-    const auto add_bits = [](std::uint64_t bits, const BareDone& request) { return bits | request.id; };
+    const auto add_bits = [](std::uint64_t bits, const Finished& request) { return bits | request.id; };
     if (allows_quick() &&
         PacketHeader(std::accumulate(requests.begin(), requests.end(), std::uint64_t{0}, add_bits))
             .is_store()) {
@@ -89,7 +89,7 @@ class IngressPipeline {
     Port port = terminal_->local_port;
     Picoseconds translating;
     Picoseconds entering;
-    for (const BareDone& request : requests) {
+    for (const Finished& request : requests) {
       const Picoseconds done = clock.time_of(request.done);
       const Picoseconds inside = port.pass(done, path.hold(PacketHeader(request.id)));
       translating += done - clock.time_of(request.arrival);
@@ -114,9 +114,7 @@ class IngressPipeline {
     return requests;
   }
 
- private:
-  friend class QuickIngress;
-
+ protected:
   [[nodiscard]] TenantId tenant_of(PacketHeader header) const {
     if (header.has_tenant()) [[unlikely]] {
       return own_flows_[header.flow()].tenant;
@@ -125,7 +123,7 @@ class IngressPipeline {
   }
 
   /// The quick form of `enter`, if `allows_quick`.
-  [[gnu::noinline]] void enter_stores(std::span<const BareDone> requests) const {
+  [[gnu::noinline]] void enter_stores(std::span<const Finished> requests) const {
     const Path& path = plane_->path();
     const Picoseconds* const holds = path.holds.get();
     const std::uint64_t period = clock_->whole_period()->value();
@@ -137,7 +135,7 @@ class IngressPipeline {
     Port port = terminal_->local_port;
     Cycles translating;
     Picoseconds entering;
-    for (const BareDone& request : requests) {
+    for (const Finished& request : requests) {
       const PacketHeader header(request.id);
       const Picoseconds done(ticks(request.done) * period);
       const Picoseconds inside = port.pass(done, holds[header.size_class()]);

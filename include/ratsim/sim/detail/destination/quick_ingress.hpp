@@ -21,35 +21,24 @@ concept HitSource = requires(T& hits, Npa npa, TenantId tenant, Cycles arrival) 
   { hits.skips_repeats() } -> std::same_as<bool>;
 };
 
-/// The short cuts of a `IngressPipeline`, which work on its packets as they are stored.
-class QuickIngress {
+/// The short cuts of an `IngressPipeline`, which work on its packets as they are stored.
+class QuickIngress : private IngressPipeline {
  public:
-  explicit QuickIngress(const IngressPipeline& here) : here_(here) {}
-
-  /// As the plain one, for a stretch that repeats.
-  template <Plain Item, std::invocable<Npa, PacketHeader, TenantId, Cycles> Make>
-  [[gnu::noinline]] void pass_switch(const Stretch& stretch, Buffer<Item>& out, Make make) const {
-    Item* place = out.room_for(stretch.size());
-    pass_egress_port<true>(stretch, [&](Npa npa, PacketHeader header, Cycles edge) {
-      *place++ = make(npa, header, here_.tenant_of(header), edge);
-      return true;
-    });
-    out.end_at(place);
-  }
+  explicit QuickIngress(const IngressPipeline& here) : IngressPipeline(here) {}
 
   /// Takes the stores that hit, after the first `skip` packets, from the
   /// switch to their acknowledgements with no records. Returns how many packets have been passed then.
   template <HitSource Hits>
   [[gnu::always_inline]] std::size_t pass_hits(std::size_t skip, Hits& hits) const {
-    for (bool all_hit = true; all_hit && skip < here_.size();) {
-      Stretch stretch = here_.stretch_at(skip);
+    for (bool all_hit = true; all_hit && skip < size();) {
+      Stretch stretch = stretch_at(skip);
       const Bytes further_by = stretch.shift.npa * stretch.skipped;
       const std::uint64_t in_page = hits.page_size().count() - 1;
       std::uint64_t furthest = 0;
       const auto missed = std::ranges::find_if_not(stretch.pattern, [&](const Packet& packet) {
         const Npa npa = packet.npa + further_by;
         furthest = std::max(furthest, npa.value() & in_page);
-        return packet.header.is_store() && hits.look_up(npa, here_.tenant_of(packet.header));
+        return packet.header.is_store() && hits.look_up(npa, tenant_of(packet.header));
       });
       all_hit = missed == stretch.pattern.end();
       stretch.pattern = {stretch.pattern.begin(), missed};
@@ -61,6 +50,7 @@ class QuickIngress {
                                                  ? std::nullopt
                                                  : time_repeat(stretch, hits.free_from(), hits.latency())) {
         hits.accept_many(stretch.size(), *last);
+        worker_->repeated_hits += stretch.size();
       } else {
         time_hits(stretch, hits);
       }
@@ -78,11 +68,11 @@ class QuickIngress {
   // NOLINTNEXTLINE(modernize-use-nodiscard): only a caller that may stop it needs the result
   [[gnu::always_inline]] std::optional<std::uint64_t> pass_egress_port(const Stretch& stretch,
                                                                        Arrive arrive) const {
-    const Path& path = here_.plane_->path();
+    const Path& path = plane_->path();
     const Picoseconds full_hold = path.full_hold();
     const Picoseconds* const holds = path.holds.get();
-    const Divisor period = *here_.clock_->whole_period();
-    Port& port = here_.terminal_->egress_port.port();
+    const Divisor period = *clock_->whole_period();
+    Port& port = terminal_->egress_port.port();
     // It runs on the senders' scale, which saves an addition.
     Picoseconds free = port.free_at() - path.to_far_port;
     const std::uint64_t to_edge = ticks(path.wire()) + period.value() - 1;
@@ -101,20 +91,20 @@ class QuickIngress {
       }
     }
     port.pass(free + path.to_far_port, 0_ps);
-    here_.worker_->stats.round_trips.fabric += Picoseconds(edges * period.value() - stretch.sum_of_times());
+    worker_->stats.round_trips.fabric += Picoseconds(edges * period.value() - stretch.sum_of_times());
     return edges * period.value();
   }
 
   template <HitSource Hits>
   [[gnu::always_inline]] void time_hits(const Stretch& stretch, Hits& hits) const {
-    BareDone* const first = here_.worker_->timed.room_for(stretch.size());
-    BareDone* place = first;
+    Finished* const first = worker_->timed.room_for(stretch.size());
+    Finished* place = first;
     pass_egress_port<false>(stretch, [&](Npa /*npa*/, PacketHeader header, Cycles edge) {
       hits.accept(edge);
       *place++ = {hits.done(), edge, header.bits()};
       return true;
     });
-    here_.enter_stores({first, place});
+    enter_stores({first, place});
   }
 
   /// The same for a stretch that repeats, provided that no request waits at the station and that the port
@@ -122,18 +112,18 @@ class QuickIngress {
   /// arrival, or changes nothing.
   [[nodiscard, gnu::noinline]] std::optional<Cycles> time_repeat(const Stretch& stretch, Cycles station_free,
                                                                  Cycles latency) const {
-    const Path& path = here_.plane_->path();
-    const Clock& clock = *here_.clock_;
+    const Path& path = plane_->path();
+    const Clock& clock = *clock_;
     const Picoseconds hold = path.full_hold();
     const Picoseconds period = clock.time_of(1_cycles);
-    Port egress_port = here_.terminal_->egress_port.port();
+    Port egress_port = terminal_->egress_port.port();
     const Cycles first = clock.edge_at_or_after(
         egress_port.pass(stretch.first_time() + path.to_far_port, hold) + path.from_far_port);
     if (hold < period || first < station_free) {
       return std::nullopt;
     }
     const Picoseconds in_l1 = clock.time_of(latency);
-    Port& local_port = here_.terminal_->local_port;
+    Port& local_port = terminal_->local_port;
     const Picoseconds starts = later(local_port.free_at(), clock.time_of(first) + in_l1);
     Picoseconds due = starts - in_l1;
     Cycles last;
@@ -147,7 +137,7 @@ class QuickIngress {
     }
     const std::uint64_t count = stretch.size();
     local_port.pass(starts, hold * count);
-    here_.count_entered(
+    count_entered(
         count, in_l1 * count,
         Picoseconds(ticks(starts - in_l1) * count + ticks(hold) * (count * (count + 1) / 2) - *arrived));
     serve_runs(stretch, starts + hold);
@@ -155,22 +145,20 @@ class QuickIngress {
   }
 
   void serve_runs(const Stretch& stretch, Picoseconds first_entered) const {
-    const Path& path = here_.plane_->path();
+    const Path& path = plane_->path();
     const Picoseconds interval = path.full_hold() * stretch.pattern.size();
     Picoseconds served = first_entered + path.to_memory;
     for (const Packet& packet : stretch.pattern) {
       const PacketHeader header = packet.header;
-      here_.returns_->runs.append() = {served + path.acknowledgement, interval,
-                                       static_cast<std::uint32_t>(stretch.copies), header.peer()};
-      if (here_.own_flows_[header.flow()].served.count(
-              header.bytes() * stretch.copies, served + interval * (stretch.copies - 1))) [[unlikely]] {
-        here_.all_served(header, path.acknowledgement);
+      returns_->runs.append() = {served + path.acknowledgement, interval,
+                                 static_cast<std::uint32_t>(stretch.copies), header.peer()};
+      if (own_flows_[header.flow()].served.count(header.bytes() * stretch.copies,
+                                                 served + interval * (stretch.copies - 1))) [[unlikely]] {
+        all_served(header, path.acknowledgement);
       }
       served += path.full_hold();
     }
   }
-
-  IngressPipeline here_;
 };
 
 }  // namespace ratsim::detail

@@ -25,22 +25,21 @@ class Network {
  public:
   Network(const MmuModel& model, const Config& config, const PodOptions& options, bool observed)
       : planes_(config, options),
-        gpus_(options.gpus, Destination(model, checked_table_total(config, options.gpus))),
+        gpus_(options.gpus, Destination(AnyLinkMMU(model, checked_table_total(config, options.gpus),
+                                                   {.records = observed, .short_cuts = options.short_cuts}),
+                                        planes_.router())),
         layout_(config),
         translating_(options.gpus),
         // Credits make epochs short, and need the switch's ports run before the MMUs.
-        mode_{.slices = config.fabric.credits ? 1 : 4,
-              .short_cuts = options.short_cuts,
-              .background = translator(0).has_background_work(),
-              .page_shift = layout_.page_shift()},
+        mode_{.slices = config.fabric.credits ? 1 : 4, .short_cuts = options.short_cuts},
         free_translation_(options.free_translation),
         observed_(observed) {}
 
   [[nodiscard]] Planes& planes() { return planes_; }
   [[nodiscard]] const Planes& planes() const { return planes_; }
   [[nodiscard]] const TableLayout& layout() const { return layout_; }
-  [[nodiscard]] Translator& translator(GpuId gpu) { return *gpus_[gpu].mmu; }
-  [[nodiscard]] const Translator& translator(GpuId gpu) const { return *gpus_[gpu].mmu; }
+  [[nodiscard]] AnyLinkMMU& mmu(GpuId gpu) { return gpus_[gpu].mmu; }
+  [[nodiscard]] const AnyLinkMMU& mmu(GpuId gpu) const { return gpus_[gpu].mmu; }
 
   /// The earliest pending work; `never` if there is none.
   [[nodiscard]] Picoseconds next_work() const { return next_work_; }
@@ -67,16 +66,18 @@ class Network {
   }
 
   /// Brings an MMU of an idle pod to the first edge from `now`, ready for a command.
-  [[nodiscard]] Translator& translator_at_rest(GpuId gpu, Picoseconds now) {
-    mode_.background = true;
-    translator(gpu).rest_at(planes_.clock().edge_at_or_after(now));
-    return translator(gpu);
+  [[nodiscard]] AnyLinkMMU& mmu_at_rest(GpuId gpu, Picoseconds now) {
+    Receiver(planes_, planes_.first_worker(), gpu, gpus_[gpu], mode_, nullptr)
+        .rest_at(planes_.clock().edge_at_or_after(now));
+    return mmu(gpu);
   }
 
-  /// Lets the MMUs of an idle pod catch up, so that their counts are exact.
+  /// Lets the MMUs of an idle pod catch up with their prefetches, so that their counts are exact.
   void settle(Picoseconds now) {
-    for (GpuId gpu = 0; mode_.background && gpu < gpus_.size(); ++gpu) {
-      static_cast<void>(translator_at_rest(gpu, now));
+    for (GpuId gpu = 0; gpu < gpus_.size(); ++gpu) {
+      if (!mmu(gpu).idle()) {
+        static_cast<void>(mmu_at_rest(gpu, now));
+      }
     }
   }
 
@@ -90,9 +91,17 @@ class Network {
   [[nodiscard]] PodStats stats() const {
     PodStats total = planes_.stats();
     for (const Destination& gpu : gpus_) {
-      total.mmu += gpu.mmu->stats();
+      total.mmu += gpu.mmu.stats();
     }
     return total;
+  }
+
+  [[nodiscard]] Counters short_cuts_taken() const {
+    Counters taken = planes_.short_cuts_taken();
+    for (const Destination& gpu : gpus_) {
+      taken.add("run_ahead", gpu.mmu.requests_run_ahead());
+    }
+    return taken;
   }
 
  private:

@@ -26,8 +26,6 @@ struct Stretch {
   Shift shift{};
 
   [[nodiscard]] std::size_t size() const { return pattern.size() * copies; }
-  /// Then all its packets are full requests.
-  [[nodiscard]] bool repeats() const { return shift.time > 0_ps; }
 
   [[nodiscard]] Picoseconds first_time() const { return pattern.front().time + shift.time * skipped; }
 
@@ -38,17 +36,6 @@ struct Stretch {
       sum += ticks(packet.time);
     }
     return sum * copies + ticks(shift.time) * pattern.size() * (skipped * copies + copies * (copies - 1) / 2);
-  }
-
-  /// Its packets before `time`, and the rest of the last copy that has any.
-  [[nodiscard]] Stretch begun_before(Picoseconds time) const {
-    if (!repeats()) {
-      return {{pattern.begin(), std::ranges::partition_point(
-                                    pattern, [&](const Packet& packet) { return packet.time < time; })}};
-    }
-    const Picoseconds ahead = later(time - first_time(), 0_ps);
-    return {pattern, skipped,
-            std::min(copies, static_cast<std::uint64_t>((ahead + shift.time - 1_ps) / shift.time)), shift};
   }
 };
 

@@ -66,6 +66,7 @@ class alignas(64) Plane {
 
   [[nodiscard]] const Path& path() const { return context_.path; }
   [[nodiscard]] SendContext& context() { return context_; }
+  [[nodiscard]] const SendContext& context() const { return context_; }
   [[nodiscard]] const UpperTiers& upper_tiers() const { return upper_tiers_; }
   [[nodiscard]] Sender& sender(GpuId gpu) { return senders_[gpu]; }
   [[nodiscard]] Terminal& terminal(GpuId gpu) { return terminals_[gpu]; }

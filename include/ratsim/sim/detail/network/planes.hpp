@@ -9,6 +9,7 @@
 
 #include "ratsim/core/config.hpp"
 #include "ratsim/core/detail/thread_pool.hpp"
+#include "ratsim/fabric/clos.hpp"
 #include "ratsim/sim/detail/destination/ingress_pipeline.hpp"
 #include "ratsim/sim/detail/scheduler/lookahead.hpp"
 #include "ratsim/sim/detail/source/issue_port.hpp"
@@ -22,38 +23,29 @@ class Planes {
  public:
   Planes(const Config& config, const PodOptions& options)
       : clock_(checked_clock(config)),
-        topology_(config),
+        clos_(config, options.gpus),
         issue_rate_(checked_rate("gpu.issue_bandwidth", config.gpu.issue_bandwidth)),
         issue_ports_(options.gpus),
         flows_(options.gpus),
         short_cuts_(options.short_cuts),
         threads_(std::min(checked_count("threads", options.threads), options.gpus)) {
-    const auto add = [&](const Path& path, const Tiers& tiers) {
+    planes_.reserve(clos_.planes().size());
+    for (const Clos::Plane& plane : clos_.planes()) {
+      const PlaneAddressMap address_map(router(), static_cast<StationId>(planes_.size()));
       SendContext& context =
-          planes_
-              .emplace_back(path, tiers, PlaneAddressMap(router(), static_cast<StationId>(planes_.size())),
-                            options.gpus, threads_.size())
-              .context();
+          planes_.emplace_back(plane.path, plane.tiers, address_map, options.gpus, threads_.size()).context();
       context.issue_port = issue_rate_.has_value();
       context.short_cuts = short_cuts_;
-    };
-    planes_.reserve(router().planes() + side_links.size());
-    const Path remote = Path::of(config, Link::scale_up);
-    for (const Tiers spine(config, Link::scale_up, options.gpus); planes_.size() < router().planes();) {
-      add(remote, spine);
-    }
-    for (const Link link : side_links) {
-      add(Path::of(config, link), Tiers(config, link, options.gpus));
     }
     lookahead_.limit_epoch(
-        remote.full_hold() *
+        remote().full_hold() *
         std::max(least_rounds, most_packets / (std::size_t{options.gpus} * router().planes())));
     for (std::uint32_t thread = 0; thread < threads_.size(); ++thread) {
       workers_.emplace_back(thread, options.gpus);
     }
   }
 
-  [[nodiscard]] const Router& router() const { return topology_.router(); }
+  [[nodiscard]] const Router& router() const { return clos_.router(); }
   [[nodiscard]] const Lookahead& lookahead() const { return lookahead_; }
   [[nodiscard]] const Clock& clock() const { return clock_; }
   [[nodiscard]] Flows& flows() { return flows_; }
@@ -73,9 +65,11 @@ class Planes {
 
   /// Call this before `start`, as soon as the transfer is ready.
   void expect(const Transfer& transfer, Feedback feedback) {
+    // Epochs are longer while no step waits, which is a short cut.
+    feedback = short_cuts_ ? feedback : Feedback{.delivery_awaited = true, .completion_awaited = true};
     for (const Piece& piece : pieces_of(transfer)) {
       if (piece.bytes > 0_B) {
-        lookahead_.include(planes_[topology_.plane_of(piece.link)].path(), transfer.op, feedback,
+        lookahead_.include(planes_[clos_.plane_of(piece.link)].path(), transfer.op, feedback,
                            piece.link == Link::node && !issue_rate_);
       }
     }
@@ -107,6 +101,7 @@ class Planes {
   /// to `receivers`.
   void send(Picoseconds begin, Picoseconds end, IndexSet& receivers) {
     begin_epoch(end);
+    long_epochs_ += end - begin > lookahead_.of_events() ? 1U : 0U;
     const bool spread = emitted_ + joins_.size() * router().planes() > worth_spreading;
     threads_.for_each(active_.size(), spread, [&](std::uint32_t thread, std::size_t at) {
       send_plane(active_[at], begin, end, workers_[thread]);
@@ -199,6 +194,21 @@ class Planes {
     return total;
   }
 
+  [[nodiscard]] Counters short_cuts_taken() const {
+    Counters taken;
+    taken.add("groups", grouped_);
+    taken.add("long_epochs", long_epochs_);
+    for (const Plane& plane : planes_) {
+      taken.add("steady_rounds", plane.context().steady_requests);
+      taken.add("prepaid_tags", plane.context().prepayments);
+    }
+    for (const Worker& worker : workers_) {
+      taken.add("hit_streams", worker.streamed_hits);
+      taken.add("repeated_hits", worker.repeated_hits);
+    }
+    return taken;
+  }
+
  private:
   /// Packets in an epoch, below which waking the other threads costs more than it saves.
   static constexpr std::size_t worth_spreading = 4096;
@@ -210,7 +220,7 @@ class Planes {
   [[nodiscard]] Picoseconds to_mmu() const { return remote().local + remote().wire(); }
 
   [[nodiscard]] std::array<Piece, 3> pieces_of(const Transfer& transfer) const {
-    return topology_.pieces(transfer.source, transfer.destination, transfer.op, transfer.bytes);
+    return clos_.route(transfer.source, transfer.destination, transfer.op, transfer.bytes);
   }
 
   void add_join(const Join& join, Link link) {
@@ -220,7 +230,7 @@ class Planes {
     const auto number = static_cast<std::uint32_t>(joins_.size());
     joins_.push_back(join);
     if (link != Link::scale_up) {
-      planes_[topology_.plane_of(link)].expect(number);
+      planes_[clos_.plane_of(link)].expect(number);
       return;
     }
     last_group_ = number;
@@ -249,6 +259,7 @@ class Planes {
     }
     flows_.enlist(cursor.header.flow(), join.cursor.header);
     ++cursor.last;
+    ++grouped_;
     return true;
   }
 
@@ -291,13 +302,13 @@ class Planes {
       stats.round_trips.source += context.request_time;
       stats.round_trips.fabric += context.tier_time;
       stats.round_trips.response += context.reply_time;
-    } else if (number == topology_.plane_of(Link::node)) {
+    } else if (number == clos_.plane_of(Link::node)) {
       if (const Picoseconds halfway = end - lookahead_.of_node_tags(); halfway > begin) {
         stats.node_requests += run_side_link(number, halfway, worker);
       }
       stats.node_requests += run_side_link(number, end, worker);
     } else {
-      (number == topology_.plane_of(Link::host) ? stats.host_requests : stats.network_requests) +=
+      (number == clos_.plane_of(Link::host) ? stats.host_requests : stats.network_requests) +=
           run_side_link(number, end, worker);
     }
     context.request_time = context.tier_time = context.reply_time = {};
@@ -334,7 +345,7 @@ class Planes {
   }
 
   Clock clock_;
-  Topology topology_;
+  Clos clos_;
   std::vector<Plane> planes_;  // the side links come last
   std::optional<BitsPerSecond> issue_rate_;
   std::vector<IssuePort> issue_ports_;
@@ -347,6 +358,8 @@ class Planes {
   std::uint32_t last_group_ = no_slot;
   std::vector<StationId> active_;
   std::size_t emitted_ = 0;  // in the last epoch
+  std::uint64_t grouped_ = 0;
+  std::uint64_t long_epochs_ = 0;
 };
 
 }  // namespace ratsim::detail

@@ -3,11 +3,10 @@
 #include <cstdint>
 #include <vector>
 
-#include "ratsim/mmu/detail/bare_batches.hpp"
+#include "ratsim/mmu/batch.hpp"
 #include "ratsim/sim/detail/network/inboxes.hpp"
 #include "ratsim/sim/detail/scheduler/flows.hpp"
 #include "ratsim/sim/detail/source/lockstep.hpp"
-#include "ratsim/sim/detail/translation/translator.hpp"
 #include "ratsim/sim/pod_stats.hpp"
 
 namespace ratsim::detail {
@@ -25,6 +24,8 @@ struct alignas(64) Worker {
   std::uint32_t number;
   PodStats stats;
   std::size_t emitted = 0;
+  std::uint64_t streamed_hits = 0;
+  std::uint64_t repeated_hits = 0;
 
   std::vector<FlowEnd> ends;
   std::vector<Place> replying;
@@ -34,13 +35,12 @@ struct alignas(64) Worker {
   Inboxes inboxes;
   TagSorter sorter;
   Buffer<Packet> unfolded;
-  Buffer<BareDone> timed;
+  Buffer<Finished> timed;
   Buffer<Request> arrivals;
-  Buffer<BareDone> translated;
-  CompletedBatch completed;
-  Buffer<BareDone> of_port;
+  Buffer<Finished> translated;
+  Buffer<Finished> of_port;
   std::vector<std::size_t> taken;
-  BareScratch bare;
+  Workspace mmu;
 };
 
 }  // namespace ratsim::detail

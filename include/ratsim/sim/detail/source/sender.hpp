@@ -27,6 +27,9 @@ struct SendContext {
   Picoseconds reply_time{};
   /// And by requests in the tiers.
   Picoseconds tier_time{};
+  /// How often two short cuts were taken.
+  std::uint64_t steady_requests = 0;
+  std::uint64_t prepayments = 0;
 };
 
 /// The outgoing side of one station or node link: turns, tags and the near port.
@@ -105,6 +108,7 @@ class alignas(64) Sender {
     context.request_time +=
         tags_.pop_many(count, arbiter_.last_join(), next_.time) + hold * (count * (count + 1) / 2);
     port_.pass(next_.time, hold * count);
+    context.steady_requests += count;
     stage_in_general(context);
   }
 
@@ -146,7 +150,9 @@ class alignas(64) Sender {
     if (context.short_cuts && in_plain_turns(context) && arbiter_.last_join() < context.known) {
       const Slack slack{arbiter_.last_join(), port_.free_at() - context.path.local,
                         arbiter_.all_full() ? context.path.full_hold() : 0_ps};
+      const bool had_any = tags_.ready();
       context.request_time -= tags_.prepay(context.known, slack, *context.sorter);
+      context.prepayments += !had_any && tags_.ready() ? 1U : 0U;
     }
   }
 

@@ -9,7 +9,7 @@
 #include "ratsim/core/grant.hpp"
 #include "ratsim/mmu/request.hpp"
 
-namespace ratsim::detail {
+namespace ratsim {
 
 /// What each importer may do. Nothing is allowed until it is granted.
 class Permissions {
@@ -18,8 +18,8 @@ class Permissions {
     if (grant.bytes == 0_B) {
       throw InputError("a grant needs at least one byte");
     }
-    check_npa_range(grant.npa, grant.bytes);
-    check_gpu(grant.source.value_or(0), max_gpus);
+    detail::check_npa_range(grant.npa, grant.bytes);
+    detail::check_gpu(grant.source.value_or(0), max_gpus);
     Boundaries& boundaries = boundaries_[{grant.tenant, grant.source.value_or(everyone)}];
     const Npa end = grant.npa + grant.bytes;
     const auto after = boundaries.insert_or_assign(end, in_force(boundaries, end)).first;
@@ -58,4 +58,4 @@ class Permissions {
   std::uint64_t count_ = 0;
 };
 
-}  // namespace ratsim::detail
+}  // namespace ratsim

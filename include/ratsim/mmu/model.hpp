@@ -1,20 +1,19 @@
 #pragma once
 
-#include <memory>
-
 #include "ratsim/core/config.hpp"
 #include "ratsim/core/linkage.hpp"
 
 namespace ratsim {
+class Setup;
 namespace detail {
-class Translator;
+struct MmuParts;
 }  // namespace detail
 
 /// A kind of Link MMU, with its `Policy` erased. The pod, replay, sweeps and studies take one, and so are
 /// compiled once for all policies. `mmu_model<Policy>()` makes one.
 struct MmuModel {
   Config (*config_in_force)(Config);
-  std::unique_ptr<detail::Translator> (*build)(const Config&);
+  detail::MmuParts (*make_parts)(Setup&);
 
   friend bool operator==(const MmuModel&, const MmuModel&) = default;
 };
@@ -25,5 +24,5 @@ struct MmuModel {
 }  // namespace ratsim
 
 #ifndef RATSIM_COMPILED
-#include "ratsim/sim/mmu_model-inl.hpp"
+#include "ratsim/mmu/model-inl.hpp"
 #endif

@@ -10,10 +10,10 @@
 #include <utility>
 #include <vector>
 
-#include "ratsim/mechanism/prefetch.hpp"
 #include "ratsim/mmu/page_stream.hpp"
+#include "ratsim/mmu/prefetcher.hpp"
 
-namespace ratsim::detail {
+namespace ratsim {
 
 /// Keeps a station a fixed number of pages ahead in each of the streams that software gave it.
 class Guide {
@@ -73,4 +73,4 @@ class Profile {
   std::set<std::tuple<TenantId, GpuId, PageNumber>> seen_;
 };
 
-}  // namespace ratsim::detail
+}  // namespace ratsim

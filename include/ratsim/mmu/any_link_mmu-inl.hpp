@@ -1,0 +1,433 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "ratsim/mmu/any_link_mmu.hpp"
+
+namespace ratsim {
+namespace detail {
+
+[[nodiscard]] inline MmuParts parts_for(const MmuModel& model, const Config& config) {
+  Setup setup(config);
+  MmuParts parts = model.make_parts(setup);
+  if (parts.levels.empty()) {
+    throw InputError("a Link MMU needs a level below its L1s");
+  }
+  return parts;
+}
+
+[[nodiscard]] inline Cycles l1_latency_of(const Config& config) {
+  const Clock clock = checked_clock(config);
+  const Cycles check = checked_cycles("isolation.check_latency", config.isolation.check_latency, clock);
+  return checked_nonzero_cycles("l1.latency", config.l1.latency, clock) +
+         (config.isolation.check ? check : Cycles{});
+}
+
+[[noreturn, gnu::noinline]] inline void refuse_request(const TableLayout& layout, const Request& request,
+                                                       Cycles earliest) {
+  layout.check(request.npa);
+  throw InputError(fmt::format("a request arrives in cycle {}, but its station takes only cycles {} to {}",
+                               request.arrival.count(), earliest.count(), max_ticks));
+}
+
+}  // namespace detail
+
+/// Carries the first level's answers to the stations.
+class AnyLinkMMU::Upward final : public detail::Stations {
+ public:
+  explicit Upward(AnyLinkMMU& mmu) : mmu_(&mmu) {}
+
+  void receive(const Fill& fill) override {
+    if (fill.provisional || fill.miss.cause == Cause::l2_prefetch) [[unlikely]] {
+      return;
+    }
+    mmu_->l1s_[mmu_->l1_of(fill.miss.station)].receive(fill);
+    for (StationId other = 0; mmu_->hears_other_fills_ && fill.translation && other < mmu_->stations_;
+         ++other) {
+      if (other != fill.miss.station) {
+        unit_of(other).receive({mmu_->page_table().layout().page_of(fill.miss.npa).page(),
+                                fill.miss.at(fill.due + fill.penalty), fill.outcome},
+                               fill.order);
+      }
+    }
+  }
+
+  void receive(const PrefetchEnd& end) override {
+    if (mmu_->hears_ends_) {
+      unit_of(end.station).receive(end);
+    }
+  }
+
+ private:
+  [[nodiscard]] detail::PrefetchUnit& unit_of(StationId station) {
+    mmu_->busy_.insert(mmu_->l1_of(station));
+    return *mmu_->station_at(station).prefetch;
+  }
+
+  AnyLinkMMU* mmu_;
+};
+
+RATSIM_INLINE AnyLinkMMU::AnyLinkMMU(const MmuModel& model, const Config& config, const HostOptions& options)
+    : AnyLinkMMU(detail::parts_for(model, config), config, options) {}
+
+RATSIM_INLINE AnyLinkMMU::AnyLinkMMU(detail::MmuParts parts, const Config& config, const HostOptions& options)
+    : levels_(std::move(parts.page_table), std::move(parts.levels)),
+      busy_(detail::checked_stations(config)),
+      stations_(config.pod.stations),
+      l1_latency_(detail::l1_latency_of(config)),
+      queue_limit_(options.input_queue ? detail::checked_count("input_queue", *options.input_queue)
+                                       : SIZE_MAX),
+      checks_(config.isolation.check),
+      guided_(config.prefetch.guide != GuideSource::none),
+      keeps_records_(options.records || checks_),
+      short_cuts_(options.short_cuts),
+      runs_ahead_(short_cuts_ && !checks_ && !parts.prefetcher),
+      hears_other_fills_(parts.prefetcher && parts.prefetcher->hears_other_fills),
+      hears_ends_(parts.prefetcher && parts.prefetcher->hears_ends) {
+  const Cycles shootdown = Setup(config).cycles("shootdown.latency", config.shootdown.latency);
+  l1s_.reserve(stations_);
+  for (StationId number = 0; number < stations_; ++number) {
+    detail::Station station(number, shootdown);
+    if (parts.prefetcher) {
+      station.prefetch = detail::Cloned<detail::PrefetchUnit>(std::in_place_type<detail::PrefetchUnit>,
+                                                              config, number, parts.prefetcher);
+    }
+    l1s_.emplace_back(config, l1_latency_, parts.l1, parts.l1_mshrs, std::move(station));
+  }
+  if (!checks_ && !config.isolation.grants.empty()) {
+    throw ConfigError("isolation.grants", "would change nothing, as isolation.check is false");
+  }
+  for (const Grant& given : config.isolation.grants) {
+    try {
+      permissions_.add(given);
+    } catch (const InputError& error) {
+      throw ConfigError("isolation.grants", error.what());
+    }
+  }
+}
+
+RATSIM_INLINE AnyLinkMMU::AnyLinkMMU(const AnyLinkMMU& other) = default;
+RATSIM_INLINE AnyLinkMMU::AnyLinkMMU(AnyLinkMMU&& other) noexcept = default;
+RATSIM_INLINE AnyLinkMMU& AnyLinkMMU::operator=(AnyLinkMMU&& other) noexcept = default;
+RATSIM_INLINE AnyLinkMMU::~AnyLinkMMU() = default;
+
+RATSIM_INLINE std::uint64_t AnyLinkMMU::unmap(Npa npa, Bytes bytes, TenantId tenant) {
+  check_nothing_ahead();
+  levels_.page_table().unmap(npa, bytes, tenant);
+  return shoot_down({.tenant = tenant, .npa = npa, .bytes = bytes});
+}
+
+RATSIM_INLINE std::uint64_t AnyLinkMMU::remap(const Mapping& mapping) {
+  check_nothing_ahead();
+  levels_.page_table().remap(mapping);
+  return shoot_down({.tenant = mapping.tenant, .npa = mapping.npa, .bytes = mapping.bytes});
+}
+
+RATSIM_INLINE std::uint64_t AnyLinkMMU::shoot_down(const Scope& scope) {
+  check_nothing_ahead();
+  if (scope.bytes == 0_B) {
+    throw InputError("a shootdown needs at least one byte");
+  }
+  levels_.invalidate(scope);
+  next_event_ = std::min(next_event_, levels_.next_event());
+  for (StationId number = 0; number < stations_; ++number) {
+    station_at(number).shoot_down(scope, now_);
+    wake(l1_of(number));
+  }
+  return ++shootdowns_;
+}
+
+RATSIM_INLINE std::uint64_t AnyLinkMMU::shootdowns_completed() const {
+  std::uint64_t completed = shootdowns_;
+  for (StationId number = 0; number < stations_; ++number) {
+    completed = std::min(completed, station_at(number).fences.completed());
+  }
+  return completed;
+}
+
+RATSIM_INLINE void AnyLinkMMU::grant(const Grant& given) {
+  if (!checks_) {
+    throw ConfigError("isolation.check", "is false, so a grant would change nothing");
+  }
+  permissions_.add(given);
+}
+
+RATSIM_INLINE void AnyLinkMMU::guide(StationId station, const std::vector<PageStream>& streams) {
+  guided(station).set_cycle(now_);
+  guided(station).guide(streams);
+  station_at(station).free_from = detail::later(station_at(station).free_from, now_);
+  wake(l1_of(station));
+}
+
+RATSIM_INLINE std::vector<PageStream> AnyLinkMMU::take_profile(StationId station) {
+  return guided(station).take_profile();
+}
+
+RATSIM_INLINE bool AnyLinkMMU::submit(const Request& request) {
+  detail::Station& station = station_at(request.station);
+  check(request, std::max({now_, station.last_fed, run_ahead_to_}));
+  if (station.input.size() >= queue_limit_) {
+    return false;
+  }
+  station.enqueue(request);
+  ++in_flight_;
+  last_submitted_ = std::max(last_submitted_, request.arrival);
+  wake(l1_of(request.station));
+  return true;
+}
+
+RATSIM_INLINE std::span<const Completion> AnyLinkMMU::advance(Cycles cycle) {
+  completions_.clear();
+  auto collect = [this](const Completion& completion) { completions_.push_back(completion); };
+  EachRecord<decltype(collect)> sink(collect);
+  advance_to(cycle, false, sink);
+  return sorted_completions();
+}
+
+RATSIM_INLINE std::span<const Completion> AnyLinkMMU::drain() {
+  completions_.clear();
+  drain([this](const Completion& completion) { completions_.push_back(completion); });
+  return sorted_completions();
+}
+
+RATSIM_INLINE std::size_t AnyLinkMMU::queued(StationId station) const {
+  return station_at(station).input.size();
+}
+
+RATSIM_INLINE MmuStats AnyLinkMMU::stats() const {
+  MmuStats total = levels_.stats();
+  total.latency = latency_;
+  for (const detail::L1Cache& l1 : l1s_) {
+    l1.report(total.counters);
+    for (const detail::Station& station : l1.stations()) {
+      total += station.stats;
+      if (station.prefetch) {
+        station.prefetch->report(total);
+      }
+    }
+  }
+  return total;
+}
+
+RATSIM_INLINE MmuStats AnyLinkMMU::stats(StationId station) const { return station_at(station).stats; }
+
+RATSIM_INLINE void AnyLinkMMU::feed(std::span<const Request> requests, BatchSink& sink) {
+  detail::Outputs out = outputs_for(sink);
+  while (!requests.empty()) {
+    detail::Station& station = station_at(requests.front().station);
+    Cycles earliest = std::max({now_, station.last_fed, run_ahead_to_, station.last_queued()});
+    std::size_t count = 0;
+    for (; count < requests.size() && requests[count].station == station.number; ++count) {
+      check(requests[count], std::exchange(earliest, requests[count].arrival));
+    }
+    station.last_fed = earliest;
+    in_flight_ += count;
+    const std::uint32_t l1 = l1_of(station.number);
+    const std::size_t accepted = station.input.empty() ? run_ahead(l1s_[l1], requests.first(count), out) : 0;
+    if (accepted < count) {
+      detail::Buffer<Request>& queue = station.input.back();
+      queue.end_at(
+          std::ranges::copy(requests.subspan(accepted, count - accepted), queue.room_for(count - accepted))
+              .out);
+      wake(l1);
+    }
+    requests = requests.subspan(count);
+  }
+}
+
+RATSIM_INLINE void AnyLinkMMU::advance(Cycles cycle, BatchSink& sink) {
+  run_ahead_to_ = last_submitted_;
+  advance_to(cycle, true, sink);
+}
+
+RATSIM_INLINE void AnyLinkMMU::drain(BatchSink& sink) {
+  detail::Outputs out = outputs_for(sink);
+  run(detail::never<Cycles> - 1_cycles, true, out);
+  if (in_flight_ > 0) {
+    throw InputError("a level never answered a miss");
+  }
+  // Prefetches and shootdowns may have gone on for longer than any request.
+  now_ = std::max({now_, last_delivered_, levels_.last_event()});
+  for (StationId number = 0; number < stations_; ++number) {
+    now_ = std::max(now_, station_at(number).free_from);
+  }
+}
+
+RATSIM_INLINE std::optional<HitStream> AnyLinkMMU::begin_hits(StationId station) {
+  return runs_ahead_ && !keeps_records_ ? l1s_[l1_of(station)].begin_hits(latency_) : std::nullopt;
+}
+
+RATSIM_INLINE void AnyLinkMMU::end_hits(StationId station, const HitStream& hits) {
+  l1s_[l1_of(station)].end_hits(hits, latency_);
+}
+
+RATSIM_INLINE void AnyLinkMMU::trim() {
+  for (detail::L1Cache& l1 : l1s_) {
+    if (l1.idle()) {
+      l1.trim();
+    }
+  }
+  if (in_flight_ == 0) {
+    records_ = {};
+  }
+}
+
+RATSIM_INLINE std::uint32_t AnyLinkMMU::l1_of(StationId station) const {
+  if (station >= stations_) [[unlikely]] {
+    throw InputError(fmt::format("station {} does not exist; pod.stations is {}", station, stations_));
+  }
+  return station;
+}
+
+RATSIM_INLINE detail::Station& AnyLinkMMU::station_at(StationId number) {
+  return l1s_[l1_of(number)].stations().front();
+}
+
+RATSIM_INLINE const detail::Station& AnyLinkMMU::station_at(StationId number) const {
+  return l1s_[l1_of(number)].stations().front();
+}
+
+RATSIM_INLINE detail::PrefetchUnit& AnyLinkMMU::guided(StationId station) {
+  detail::Station& found = station_at(station);
+  if (!guided_) {
+    throw ConfigError("prefetch.guide", "is none, so the stations take no guide");
+  }
+  return *found.prefetch;
+}
+
+RATSIM_INLINE detail::Outputs AnyLinkMMU::outputs_for(BatchSink& sink) {
+  Workspace* const lent = sink.workspace();
+  return {latency_, keeps_records_ ? &records_ : nullptr, lent != nullptr ? *lent : workspace_, sink};
+}
+
+RATSIM_INLINE void AnyLinkMMU::check_nothing_ahead() const {
+  for (StationId number = 0; runs_ahead_ && number < stations_; ++number) {
+    if (std::max(station_at(number).last_fed, run_ahead_to_) > now_) {
+      throw InputError(
+          "the batch calls may have completed requests that arrive later; advance to the last of them before "
+          "a shootdown");
+    }
+  }
+}
+
+RATSIM_INLINE void AnyLinkMMU::check(const Request& request, Cycles earliest) const {
+  const TableLayout& layout = page_table().layout();
+  if (request.arrival < earliest || request.arrival > Cycles(max_ticks) || !layout.contains(request.npa))
+      [[unlikely]] {
+    detail::refuse_request(layout, request, earliest);
+  }
+}
+
+RATSIM_INLINE void AnyLinkMMU::wake(std::uint32_t l1) {
+  busy_.insert(l1);
+  // `advance(t)` stops short of cycle t's acceptances, so they show in the next cycle.
+  next_event_ = std::min(next_event_, l1s_[l1].next_accept() + 1_cycles);
+}
+
+RATSIM_INLINE void AnyLinkMMU::advance_to(Cycles cycle, bool ahead, BatchSink& sink) {
+  if (cycle < now_ || cycle > Cycles(2 * max_ticks)) {
+    throw InputError(fmt::format("cannot advance from cycle {} to cycle {}", now_.count(), cycle.count()));
+  }
+  if (cycle >= next_event_) {
+    detail::Outputs out = outputs_for(sink);
+    run(cycle, ahead, out);
+  }
+  now_ = cycle;
+}
+
+/// Runs every step of the cycles before `last`, and all but the acceptances of `last` itself.
+RATSIM_INLINE void AnyLinkMMU::run(Cycles last, bool ahead, detail::Outputs& out) {
+  Upward upward(*this);
+  for (Cycles start = next_step(); start < last;) {
+    // A miss reaches the levels only after the L1's latency, and they know their fills a while before those
+    // are due. For that long the two sides can run apart.
+    const Cycles from = detail::earlier(start + l1_latency_, last);
+    levels_.run_through(from - 1_cycles, upward);
+    const Cycles stop = short_cuts_ ? detail::earlier(last, levels_.fills_known(from)) : from;
+    busy_.for_each([&](std::uint32_t l1) { l1s_[l1].run(stop, out); });
+    levels_.request(out.workspace.misses.sorted(), upward);
+    start = detail::later(stop, next_step());
+  }
+  levels_.run_through(last, upward);
+  next_event_ = levels_.next_event();
+  busy_.for_each([&](std::uint32_t number) {
+    detail::L1Cache& l1 = l1s_[number];
+    l1.take_fills(last, out);
+    for (detail::Station& station : l1.stations()) {
+      if (ahead) {
+        station.input.pop(run_ahead(l1, station.input.items(), out));
+      }
+      deliver(station, last, out);
+      station.fences.release(last);
+      next_event_ = std::min({next_event_, station.finished.next_done(), station.fences.held_until()});
+    }
+    next_event_ = std::min({next_event_, l1.next_accept() + 1_cycles, l1.next_fill()});
+    if (l1.idle()) {
+      busy_.erase(number);
+    }
+  });
+}
+
+RATSIM_INLINE Cycles AnyLinkMMU::next_step() const {
+  Cycles first = levels_.next_event();
+  busy_.for_each(
+      [&](std::uint32_t l1) { first = std::min({first, l1s_[l1].next_accept(), l1s_[l1].next_fill()}); });
+  return first;
+}
+
+/// Completes the leading requests that hit, if nothing can change the L1, and returns how many they are.
+RATSIM_INLINE std::size_t AnyLinkMMU::run_ahead(detail::L1Cache& l1, std::span<const Request> requests,
+                                                detail::Outputs& out) {
+  if (!runs_ahead_ || !l1.undisturbed()) {
+    return 0;
+  }
+  detail::Station& station = l1.stations().front();
+  const std::size_t count = l1.accept(station, requests, detail::never<Cycles>, true, out);
+  requests_run_ahead_ += count;
+  // Any request that is accepted later is done no sooner than this.
+  deliver(station, station.free_from + l1_latency_, out);
+  return count;
+}
+
+RATSIM_INLINE void AnyLinkMMU::deliver(detail::Station& station, Cycles last, detail::Outputs& out) {
+  if (station.finished.next_done() > last) {
+    return;
+  }
+  station.finished.deliver(last, out.workspace, [&](std::span<const Finished> finished) {
+    detail::Buffer<Completion>& records = out.workspace.records;
+    records.resize(keeps_records_ ? finished.size() : 0);
+    for (std::size_t at = 0; at < records.size(); ++at) {
+      Completion& record = records[at] = records_[finished[at].record];
+      records_.remove(finished[at].record);
+      if (checks_ && !permissions_.allow(record.request)) {
+        ++station.stats.denied;
+        record.denied = true;
+        record.spa.reset();
+      }
+      if (record.faulted()) {
+        ++station.stats.faults;
+        out.sink.on_fault(record.request.id);
+      }
+      detail::Tally{&station.stats, &latency_}.count(record.outcome, record.waited_for, record.parts);
+    }
+    in_flight_ -= finished.size();
+    last_delivered_ = std::max(last_delivered_, finished.back().done);
+    out.sink.take(station.number, finished, records.items());
+  });
+}
+
+RATSIM_INLINE std::span<const Completion> AnyLinkMMU::sorted_completions() {
+  std::ranges::sort(completions_, {}, [](const Completion& completion) {
+    return std::tuple(completion.done.count(), completion.accepted().count(), completion.request.station);
+  });
+  return completions_;
+}
+
+}  // namespace ratsim

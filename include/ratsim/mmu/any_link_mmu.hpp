@@ -1,0 +1,188 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "ratsim/core/detail/index_set.hpp"
+#include "ratsim/core/linkage.hpp"
+#include "ratsim/mechanism/permissions.hpp"
+#include "ratsim/mmu/detail/l1_cache.hpp"
+#include "ratsim/mmu/detail/level_chain.hpp"
+#include "ratsim/mmu/detail/mmu_parts.hpp"
+#include "ratsim/mmu/model.hpp"
+
+namespace ratsim {
+
+struct HostOptions {
+  /// How many requests may wait at one station before `submit` refuses.
+  std::optional<std::uint32_t> input_queue = unlimited;
+  /// Without records the MMU is quicker, but only a `BatchSink` can take what it finishes, and `stats` counts
+  /// a request as soon as its done cycle is known.
+  bool records = true;
+  /// This changes only the speed.
+  bool short_cuts = true;
+};
+
+/// One GPU's Link MMU, exact to the cycle under docs/timing.md. The host owns time. A copy is a checkpoint.
+class AnyLinkMMU {
+ public:
+  RATSIM_INLINE AnyLinkMMU(const MmuModel& model, const Config& config, const HostOptions& options = {});
+  // Defined apart, so that ratsim::compiled supplies them.
+  RATSIM_INLINE AnyLinkMMU(const AnyLinkMMU& other);
+  RATSIM_INLINE AnyLinkMMU(AnyLinkMMU&& other) noexcept;
+  RATSIM_INLINE AnyLinkMMU& operator=(AnyLinkMMU&& other) noexcept;
+  AnyLinkMMU& operator=(const AnyLinkMMU& other) { return *this = AnyLinkMMU(other); }
+  RATSIM_INLINE ~AnyLinkMMU();
+
+  void map(const Mapping& mapping) { levels_.page_table().map(mapping); }
+  /// In place of `map`: every NPA, in fragments of `mmu.fragment_size`.
+  void map_all() { levels_.page_table().map_all(); }
+  [[nodiscard]] const AnyPageTable& page_table() const { return levels_.page_table(); }
+
+  // These three act in cycle `now()`, behind the requests that have arrived; see docs/mechanisms.md. Each
+  // returns its shootdown's number, from 1, which is complete once `shootdowns_completed()` has reached that.
+  RATSIM_INLINE std::uint64_t unmap(Npa npa, Bytes bytes, TenantId tenant = 0);
+  RATSIM_INLINE std::uint64_t remap(const Mapping& mapping);
+  RATSIM_INLINE std::uint64_t shoot_down(const Scope& scope = {});
+  [[nodiscard]] RATSIM_INLINE std::uint64_t shootdowns_completed() const;
+
+  /// Applies to every request that is not yet done.
+  RATSIM_INLINE void grant(const Grant& given);
+  /// Tells a station which pages to expect.
+  RATSIM_INLINE void guide(StationId station, const std::vector<PageStream>& streams);
+  /// With `prefetch.guide` at `profile`, what the station has first touched since the last call.
+  [[nodiscard]] RATSIM_INLINE std::vector<PageStream> take_profile(StationId station);
+
+  /// Offers a request that arrives at `now()` or later. Returns false, and changes nothing, if the
+  /// station's input queue is full.
+  [[nodiscard]] RATSIM_INLINE bool submit(const Request& request);
+  /// Moves to `cycle` and returns what is done by then, in order of done cycle, acceptance and station.
+  /// The span lasts until the next `advance` or `drain`. Requests may still arrive in `cycle` itself.
+  RATSIM_INLINE std::span<const Completion> advance(Cycles cycle);
+  /// Advances until nothing is in flight.
+  RATSIM_INLINE std::span<const Completion> drain();
+
+  /// The first cycle to which advancing has any effect; empty when nothing is in flight.
+  [[nodiscard]] std::optional<Cycles> next_event() const {
+    return idle() ? std::nullopt : std::optional(next_event_);
+  }
+  [[nodiscard]] bool idle() const { return next_event_ >= detail::never<Cycles>; }
+  [[nodiscard]] Cycles now() const { return now_; }
+  /// The requests that have been given and not handed back. Prefetches and shootdowns may go on without any.
+  [[nodiscard]] std::uint64_t in_flight() const { return in_flight_; }
+  /// The requests that a station has been given, and has not accepted before `now()`.
+  [[nodiscard]] RATSIM_INLINE std::size_t queued(StationId station) const;
+
+  [[nodiscard]] RATSIM_INLINE MmuStats stats() const;
+  /// The outcomes, faults and latency parts of one station's requests.
+  [[nodiscard]] RATSIM_INLINE MmuStats stats(StationId station) const;
+
+  // The batch calls are for a host that knows each station's arrivals in order. They give the same records,
+  // but each goes to `sink` as soon as it is certain, which may be before its cycle. A station's records
+  // come in order of done cycle and acceptance. The input queue has no limit, and `sink` must not call back.
+
+  /// Takes requests, each arriving no earlier than `now()` and its station's previous one.
+  RATSIM_INLINE void feed(std::span<const Request> requests, BatchSink& sink);
+  RATSIM_INLINE void advance(Cycles cycle, BatchSink& sink);
+  RATSIM_INLINE void drain(BatchSink& sink);
+
+  template <CompletionSink Sink>
+  void feed(std::span<const Request> requests, Sink&& sink) {
+    EachRecord<Sink> each(sink);
+    feed(requests, each);
+  }
+  template <CompletionSink Sink>
+  void advance(Cycles cycle, Sink&& sink) {
+    EachRecord<Sink> each(sink);
+    advance(cycle, each);
+  }
+  template <CompletionSink Sink>
+  void drain(Sink&& sink) {
+    EachRecord<Sink> each(sink);
+    drain(each);
+  }
+
+  /// Empty unless the station may run ahead and no records are made. Give the stream back to `end_hits`
+  /// before any other call.
+  [[nodiscard]] RATSIM_INLINE std::optional<HitStream> begin_hits(StationId station);
+  RATSIM_INLINE void end_hits(StationId station, const HitStream& hits);
+
+  /// Gives back the memory that the queues of idle stations have grown to.
+  RATSIM_INLINE void trim();
+  /// The requests that were accepted ahead of the rest of the MMU, which is a short cut.
+  [[nodiscard]] std::uint64_t requests_run_ahead() const { return requests_run_ahead_; }
+
+ private:
+  template <CompletionSink Sink>
+  class EachRecord final : public BatchSink {
+   public:
+    explicit EachRecord(Sink& sink) : sink_(&sink) {}
+    void take(StationId /*station*/, std::span<const Finished> finished,
+              std::span<const Completion> records) override {
+      if (records.size() != finished.size()) {
+        throw InputError("this call gives records, but HostOptions::records is false");
+      }
+      for (const Completion& record : records) {
+        (*sink_)(record);
+      }
+    }
+
+   private:
+    std::remove_reference_t<Sink>* sink_;
+  };
+  class Upward;
+
+  RATSIM_INLINE AnyLinkMMU(detail::MmuParts parts, const Config& config, const HostOptions& options);
+
+  [[nodiscard]] RATSIM_INLINE std::uint32_t l1_of(StationId station) const;
+  [[nodiscard]] RATSIM_INLINE detail::Station& station_at(StationId number);
+  [[nodiscard]] RATSIM_INLINE const detail::Station& station_at(StationId number) const;
+  [[nodiscard]] RATSIM_INLINE detail::PrefetchUnit& guided(StationId station);
+  [[nodiscard]] RATSIM_INLINE detail::Outputs outputs_for(BatchSink& sink);
+  RATSIM_INLINE void check_nothing_ahead() const;
+  RATSIM_INLINE void check(const Request& request, Cycles earliest) const;
+  RATSIM_INLINE void wake(std::uint32_t l1);
+  RATSIM_INLINE void advance_to(Cycles cycle, bool ahead, BatchSink& sink);
+  RATSIM_INLINE void run(Cycles last, bool ahead, detail::Outputs& out);
+  [[nodiscard]] RATSIM_INLINE Cycles next_step() const;
+  RATSIM_INLINE std::size_t run_ahead(detail::L1Cache& l1, std::span<const Request> requests,
+                                      detail::Outputs& out);
+  RATSIM_INLINE void deliver(detail::Station& station, Cycles last, detail::Outputs& out);
+  [[nodiscard]] RATSIM_INLINE std::span<const Completion> sorted_completions();
+
+  detail::LevelChain levels_;
+  std::vector<detail::L1Cache> l1s_;
+  detail::IndexSet busy_;
+  StationId stations_;
+  Cycles l1_latency_;
+  std::size_t queue_limit_;
+  bool checks_;
+  bool guided_;
+  bool keeps_records_;
+  bool short_cuts_;
+  bool runs_ahead_ = false;
+  bool hears_other_fills_ = false;
+  bool hears_ends_ = false;
+  Cycles last_submitted_{};
+  Cycles run_ahead_to_{};
+  Cycles last_delivered_{};
+  Cycles now_{};
+  Cycles next_event_ = detail::never<Cycles>;
+  std::uint64_t in_flight_ = 0;
+  std::uint64_t requests_run_ahead_ = 0;
+  std::uint64_t shootdowns_ = 0;
+  Histogram latency_;
+  detail::Pool<Completion> records_;
+  Permissions permissions_;
+  Workspace workspace_;
+  std::vector<Completion> completions_;
+};
+
+}  // namespace ratsim
+
+#ifndef RATSIM_COMPILED
+#include "ratsim/mmu/any_link_mmu-inl.hpp"
+#endif

@@ -1,0 +1,201 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+#include "ratsim/core/detail/ring.hpp"
+#include "ratsim/mmu/detail/prefetch_ledger.hpp"
+#include "ratsim/mmu/level.hpp"
+#include "ratsim/mmu/mshr.hpp"
+#include "ratsim/mmu/stock_tlb.hpp"
+
+namespace ratsim {
+
+/// The L2: a TLB with its queue, ports and MSHRs, under the `l2` settings. This is step 4 of a cycle.
+template <TlbPart Storage = StockTlb<>, MshrPolicy Mshrs = MshrLimits>
+class TlbLevel {
+ public:
+  static constexpr bool takes_misses_early = true;
+
+  explicit TlbLevel(Setup& setup)
+      : tlb_(make_tlb<Storage>(l2_spec(setup.config()), setup)),
+        mshrs_(std::in_place, make_part<Mshrs>(setup, MshrSpec{.registers = detail::checked_count(
+                                                                   "l2.mshrs", setup.config().l2.mshrs)})),
+        latency_(detail::checked_nonzero_cycles("l2.latency", setup.config().l2.latency,
+                                                detail::checked_clock(setup.config()))),
+        ports_(detail::checked_count("l2.ports", setup.config().l2.ports)),
+        keys_(setup.config()),
+        ledger_(setup.config()) {}
+
+  [[nodiscard]] Cycles least_latency() const { return latency_; }
+
+  void request(const Miss& miss, LevelPort& /*port*/) {
+    queue_.insert_sorted(miss, [](const Miss& a, const Miss& b) { return a.ready < b.ready; });
+  }
+
+  [[nodiscard]] std::optional<Cycles> next_event() const {
+    const Cycles next = next_lookup();
+    return next < detail::never<Cycles> ? std::optional(next) : std::nullopt;
+  }
+
+  void step(LevelPort& port) {
+    const Cycles now = port.now();
+    for (std::uint32_t used = 0; used < ports_ && next_lookup() <= now; ++used) {
+      if (look_up({.miss = queue_.front(), .cycle = now, .order = lookups_++}, port)) {
+        queue_.pop();
+      } else {
+        blocked_until_ = port.look_aside_from(queue_.front().at(now)).value_or(detail::never<Cycles>);
+      }
+    }
+    free_from_ = now + 1_cycles;
+    report_prefetches(port);
+  }
+
+  void fill(const Fill& fill, LevelPort& port) {
+    const Access access = fill.miss.at(fill.due);
+    if (!fill.provisional) {
+      const std::optional<TlbEntry> evicted =
+          fill.translation ? tlb_.fill(access, *fill.translation) : std::nullopt;
+      if (!ledger_.empty()) {
+        ledger_.on_answer(access, fill.translation, evicted);
+      }
+      blocked_until_ = fill.due;
+    }
+    const PageKey key = keys_.of_page(access);
+    auto waiters = mshrs_.release(key, access);
+    for (Outcome outcome = fill.outcome; !waiters.empty(); mshrs_.pop(waiters), outcome = Outcome::l2_merge) {
+      if (const Lookup& lookup = mshrs_.front(waiters); lookup.miss.cause != Cause::l2_prefetch) {
+        port.answer({.miss = lookup.miss,
+                     .translation = fill.translation,
+                     .due = std::max(lookup.cycle + latency_, fill.due),
+                     .outcome = outcome,
+                     .penalty = fill.penalty,
+                     .lookup_start = lookup.cycle,
+                     .lookup_end = std::max(lookup.cycle + latency_, fill.lookup_end),
+                     .walk_start = fill.walk_start,
+                     .walk_end = fill.walk_end,
+                     .order = lookup.order});
+      }
+    }
+    if (fill.provisional) {
+      // The register stays open for the final fill, with a holder that needs no answer.
+      mshrs_.hold(key, {.miss = {.cause = Cause::l2_prefetch}}, access);
+    }
+    report_prefetches(port);
+  }
+
+  void invalidate(const Scope& scope) {
+    tlb_.invalidate(scope);
+    ledger_.invalidate(scope);
+  }
+
+  void report(Counters& counters) const {
+    report_counters(tlb_, counters);
+    mshrs_.report(counters);
+  }
+
+ private:
+  struct Lookup {
+    Miss miss{};
+    Cycles cycle{};
+    std::uint64_t order = 0;
+  };
+
+  [[nodiscard]] Cycles next_lookup() const {
+    return queue_.empty() ? detail::never<Cycles>
+                          : detail::later(queue_.front().ready, detail::later(free_from_, blocked_until_));
+  }
+
+  /// Returns false if the miss must wait for an MSHR.
+  bool look_up(const Lookup& lookup, LevelPort& port) {
+    const Access access = lookup.miss.at(lookup.cycle);
+    if (access.cause == Cause::l2_prefetch) [[unlikely]] {
+      prefetch(lookup, port);
+      return true;
+    }
+    const Translation* const found = tlb_.lookup(access);
+    if (found == nullptr) {
+      return miss(lookup, port);
+    }
+    if (!ledger_.empty() && access.cause == Cause::demand) [[unlikely]] {
+      ledger_.on_hit(access, *found);
+    }
+    answer_hit(lookup, *found, port);
+    return true;
+  }
+
+  void answer_hit(const Lookup& lookup, const Translation& found, LevelPort& port) {
+    port.answer({.miss = lookup.miss,
+                 .translation = found,
+                 .due = lookup.cycle + latency_,
+                 .lookup_start = lookup.cycle,
+                 .lookup_end = lookup.cycle + latency_,
+                 .order = lookup.order});
+  }
+
+  bool miss(const Lookup& lookup, LevelPort& port) {
+    const Access access = lookup.miss.at(lookup.cycle);
+    if (const std::optional<Translation> found = port.look_aside(access)) {
+      ledger_.on_fill(access, *found, tlb_.fill(access, *found));
+      answer_hit(lookup, *found, port);
+      return true;
+    }
+    const bool held = hold(lookup, port);
+    if (held && !ledger_.empty() && access.cause == Cause::demand) {
+      ledger_.on_miss(access);
+    }
+    return held;
+  }
+
+  bool hold(const Lookup& lookup, LevelPort& port) {
+    const Access access = lookup.miss.at(lookup.cycle);
+    const MshrResult result = mshrs_.hold(keys_.of_page(access), lookup, access);
+    if (result == MshrResult::opened) {
+      Miss below = lookup.miss;
+      below.ready = lookup.cycle + latency_;
+      below.cause = below.cause == Cause::demand ? Cause::demand : Cause::prefetch;
+      port.pass(below);
+    }
+    return result == MshrResult::opened || result == MshrResult::merged;
+  }
+
+  [[gnu::noinline]] void prefetch(const Lookup& lookup, LevelPort& port) {
+    const Access access = lookup.miss.at(lookup.cycle);
+    const Prefetch asked{port.page_table().layout().page_of(access.npa).page(), access.tenant, access.source,
+                         TlbName::l2, static_cast<std::uint32_t>(lookup.miss.ticket)};
+    if (tlb_.peek(access) != nullptr || mshrs_.contains(keys_.of_page(access)) ||
+        port.look_aside_from(access).value_or(detail::never<Cycles>) <= lookup.cycle) {
+      ledger_.ended().push_back({asked, PrefetchFate::redundant, access.station});
+    } else if (hold(lookup, port)) {
+      ++port.stats().prefetches.issued;
+      ledger_.issue(access, asked);
+    } else {
+      ledger_.ended().push_back({asked, PrefetchFate::dropped, access.station});
+    }
+  }
+
+  void report_prefetches(LevelPort& port) {
+    for (PrefetchEnd& end : ledger_.ended()) {
+      end.cycle = port.now() + latency_;
+      port.stats().prefetches.count(end.fate);
+      port.prefetch_ended(end);
+    }
+    ledger_.ended().clear();
+  }
+
+  Storage tlb_;
+  Mshr<Lookup, Mshrs> mshrs_;
+  Cycles latency_;
+  std::uint32_t ports_;
+  detail::Ring<Miss> queue_;
+  // The head of the queue found no MSHR. Only a fill, or a level beside this one, can change that.
+  Cycles blocked_until_{};
+  Cycles free_from_{};
+  std::uint64_t lookups_ = 0;
+  detail::EntryKeys keys_;
+  detail::PrefetchLedger ledger_;
+};
+
+}  // namespace ratsim
