@@ -33,12 +33,12 @@ target_compile_definitions(ratsim_compiled PUBLIC RATSIM_COMPILED)
 target_precompile_headers(ratsim_compiled PRIVATE <filesystem> <fstream> <map> <random> <ranges> <set> <sstream> <thread>
                           <fmt/format.h> <nlohmann/json.hpp> <ratsim/core/settings.hpp> <ratsim/sim/simulate.hpp>)
 ratsim_add_unit(ratsim_compiled pod HEADERS sim/pod_engine sim/simulate sim/replayer)
-ratsim_add_unit(ratsim_compiled mmu HEADERS mmu/*)
+ratsim_add_unit(ratsim_compiled mmu HEADERS mmu/any_link_mmu mmu/model)
 # It starts beside the precompiled header, rather than wait for it.
 set_source_files_properties(${PROJECT_BINARY_DIR}/units/mmu.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 ratsim_add_unit(ratsim_compiled workloads LEVEL -O1 HEADERS workload/* analytic/*)
 ratsim_add_unit(ratsim_compiled readers LEVEL -O1 HEADERS io/*_reader io/transfer_table io/traffic_matrix)
-ratsim_add_unit(ratsim_compiled io LEVEL -Og HEADERS core/* sim/* io/* report/* study/*)
+ratsim_add_unit(ratsim_compiled io LEVEL -Og HEADERS core/* mmu/* sim/* io/* report/* study/*)
 
 if(RATSIM_WITH_COMPILED OR RATSIM_BUILD_CLI)
   list(APPEND ratsim_components compiled)

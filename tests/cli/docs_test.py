@@ -24,14 +24,14 @@ def leaves(value):
 
 class Docs(ProgramTest):
     def test_code_in_the_docs_is_part_of_a_compiled_example(self):
-        examples = [squeezed(path.read_text()) for path in (ROOT / "examples").glob("*.cpp")]
+        examples = [squeezed(path.read_text()) for path in (ROOT / "examples").rglob("*.?pp")]
         blocks = [block for page in PAGES for block in re.findall(r"```cpp\n(.*?)```", page.read_text(), re.DOTALL)]
         self.assertTrue(blocks)
         for block in blocks:
             self.assertTrue(any(squeezed(block) in example for example in examples), block)
 
     def test_the_commands_and_the_sweep_file_of_the_manual_run(self):
-        text = "".join((ROOT / "docs" / name).read_text() for name in ["sweeps.md", "pictures.md", "estimate.md", "mechanisms.md", "workloads.md", "tutorial.md"])
+        text = "".join((ROOT / "docs" / name).read_text() for name in ["sweeps.md", "pictures.md", "estimate.md", "mechanisms.md", "structures.md", "workloads.md", "tutorial.md"])
         commands = [line.split()[1:] for block in re.findall(r"```sh\n(.*?)```", text, re.DOTALL) for line in block.splitlines()]
         self.assertTrue(commands)
         for command in [*commands, ["sweep", self.write("plan.json", re.search(r"```json\n(.*?)```", text, re.DOTALL)[1])]]:
@@ -59,6 +59,14 @@ class Docs(ProgramTest):
         fields = {*leaves(self.result("run", "alltoall", "--gpus", 8, "--requests", "r.csv")), *leaves(compared), *compared["results"][0], *leaves(self.result("estimate", "alltoall")), *leaves(self.result("sweep", "--estimate", "--vary", "gpus=8")["points"][0]),
                   *leaves(self.result("replay", "-", stdin="0")), *self.rows("r.csv")[0]}
         self.assertEqual([field for field in fields if f"`{field}`" not in text], [])
+
+    def test_every_public_type_is_in_the_reference(self):
+        quoted = " ".join(re.findall(r"`([^`]*)`", "".join((ROOT / "docs" / name).read_text() for name in ["reference.md", "types.md"])))
+        headers = [path for path in (ROOT / "include").rglob("*.hpp") if not re.search("/detail/|/cli/|-inl", str(path.relative_to(ROOT)))]
+        public = [re.sub(r"namespace [\w:]*detail \{.*?\}  // namespace [\w:]*detail", "", path.read_text(), flags=re.DOTALL) for path in headers]
+        names = {name for text in public for name in re.findall(r"^(?:class|struct|enum class|concept|using) ([A-Z]\w*)", text, re.MULTILINE)}
+        self.assertIn("LinkMMU", names)
+        self.assertEqual(names - set(re.findall(r"\w+", quoted)), set())
 
     def test_links_lead_somewhere(self):
         for page in PAGES:

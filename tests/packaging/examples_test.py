@@ -7,7 +7,8 @@ from pathlib import Path
 
 BUILT, HEADER_ONLY = Path(sys.argv[1]), sys.argv[2]
 ROOT = Path(__file__).resolve().parents[2]
-ARGUMENTS = {"replay": [ROOT / "tests/timing-cases/cold-then-warm.csv"], "open_workload": ["alltoall"]}
+ARGUMENTS = {"replay": [ROOT / "tests/timing-cases/cold-then-warm.csv"], "open_workload": ["alltoall"],
+             "own_program": ["run", "alltoall"]}
 EXPECTED = {
     "experiment": r"1MiB: 1\.44x, 1\.279\d*us added.*4MiB: 1\.29x.*16MiB: 1\.12x",
     "replay": "row 0 walked for 1130 cycles.*done in cycle 9,280",
@@ -29,8 +30,12 @@ EXPECTED = {
     "astra_host": r"translated: 42\d\d ns.ideal: 2936 ns",
     # A cold walk; then 150 ns in memory, and a hit.
     "systemc_host": "0x80000000 at 1280 ns.*0x80000001 at 1480 ns",
+    # The level adds its latency to the one cold walk, which costs 1,279 ns without it.
+    "extend": r"^1\.379\d*us added, 0 hits.1479\.\d* ns added, 0 hits.1679\.",
     "demo": "^Slowdown 1.44x: 4,214.5 ns",
     "open_workload": "^Slowdown 1.44x",
+    # The paper's case evicts nothing.
+    "own_program": "^Slowdown 1.44x.* 0 victim.hits",
     # LRU has lost each page by the next lap. MRU then hits as in custom_policy: 32 times on the second lap.
     "tutorial": "lru: 0 hits.*mru: 32 hits",
 }

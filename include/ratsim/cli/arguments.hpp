@@ -82,6 +82,7 @@ struct Arguments {
   std::optional<std::string> iterations;
   std::optional<std::string> threads;
   bool plain = false;
+  bool per_gpu = false;
   bool describe = false;
   bool list_presets = false;
 };

@@ -22,15 +22,19 @@ RATSIM_INLINE std::vector<std::string> with_settings_files(std::vector<std::stri
   return files;
 }
 
-RATSIM_INLINE Config merge_settings(const SettingsArguments& arguments, Config config) {
+inline Config apply_flags(const SettingsArguments& arguments, Config config,
+                          const std::vector<PartSetting>& parts) {
   if (arguments.preset) {
     config = blaming("--preset", [&] { return preset(*arguments.preset); });
+  }
+  if (config.parts.empty()) {
+    config.parts = parts;
   }
   if (const std::optional<NetworkFile>& file = arguments.network) {
     // The file's rate is spread over the stations that the pod ends up with.
     SettingsArguments others = arguments;
     others.network.reset();
-    config.pod.stations = merge_settings(others, config).pod.stations;
+    config.pod.stations = apply_flags(others, config, parts).pod.stations;
     config = blaming(file->name, [&] { return astra::apply_network(file->content, config); });
   }
   if (arguments.file) {
@@ -48,9 +52,20 @@ RATSIM_INLINE Config merge_settings(const SettingsArguments& arguments, Config c
   return config;
 }
 
+RATSIM_INLINE Config merge_settings(const Arguments& arguments, Config config) {
+  const std::vector<PartSetting> parts = arguments.mmu.config_in_force({}).parts;
+  config = apply_flags(arguments.settings, config, parts);
+  for (const PartSetting& given : config.parts) {
+    if (std::ranges::find(parts, given.key, &PartSetting::key) == parts.end()) {
+      throw ConfigError(given.key, "belongs to a part that this program does not have");
+    }
+  }
+  return config;
+}
+
 RATSIM_INLINE Config load_settings(const Arguments& all) {
   const SettingsArguments& arguments = all.settings;
-  Config config = merge_settings(arguments, {});
+  Config config = merge_settings(all, {});
   const std::string flags = arguments.assignments.empty() ? "" : "--set";
   const std::string sources =
       arguments.file ? *arguments.file + (flags.empty() ? "" : " with ") + flags : flags;

@@ -19,7 +19,7 @@ namespace ratsim::cli {
                                                    std::uint32_t otherwise);
 
 /// Not checked, since a sweep may yet change what clashes.
-[[nodiscard]] RATSIM_INLINE Config merge_settings(const SettingsArguments& arguments, Config config);
+[[nodiscard]] RATSIM_INLINE Config merge_settings(const Arguments& arguments, Config config);
 [[nodiscard]] RATSIM_INLINE Config load_settings(const Arguments& arguments);
 [[nodiscard]] RATSIM_INLINE NetworkFile load_network(const std::string& name);
 [[nodiscard]] RATSIM_INLINE std::vector<std::string> with_settings_files(std::vector<std::string> files,

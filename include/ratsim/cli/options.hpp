@@ -118,6 +118,8 @@ inline void add_tables(CLI::App& command, OutputArguments& out) {
 inline void add_simulation(CLI::App& command, Arguments& arguments, const std::string& usual_threads) {
   OutputArguments& out = arguments.out;
   add_threads(command, arguments, usual_threads);
+  command.add_flag("--per-gpu", arguments.per_gpu,
+                   "Also give the counts of each GPU, and in JSON of each station");
   add_report(command, out);
   command.add_option("--requests", out.requests, "Write every translated request's record as CSV")
       ->type_name("FILE");

@@ -39,7 +39,7 @@ RATSIM_INLINE void replay_command(const Arguments& arguments) {
       });
     }
   }
-  const ReplayResult result = replayer.finish();
+  const ReplayResult result = replayer.finish(arguments.per_gpu);
   progress.clear();
   print_notes(trace.notes(), printed_notes);
   watchers.finish(result, arguments.trace_in);

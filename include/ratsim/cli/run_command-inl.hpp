@@ -32,7 +32,8 @@ RATSIM_INLINE void run_command(const Arguments& arguments) {
                                  progress.update([&](double seconds) { return time_left(done, seconds); });
                                },
                            .on_step = std::ref(watchers),
-                           .short_cuts = !arguments.plain};
+                           .short_cuts = !arguments.plain,
+                           .per_gpu = arguments.per_gpu};
   const RunResult result = run(arguments.mmu, workload, config, options, watchers.observer());
   progress.clear();
   watchers.finish(result, spec.name);

@@ -96,12 +96,13 @@ inline std::set<std::string> fixed_keys(const WorkloadArguments& workload, const
 }
 
 /// Empty if the argument is a workload.
-inline std::optional<Sweep> sweep_file(const std::string& name, WorkloadLibrary& workloads) {
+inline std::optional<Sweep> sweep_file(const std::string& name, WorkloadLibrary& workloads,
+                                       const MmuModel& mmu) {
   if (is_generator(name) || workloads.format_of(name) != nullptr) {
     return std::nullopt;
   }
   std::istringstream text(workloads.text(name));
-  Sweep plan = read_sweep(text, name);
+  Sweep plan = read_sweep(text, name, mmu);
   blaming(name, [&] { check_sweep(plan, workloads.factory()); });
   return plan;
 }
@@ -110,7 +111,7 @@ inline std::optional<Sweep> sweep_file(const std::string& name, WorkloadLibrary&
 inline Sweep plan_of(const Arguments& arguments, WorkloadLibrary& workloads) {
   Sweep plan;
   WorkloadArguments workload = arguments.workload;
-  if (const auto file = workload.name ? sweep_file(*workload.name, workloads) : std::nullopt) {
+  if (const auto file = workload.name ? sweep_file(*workload.name, workloads, arguments.mmu) : std::nullopt) {
     if (arguments.settings.preset) {
       throw InputError("--preset would replace all the settings of the sweep file; name it there instead");
     }
@@ -119,7 +120,7 @@ inline Sweep plan_of(const Arguments& arguments, WorkloadLibrary& workloads) {
   }
   Experiment& base = plan.base;
   base.workload = merge_workload(workload, arguments.settings, base.workload);
-  base.config = merge_settings(arguments.settings, base.config);
+  base.config = merge_settings(arguments, base.config);
   base.iterations = count_or("--iterations", arguments.iterations, base.iterations);
   base.method = arguments.sweep.estimate ? Method::estimate : base.method;
   const std::set<std::string> fixed = fixed_keys(workload, arguments);

@@ -23,6 +23,7 @@ inline constexpr GpuId max_gpus = 1024;
 
 enum class Routing : std::uint8_t { stripe, hash, pair };
 enum class TlbName : std::uint8_t { l1, l2 };
+enum class Ordering : std::uint8_t { region, station, none };
 enum class GuideSource : std::uint8_t { none, layout, profile };
 
 /// A setting that a part of one's own has declared through `Setup`.
@@ -32,7 +33,9 @@ struct PartSetting {
   std::string key;
   Value value;
   std::string meaning;
-  friend bool operator==(const PartSetting&, const PartSetting&) = default;
+  friend bool operator==(const PartSetting& a, const PartSetting& b) {
+    return a.key == b.key && a.value == b.value;
+  }
 };
 
 /// Every setting, under the member path that is also its key (`config.l2.entries` is `l2.entries`).
@@ -48,6 +51,7 @@ struct Config {
     std::uint32_t coalesce = 1;
     std::uint32_t seed = 1;
     std::optional<Bytes> fragment_size = unlimited;
+    Ordering ordering = Ordering::region;
     friend bool operator==(const Mmu&, const Mmu&) = default;
   } mmu{};
 
@@ -59,6 +63,7 @@ struct Config {
     std::uint32_t mshr_targets = 256;
     std::string policy = "lru";
     std::string index = "modulo";
+    std::uint32_t shared_by = 1;
     friend bool operator==(const L1&, const L1&) = default;
   } l1{};
 
@@ -70,6 +75,7 @@ struct Config {
     std::uint32_t ports = 1;
     std::string policy = "lru";
     std::string index = "modulo";
+    std::uint32_t banks = 1;
     friend bool operator==(const L2&, const L2&) = default;
   } l2{};
 
@@ -87,6 +93,8 @@ struct Config {
     Duration read_latency = 270_ns;
     std::string order = "fifo";
     std::uint32_t line_entries = 1;
+    std::string table = "radix";
+    std::uint32_t buckets = 65536;
     friend bool operator==(const Walker&, const Walker&) = default;
   } walker{};
 
@@ -210,6 +218,24 @@ struct Config {
     Bytes least_size = 1_MiB;
     friend bool operator==(const Multipath&, const Multipath&) = default;
   } multipath{};
+
+  struct L3 {
+    std::uint32_t entries = 0;
+    std::optional<std::uint32_t> ways = 8;
+    Duration latency = 150_ns;
+    std::string policy = "lru";
+    std::string index = "modulo";
+    friend bool operator==(const L3&, const L3&) = default;
+  } l3{};
+
+  struct Forward {
+    std::uint32_t walkers = 0;
+    std::uint32_t threshold = 50;
+    Duration round_trip = 240_ns;
+    Ratio held{1};
+    Ratio false_positives{};
+    friend bool operator==(const Forward&, const Forward&) = default;
+  } forward{};
 
   /// In order of key. `config_for<Policy>()` declares them.
   std::vector<PartSetting> parts{};

@@ -95,6 +95,23 @@ void for_each_setting(Settings& c, Visit&& visit) {
   extension("walker.order", c.walker.order, "fifo or round_robin by source");
   extension("walker.line_entries", c.walker.line_entries,
             "Pages whose walks merge, as their entries share a line");
+  extension("mmu.ordering", c.mmu.ordering, "Which requests stay in order: region, station or none");
+  extension("l1.shared_by", c.l1.shared_by, "Stations that share one L1 and its MSHRs");
+  extension("l2.banks", c.l2.banks, "Banks, each with its own queue and l2.ports");
+  extension("l3.entries", c.l3.entries, "Entries of a third TLB; 0 is off");
+  extension("l3.ways", c.l3.ways, "Its ways, or full");
+  extension("l3.latency", c.l3.latency, "Its lookup time");
+  extension("l3.policy", c.l3.policy, "Replacement policy");
+  extension("l3.index", c.l3.index, "Set index: modulo or hashed");
+  extension("walker.table", c.walker.table, "The page table: radix, flat or hashed");
+  extension("walker.buckets", c.walker.buckets, "Chains of a hashed table");
+  extension("forward.walkers", c.forward.walkers,
+            "Walkers of a second pool, to which walks are forwarded; 0 is off");
+  extension("forward.threshold", c.forward.threshold, "Walks that may queue before one is forwarded");
+  extension("forward.round_trip", c.forward.round_trip, "To that pool and back");
+  extension("forward.held", c.forward.held, "Part of the pages that it can translate");
+  extension("forward.false_positives", c.forward.false_positives,
+            "Part of the others that the filter sends there too");
   extension("pretranslate.lead", c.pretranslate.lead,
             "How long before a collective its pages are asked for, or off");
   extension("pretranslate.pages", c.pretranslate.pages, "How many of each transfer's pages, or unlimited");

@@ -15,9 +15,10 @@
 
 namespace ratsim {
 
-RATSIM_INLINE std::vector<SettingInfo> all_settings() {
+RATSIM_INLINE std::vector<SettingInfo> all_settings() { return all_settings(Config{}); }
+
+RATSIM_INLINE std::vector<SettingInfo> all_settings(const Config& config) {
   std::vector<SettingInfo> infos;
-  const Config config;
   detail::for_each_setting(config,
                            [&](const SettingInfo& info, const auto& /*value*/) { infos.push_back(info); });
   return infos;
@@ -25,9 +26,9 @@ RATSIM_INLINE std::vector<SettingInfo> all_settings() {
 
 namespace detail {
 
-[[noreturn]] inline void refuse_key(std::string_view key) {
+[[noreturn]] inline void refuse_key(const Config& config, std::string_view key) {
   std::vector<std::string_view> keys;
-  for (const SettingInfo& info : all_settings()) {
+  for (const SettingInfo& info : all_settings(config)) {
     keys.push_back(info.key);
   }
   throw ConfigError(quote(key), fmt::format("unknown setting; the nearest is {}", nearest(key, keys)));
@@ -50,7 +51,7 @@ RATSIM_INLINE void set(Config& config, std::string_view key, std::string_view te
     }
   });
   if (!found) {
-    detail::refuse_key(key);
+    detail::refuse_key(config, key);
   }
 }
 
@@ -74,7 +75,7 @@ RATSIM_INLINE std::string get(const Config& config, std::string_view key) {
     }
   });
   if (!text) {
-    detail::refuse_key(key);
+    detail::refuse_key(config, key);
   }
   return *text;
 }
@@ -85,9 +86,10 @@ RATSIM_INLINE std::vector<SettingInfo> differences(const Config& a, const Config
   std::vector<std::string> texts;
   for_each_setting(
       a, [&](const SettingInfo& info, const auto& value) { texts.push_back(setting_text(info.key, value)); });
+  texts.resize(texts.size() - a.parts.size());
   std::vector<SettingInfo> differing;
   for_each_setting(b, [&, at = texts.begin()](const SettingInfo& info, const auto& value) mutable {
-    if (setting_text(info.key, value) != *at++) {
+    if (at != texts.end() && setting_text(info.key, value) != *at++) {
       differing.push_back(info);
     }
   });

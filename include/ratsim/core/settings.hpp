@@ -12,6 +12,8 @@
 namespace ratsim {
 
 [[nodiscard]] RATSIM_INLINE std::vector<SettingInfo> all_settings();
+/// With those of its parts. The result refers to `config`.
+[[nodiscard]] RATSIM_INLINE std::vector<SettingInfo> all_settings(const Config& config);
 
 [[nodiscard]] RATSIM_INLINE bool is_setting_key(std::string_view key);
 
@@ -30,6 +32,7 @@ RATSIM_INLINE void set(Config& config, std::string_view assignment);
 
 namespace detail {
 
+/// Of the stock settings.
 [[nodiscard]] RATSIM_INLINE std::vector<SettingInfo> differences(const Config& a, const Config& b);
 
 }  // namespace detail

@@ -5,32 +5,30 @@
 #include <string_view>
 #include <utility>
 
+#include "ratsim/core/detail/strings.hpp"
 #include "ratsim/core/error.hpp"
 #include "ratsim/core/setting_list.hpp"
 #include "ratsim/core/setup.hpp"
 
 namespace ratsim {
-namespace detail {
-
-inline void check_part_key(std::string_view key) {
+RATSIM_INLINE void Setup::check_key(std::string_view key) {
   const std::size_t dot = key.find('.');
   if (key.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_.") != std::string_view::npos || dot == 0 ||
       dot >= key.size() - 1 || dot != key.rfind('.')) {
-    throw ConfigError(key, "a part's setting needs a key such as victim.entries: two names in lower case");
+    throw ConfigError(detail::quote(key),
+                      "a part's setting needs a key such as victim.entries: two names in lower case");
   }
   const Config stock;
-  for_each_setting(stock, [key](const SettingInfo& info, const auto& /*value*/) {
+  detail::for_each_setting(stock, [key](const SettingInfo& info, const auto& /*value*/) {
     if (info.key == key) {
       throw ConfigError(key, "is a stock setting; read it from Setup::config()");
     }
   });
 }
 
-}  // namespace detail
-
 RATSIM_INLINE PartSetting::Value Setup::declare(std::string_view key, PartSetting::Value usual,
                                                 std::string_view meaning) {
-  detail::check_part_key(key);
+  check_key(key);
   auto place = std::ranges::lower_bound(declared_, key, {}, &PartSetting::key);
   if (place == declared_.end() || place->key != key) {
     const auto given = std::ranges::find(config_->parts, key, &PartSetting::key);

@@ -56,8 +56,16 @@ class Setup {
     return detail::checked_cycles(key, duration, detail::checked_clock(*config_));
   }
 
+  /// The same for one that must be a cycle or more.
+  [[nodiscard]] Cycles nonzero_cycles(std::string_view key, const Duration& duration) const {
+    return detail::checked_nonzero_cycles(key, duration, detail::checked_clock(*config_));
+  }
+
   /// In order of key.
   [[nodiscard]] const std::vector<PartSetting>& declared() const { return declared_; }
+
+  /// Throws ConfigError unless a part may declare it.
+  RATSIM_INLINE static void check_key(std::string_view key);
 
  private:
   RATSIM_INLINE PartSetting::Value declare(std::string_view key, PartSetting::Value usual,

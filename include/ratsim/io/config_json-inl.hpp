@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <concepts>
 #include <cstdint>
 #include <filesystem>
@@ -10,11 +11,13 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "ratsim/core/detail/setting_text.hpp"
 #include "ratsim/core/detail/strings.hpp"
 #include "ratsim/core/settings.hpp"
+#include "ratsim/core/setup.hpp"
 #include "ratsim/io/config_json.hpp"
 #include "ratsim/io/detail/text_decoder.hpp"
 #include "ratsim/io/input_file.hpp"
@@ -55,6 +58,30 @@ inline void apply_value(Config& config, const std::string& key, const Json& valu
   set(config, key, text_of(value));
 }
 
+/// In the order of `PartSetting::Value`.
+[[nodiscard]] inline std::vector<std::pair<std::string_view, PartSetting::Value>> part_types() {
+  return {{"count", 0U},           {"flag", false},    {"size", 0_B},
+          {"latency", Duration()}, {"ratio", Ratio()}, {"word", std::string()}};
+}
+
+/// A file names the types of its parts' settings, so that a program without those parts can still open it.
+inline void declare_parts(const Json& types, Config& config) {
+  for (const auto& declared : types.items()) {
+    const auto known = part_types();
+    const auto type =
+        std::ranges::find(known, text_of(declared.value()), &decltype(known)::value_type::first);
+    if (type == known.end()) {
+      throw ConfigError(quote(declared.key()),
+                        fmt::format("{} is not a type of setting", quote(text_of(declared.value()))));
+    }
+    Setup::check_key(declared.key());
+    const auto place = std::ranges::lower_bound(config.parts, declared.key(), {}, &PartSetting::key);
+    if (place == config.parts.end() || place->key != declared.key()) {
+      config.parts.insert(place, {declared.key(), type->second, ""});
+    }
+  }
+}
+
 }  // namespace detail
 
 RATSIM_INLINE Json to_json(const Config& config) {
@@ -64,6 +91,9 @@ RATSIM_INLINE Json to_json(const Config& config) {
     json[std::string(info.key.substr(0, dot))][std::string(info.key.substr(dot + 1))] =
         detail::setting_json(info.key, value);
   });
+  for (const PartSetting& part : config.parts) {
+    json["part_types"][part.key] = detail::part_types()[part.value.index()].first;
+  }
   return json;
 }
 
@@ -72,8 +102,14 @@ RATSIM_INLINE Config apply_json(const Json& json, Config config) {
     throw InputError(R"(settings are a JSON object, such as {"l2": {"entries": 32}})");
   }
   detail::check_schema_version(json, config_schema_version);
+  if (json.contains("part_types")) {
+    detail::declare_parts(detail::object_at(json, "part_types"), config);
+  }
   std::set<std::string> seen;
   for (const auto& group : json.items()) {
+    if (group.key() == "part_types") {
+      continue;
+    }
     if (group.value().is_object()) {
       for (const auto& member : group.value().items()) {
         detail::apply_value(config, group.key() + "." + member.key(), member.value(), seen);

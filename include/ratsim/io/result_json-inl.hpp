@@ -1,26 +1,30 @@
 #pragma once
 
+#include <array>
+#include <span>
 #include <string>
 
 #include "ratsim/analytic/estimate_result.hpp"
 #include "ratsim/io/config_json.hpp"
 #include "ratsim/io/detail/percentiles.hpp"
+#include "ratsim/io/detail/shown_outcomes.hpp"
 #include "ratsim/io/result_json.hpp"
 #include "ratsim/sim/results.hpp"
 
 namespace ratsim {
 namespace detail {
 
-inline void add_counts(Json& json, const MmuStats& stats) {
+inline void add_counts(Json& json, const MmuStats& stats, const Config& config) {
   json["requests"] = stats.requests();
   json["walks"] = stats.walks;
-  for (const Outcome outcome : all_outcomes) {
+  for (const Outcome outcome : shown_outcomes(stats, config)) {
     json["outcomes"][std::string(to_string(outcome))] = stats.outcomes[outcome];
   }
 }
 
-inline void add_details(Json& json, const MmuStats& stats) {
-  for (const Outcome outcome : {Outcome::l2_hit, Outcome::l2_merge, Outcome::walk}) {
+inline void add_details(Json& json, const MmuStats& stats, const Config& config) {
+  for (const Outcome outcome :
+       shown_outcomes(stats, config).subspan(static_cast<std::size_t>(Outcome::l2_hit))) {
     json["merged_into"][std::string(to_string(outcome))] = stats.merged_into[outcome];
   }
   json["faults"] = stats.faults;
@@ -44,6 +48,40 @@ inline void add_details(Json& json, const MmuStats& stats) {
   }
 }
 
+/// A mean is of one queue or pool, over `cycles`.
+inline void add_occupancy(Json& json, const MmuStats& stats, const Config& config, GpuId mmus,
+                          Cycles cycles) {
+  const std::array<std::uint32_t, occupancies.size()> in_one_mmu = {
+      config.pod.stations, config.pod.stations / config.l1.shared_by, config.l2.banks, 1, 1, 1};
+  for (std::size_t at = 0; const auto& [name, kind] : occupancies) {
+    const Occupancy& occupancy = stats.occupancy.*kind;
+    json["occupancy_peak"][std::string(name)] = occupancy.peak;
+    json["occupancy_mean"][std::string(name)] =
+        ratio(occupancy.entry_cycles, ticks(cycles)) / std::max(1U, mmus * in_one_mmu.at(at++));
+  }
+  json["counters"] = Json::object();
+  for (const auto& [name, count] : stats.counters) {
+    json["counters"][name] = count;
+  }
+}
+
+inline void add_gpus(Json& json, std::span<const GpuStats> gpus, const Config& config, Cycles cycles) {
+  for (const GpuStats& gpu : gpus) {
+    Json& entry = json["per_gpu"].emplace_back(Json{{"gpu", gpu.gpu}});
+    add_counts(entry, gpu.mmu, config);
+    add_details(entry, gpu.mmu, config);
+    add_occupancy(entry, gpu.mmu, config, 1, cycles);
+    for (const MmuStats& station : gpu.stations) {
+      Json& row = entry["stations"].emplace_back();
+      add_counts(row, station, config);
+      row.erase("walks");
+      row["faults"] = station.faults;
+      row["latency_cycles"]["mean"] = station.mean_latency();
+      row["occupancy_peak"]["input_queue"] = station.occupancy.input_queue.peak;
+    }
+  }
+}
+
 inline void add_times(Json& json, const Times& result) {
   json["time_ns"] = to_nanoseconds(result.time);
   json["ideal_time_ns"] = to_nanoseconds(result.ideal_time);
@@ -51,19 +89,21 @@ inline void add_times(Json& json, const Times& result) {
   json["slowdown"] = result.slowdown();
 }
 
-inline void add_comparison(Json& json, const Comparison& result) {
+inline void add_comparison(Json& json, const Comparison& result, const Config& config) {
   add_times(json, result);
   json["translation_share"] = result.translation_share();
   json["bytes"] = result.stats.bytes.count();
-  add_counts(json, result.stats.mmu);
+  add_counts(json, result.stats.mmu, config);
 }
 
 }  // namespace detail
 
 RATSIM_INLINE Json to_json(const RunResult& result) {
   Json json = {{"schema_version", result_schema_version}, {"gpus", result.gpus}};
-  detail::add_comparison(json, result);
-  detail::add_details(json, result.stats.mmu);
+  const Cycles cycles = Clock(result.config.mmu.clock).edge_at_or_after(result.time);
+  detail::add_comparison(json, result, result.config);
+  detail::add_details(json, result.stats.mmu, result.config);
+  detail::add_occupancy(json, result.stats.mmu, result.config, result.gpus, cycles);
   json["pretranslations"] = result.stats.pretranslations;
   json["node_requests"] = result.stats.node_requests;
   json["network_requests"] = result.stats.network_requests;
@@ -77,7 +117,7 @@ RATSIM_INLINE Json to_json(const RunResult& result) {
   detail::add_times(json["communication"], result.communication);
   json["iterations"] = Json::array();
   for (const Comparison& iteration : result.iterations) {
-    detail::add_comparison(json["iterations"].emplace_back(), iteration);
+    detail::add_comparison(json["iterations"].emplace_back(), iteration, result.config);
   }
   if (!result.sections.empty()) {
     detail::add_times(json["all_sections"], result.all_sections());
@@ -88,6 +128,7 @@ RATSIM_INLINE Json to_json(const RunResult& result) {
     detail::add_times(entry, section);
     entry["bytes"] = section.bytes.count();
   }
+  detail::add_gpus(json, result.per_gpu, result.config, cycles);
   json["config"] = to_json(result.config);
   return json;
 }
@@ -109,8 +150,10 @@ RATSIM_INLINE Json to_json(const ReplayResult& result) {
   Json json = {{"schema_version", result_schema_version},
                {"mmus", result.mmus},
                {"last_done_cycle", result.last_done.count()}};
-  detail::add_counts(json, result.stats);
-  detail::add_details(json, result.stats);
+  detail::add_counts(json, result.stats, result.config);
+  detail::add_details(json, result.stats, result.config);
+  detail::add_occupancy(json, result.stats, result.config, result.mmus, result.last_done);
+  detail::add_gpus(json, result.per_gpu, result.config, result.last_done);
   json["config"] = to_json(result.config);
   return json;
 }

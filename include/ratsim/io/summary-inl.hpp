@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -12,6 +13,7 @@
 #include "ratsim/core/clock.hpp"
 #include "ratsim/core/parse.hpp"
 #include "ratsim/io/detail/percentiles.hpp"
+#include "ratsim/io/detail/shown_outcomes.hpp"
 #include "ratsim/io/summary.hpp"
 #include "ratsim/sim/results.hpp"
 
@@ -56,13 +58,29 @@ RATSIM_INLINE std::string in_ns(Picoseconds time) { return in_ns(to_nanoseconds(
   add(stats.guesses, fmt::format("guesses, {} of them wrong", grouped(stats.wrong_guesses)));
   add(stats.merged_walks, "misses rode on another page's walk");
   add(stats.range_hits, "lookups hit in the range TLB");
+  for (const auto& [name, count] : stats.counters) {
+    text += fmt::format("  {} {}\n", grouped(count), printable(name));
+  }
   return text;
 }
 
-[[nodiscard]] inline std::string translation_summary(const MmuStats& stats, const Clock& clock) {
+[[nodiscard]] inline std::string gpu_rows(std::span<const GpuStats> gpus, const Clock& clock) {
+  constexpr std::string_view row = "  {:>4}{:>15}{:>12}{:>9}{:>16}\n";
+  std::string text =
+      gpus.empty() ? "" : "\n" + fmt::format(row, "GPU", "requests", "walks", "L1 hits", "mean latency");
+  for (const auto& [gpu, stats, stations] : gpus) {
+    text += fmt::format(row, gpu, grouped(stats.requests()), grouped(stats.walks),
+                        fmt::format("{:.1f}%", 100 * stats.outcomes.share(Outcome::l1_hit)),
+                        in_ns(stats.mean_latency() * clock.nanoseconds_per_cycle()));
+  }
+  return text;
+}
+
+[[nodiscard]] inline std::string translation_summary(const MmuStats& stats, const Config& config) {
+  const Clock clock(config.mmu.clock);
   std::string text = fmt::format("\nOutcomes of {} translated requests ({} walks)\n",
                                  grouped(stats.requests()), grouped(stats.walks));
-  for (const Outcome outcome : all_outcomes) {
+  for (const Outcome outcome : shown_outcomes(stats, config)) {
     text += share_row(to_string(outcome), grouped(stats.outcomes[outcome]), stats.outcomes.share(outcome));
   }
   text += mechanism_rows(stats);
@@ -162,7 +180,8 @@ RATSIM_INLINE std::string summary(const RunResult& result) {
         name, mean(stats.round_trips.*part),
         detail::ratio((stats.round_trips.*part).count(), stats.round_trips.total().count()));
   }
-  return text + detail::translation_summary(stats.mmu, Clock(result.config.mmu.clock));
+  return text + detail::translation_summary(stats.mmu, result.config) +
+         detail::gpu_rows(result.per_gpu, Clock(result.config.mmu.clock));
 }
 
 RATSIM_INLINE std::string summary(const Estimate& result) {
@@ -188,14 +207,14 @@ RATSIM_INLINE std::string summary(const ReplayResult& result) {
   std::string text =
       fmt::format("Replayed through {} Link MMU{}; the last request is done in cycle {}\n", result.mmus,
                   result.mmus == 1 ? "" : "s", detail::grouped(detail::ticks(result.last_done)));
-  text += detail::translation_summary(stats, clock) + "\nWhere the mean goes\n";
+  text += detail::translation_summary(stats, result.config) + "\nWhere the mean goes\n";
   for (const auto& [name, part] : detail::latency_parts) {
     const std::uint64_t cycles = detail::ticks(stats.parts.*part);
     text += detail::share_row(
         name, detail::in_ns(detail::ratio(cycles, stats.requests()) * clock.nanoseconds_per_cycle()),
         detail::ratio(cycles, detail::ticks(stats.parts.total())));
   }
-  return text;
+  return text + detail::gpu_rows(result.per_gpu, clock);
 }
 
 }  // namespace ratsim

@@ -81,25 +81,33 @@ RATSIM_INLINE AnyLinkMMU::AnyLinkMMU(detail::MmuParts parts, const Config& confi
     : levels_(std::move(parts.page_table), std::move(parts.levels)),
       busy_(detail::checked_stations(config)),
       stations_(config.pod.stations),
+      shared_by_(config.l1.shared_by),
       l1_latency_(detail::l1_latency_of(config)),
       queue_limit_(options.input_queue ? detail::checked_count("input_queue", *options.input_queue)
                                        : SIZE_MAX),
       checks_(config.isolation.check),
       guided_(config.prefetch.guide != GuideSource::none),
-      keeps_records_(options.records || checks_),
+      keeps_records_(options.records || checks_ || config.mmu.ordering == Ordering::station),
       short_cuts_(options.short_cuts),
-      runs_ahead_(short_cuts_ && !checks_ && !parts.prefetcher),
+      runs_ahead_(short_cuts_ && !checks_ && !parts.prefetcher && config.l1.shared_by == 1),
       hears_other_fills_(parts.prefetcher && parts.prefetcher->hears_other_fills),
       hears_ends_(parts.prefetcher && parts.prefetcher->hears_ends) {
   const Cycles shootdown = Setup(config).cycles("shootdown.latency", config.shootdown.latency);
-  l1s_.reserve(stations_);
+  if (stations_ % config.l1.shared_by != 0) {
+    throw ConfigError("l1.shared_by", fmt::format("{} does not divide pod.stations, which is {}",
+                                                  config.l1.shared_by, stations_));
+  }
+  l1s_.reserve(stations_ / config.l1.shared_by);
+  std::vector<detail::Station> group;
   for (StationId number = 0; number < stations_; ++number) {
-    detail::Station station(number, shootdown);
+    detail::Station& station = group.emplace_back(number, shootdown);
     if (parts.prefetcher) {
       station.prefetch = detail::Cloned<detail::PrefetchUnit>(std::in_place_type<detail::PrefetchUnit>,
                                                               config, number, parts.prefetcher);
     }
-    l1s_.emplace_back(config, l1_latency_, parts.l1, parts.l1_mshrs, std::move(station));
+    if (group.size() == config.l1.shared_by) {
+      l1s_.emplace_back(config, l1_latency_, parts.l1, parts.l1_mshrs, std::exchange(group, {}));
+    }
   }
   if (!checks_ && !config.isolation.grants.empty()) {
     throw ConfigError("isolation.grants", "would change nothing, as isolation.check is false");
@@ -205,7 +213,7 @@ RATSIM_INLINE MmuStats AnyLinkMMU::stats() const {
   MmuStats total = levels_.stats();
   total.latency = latency_;
   for (const detail::L1Cache& l1 : l1s_) {
-    l1.report(total.counters);
+    l1.report(total);
     for (const detail::Station& station : l1.stations()) {
       total += station.stats;
       if (station.prefetch) {
@@ -216,7 +224,13 @@ RATSIM_INLINE MmuStats AnyLinkMMU::stats() const {
   return total;
 }
 
-RATSIM_INLINE MmuStats AnyLinkMMU::stats(StationId station) const { return station_at(station).stats; }
+RATSIM_INLINE GpuStats AnyLinkMMU::stats_by_station() const {
+  GpuStats all{.mmu = stats()};
+  for (StationId number = 0; number < stations_; ++number) {
+    all.stations.push_back(station_at(number).stats);
+  }
+  return all;
+}
 
 RATSIM_INLINE void AnyLinkMMU::feed(std::span<const Request> requests, BatchSink& sink) {
   detail::Outputs out = outputs_for(sink);
@@ -283,15 +297,15 @@ RATSIM_INLINE std::uint32_t AnyLinkMMU::l1_of(StationId station) const {
   if (station >= stations_) [[unlikely]] {
     throw InputError(fmt::format("station {} does not exist; pod.stations is {}", station, stations_));
   }
-  return station;
+  return static_cast<std::uint32_t>(shared_by_.divide(station));
 }
 
 RATSIM_INLINE detail::Station& AnyLinkMMU::station_at(StationId number) {
-  return l1s_[l1_of(number)].stations().front();
+  return l1s_[l1_of(number)].station(number);
 }
 
 RATSIM_INLINE const detail::Station& AnyLinkMMU::station_at(StationId number) const {
-  return l1s_[l1_of(number)].stations().front();
+  return l1s_[l1_of(number)].stations()[shared_by_.remainder(number)];
 }
 
 RATSIM_INLINE detail::PrefetchUnit& AnyLinkMMU::guided(StationId station) {
@@ -415,7 +429,7 @@ RATSIM_INLINE void AnyLinkMMU::deliver(detail::Station& station, Cycles last, de
         ++station.stats.faults;
         out.sink.on_fault(record.request.id);
       }
-      detail::Tally{&station.stats, &latency_}.count(record.outcome, record.waited_for, record.parts);
+      station.tally(latency_).count(record.outcome, record.waited_for, record.parts);
     }
     in_flight_ -= finished.size();
     last_delivered_ = std::max(last_delivered_, finished.back().done);

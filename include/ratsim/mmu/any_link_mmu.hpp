@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "ratsim/core/detail/divisor.hpp"
 #include "ratsim/core/detail/index_set.hpp"
 #include "ratsim/core/linkage.hpp"
 #include "ratsim/mechanism/permissions.hpp"
@@ -77,8 +78,8 @@ class AnyLinkMMU {
   [[nodiscard]] RATSIM_INLINE std::size_t queued(StationId station) const;
 
   [[nodiscard]] RATSIM_INLINE MmuStats stats() const;
-  /// The outcomes, faults and latency parts of one station's requests.
-  [[nodiscard]] RATSIM_INLINE MmuStats stats(StationId station) const;
+  /// With the outcomes, faults, latency parts and input queue of each station.
+  [[nodiscard]] RATSIM_INLINE GpuStats stats_by_station() const;
 
   // The batch calls are for a host that knows each station's arrivals in order. They give the same records,
   // but each goes to `sink` as soon as it is certain, which may be before its cycle. A station's records
@@ -157,6 +158,7 @@ class AnyLinkMMU {
   std::vector<detail::L1Cache> l1s_;
   detail::IndexSet busy_;
   StationId stations_;
+  detail::Divisor shared_by_;
   Cycles l1_latency_;
   std::size_t queue_limit_;
   bool checks_;

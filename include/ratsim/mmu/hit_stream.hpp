@@ -58,6 +58,7 @@ class HitStream {
  private:
   [[gnu::noinline]] static void count_queued(detail::Tally tally, Cycles arrival, Cycles accepted,
                                              Cycles latency) {
+    tally.note_wait(arrival, accepted);
     tally.count_hits(accepted - arrival, latency, 1);
   }
 

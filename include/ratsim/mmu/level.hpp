@@ -30,6 +30,8 @@ class LevelPort {
   /// The first cycle in which that would succeed, as things stand.
   [[nodiscard]] virtual std::optional<Cycles> look_aside_from(const Access& access) = 0;
 
+  /// False if a level above has had its answer from elsewhere, so that the miss may be dropped.
+  [[nodiscard]] virtual bool still_wanted(const Miss& miss) = 0;
   /// Tells the levels above.
   virtual void walk_started(const Miss& miss, Cycles ends) = 0;
   /// Tells the station's prefetcher, in cycle `end.cycle`.
@@ -61,6 +63,11 @@ template <class T>
 concept HasOnWalkStartedOfMissAndCycleAndPort =
     requires(T& level, const Miss& miss, LevelPort& port) { level.on_walk_started(miss, Cycles{}, port); };
 
+template <class T>
+concept HasConstWantsOfMissReturningBool = requires(const T& level, const Miss& miss) {
+  { level.wants(miss) } -> std::same_as<bool>;
+};
+
 }  // namespace detail
 
 /// One of the levels below the L1s, which all stations share.
@@ -76,6 +83,7 @@ concept Level =
      !(
          requires { &T::step; } || requires { &T::next_event; })) &&
     (detail::HasLookAsideAndLookAsideFrom<T> || !requires { &T::look_aside; }) &&
+    (detail::HasConstWantsOfMissReturningBool<T> || !requires { &T::wants; }) &&
     (detail::HasOnWalkStartedOfMissAndCycleAndPort<T> || !requires { &T::on_walk_started; });
 
 /// A level that is left out while its setting, `switch_key`, is off.

@@ -10,6 +10,8 @@ template detail::Cloned<detail::AnyTlb> detail::erase_l1<StockTlb<>>(Setup&);
 template detail::Cloned<detail::AnyPrefetcher> detail::make_prefetcher<NamedPrefetcher>(Setup&);
 template void detail::append_level<TlbLevel<>>(Setup&, detail::Levels&);
 template void detail::append_level<RangeTlb>(Setup&, detail::Levels&);
+template void detail::append_level<L3Tlb<>>(Setup&, detail::Levels&);
+template void detail::append_level<WalkForwarding<>>(Setup&, detail::Levels&);
 template void detail::append_level<WalkMerging>(Setup&, detail::Levels&);
 template void detail::append_level<Speculation>(Setup&, detail::Levels&);
 template void detail::append_level<WalkerLevel<>>(Setup&, detail::Levels&);

@@ -4,10 +4,12 @@
 #include <type_traits>
 #include <variant>
 
+#include "ratsim/mechanism/l3_tlb.hpp"
 #include "ratsim/mechanism/leader_follower.hpp"
 #include "ratsim/mechanism/prefetch.hpp"
 #include "ratsim/mechanism/range_tlb.hpp"
 #include "ratsim/mechanism/speculation.hpp"
+#include "ratsim/mechanism/walk_forwarding.hpp"
 #include "ratsim/mechanism/walk_merging.hpp"
 #include "ratsim/mmu/tlb_level.hpp"
 #include "ratsim/mmu/walker_level.hpp"
@@ -35,6 +37,7 @@ struct DefaultPolicy {
   using L2Replacement = NamedReplacement;
   using L2Index = NamedIndex;
   using L2Mshrs = MshrLimits;
+  using L3Tlb = Stock;
   /// These go between the stock TLBs and the walks.
   using ExtraLevels = Chain<>;
 
@@ -73,6 +76,7 @@ concept MmuPolicy =
     (std::same_as<typename T::Prefetcher, NamedPrefetcher> || PrefetchPolicy<typename T::Prefetcher>) &&
     (std::same_as<typename T::L1Tlb, Stock> || TlbPart<typename T::L1Tlb>) &&
     (std::same_as<typename T::L2Tlb, Stock> || TlbPart<typename T::L2Tlb>) &&
+    (std::same_as<typename T::L3Tlb, Stock> || TlbPart<typename T::L3Tlb>) &&
     (std::same_as<typename T::WalkCaches, Stock> || WalkCache<typename T::WalkCaches>) &&
     (std::same_as<typename T::Format, Stock> || TableFormat<typename T::Format>) &&
     detail::StockOrLevels<typename T::Shared> && detail::StockOrLevels<typename T::ExtraLevels> &&
@@ -86,14 +90,15 @@ struct PartsOf {
   using L2 = TlbLevel<detail::Either<typename Policy::L2Tlb,
                                      StockTlb<typename Policy::L2Replacement, typename Policy::L2Index>>,
                       typename Policy::L2Mshrs>;
+  using L3 = L3Tlb<detail::Either<typename Policy::L3Tlb, StockTlb<>>>;
   using WalkCaches =
       detail::Either<typename Policy::WalkCaches,
                      PageWalkCache<typename Policy::PwcReplacement, typename Policy::PwcIndex>>;
-  using Format = detail::Either<typename Policy::Format, RadixTable<WalkCaches>>;
+  using Format = detail::Either<typename Policy::Format, NamedTable<WalkCaches>>;
   using Walkers = detail::Either<typename Policy::Walkers, WalkerLevel<Format, typename Policy::WalkOrder>>;
-  using Shared =
-      detail::Either<typename Policy::Shared,
-                     Chain<L2, RangeTlb, typename Policy::ExtraLevels, WalkMerging, Speculation, Walkers>>;
+  using Shared = detail::Either<typename Policy::Shared,
+                                Chain<L2, RangeTlb, L3, typename Policy::ExtraLevels, WalkMerging,
+                                      WalkForwarding<Format>, Speculation, Walkers>>;
 };
 
 }  // namespace ratsim

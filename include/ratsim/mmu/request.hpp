@@ -29,13 +29,14 @@ struct Request {
 };
 
 /// Where a request found its translation.
-enum class Outcome : std::uint8_t { l1_hit, l1_merge, l2_hit, l2_merge, walk };
+enum class Outcome : std::uint8_t { l1_hit, l1_merge, l2_hit, l2_merge, walk, l3_hit };
 
-inline constexpr std::array<Outcome, 5> all_outcomes = {Outcome::l1_hit, Outcome::l1_merge, Outcome::l2_hit,
-                                                        Outcome::l2_merge, Outcome::walk};
+inline constexpr std::array<Outcome, 6> all_outcomes = {
+    Outcome::l1_hit, Outcome::l1_merge, Outcome::l2_hit, Outcome::l2_merge, Outcome::walk, Outcome::l3_hit};
 
 [[nodiscard]] constexpr std::string_view to_string(Outcome outcome) {
-  constexpr std::array<std::string_view, 5> names = {"l1_hit", "l1_merge", "l2_hit", "l2_merge", "walk"};
+  constexpr std::array<std::string_view, 6> names = {"l1_hit",   "l1_merge", "l2_hit",
+                                                     "l2_merge", "walk",     "l3_hit"};
   return names.at(static_cast<std::size_t>(outcome));
 }
 

@@ -5,9 +5,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <numeric>
+#include <vector>
 
 #include "ratsim/core/counters.hpp"
 #include "ratsim/core/histogram.hpp"
+#include "ratsim/mmu/occupancy.hpp"
 #include "ratsim/mmu/prefetcher.hpp"
 #include "ratsim/mmu/request.hpp"
 
@@ -81,6 +83,7 @@ struct MmuStats {
   std::uint64_t range_hits = 0;
   /// What parts count under names of their own.
   Counters counters{};
+  Occupancies occupancy{};
 
   [[nodiscard]] std::uint64_t requests() const { return outcomes.total(); }
   /// In cycles.
@@ -117,10 +120,22 @@ struct MmuStats {
     for (const auto& [name, part] : detail::latency_parts) {
       apply(parts.*part, other.parts.*part);
     }
+    for (const auto& [name, kind] : detail::occupancies) {
+      apply(occupancy.*kind, other.occupancy.*kind);
+    }
     apply(latency, other.latency);
     apply(counters, other.counters);
     return *this;
   }
+};
+
+/// The counts of one GPU's Link MMU, and of each of its stations.
+struct GpuStats {
+  GpuId gpu = 0;
+  MmuStats mmu{};
+  std::vector<MmuStats> stations{};
+
+  friend bool operator==(const GpuStats&, const GpuStats&) = default;
 };
 
 }  // namespace ratsim

@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <string_view>
 
 #include "ratsim/mmu/page_walk_cache.hpp"
 
@@ -42,6 +43,7 @@ concept TableFormat =
 template <WalkCache Cache = PageWalkCache<>>
 class RadixTable {
  public:
+  static constexpr std::string_view name = "radix";
   explicit RadixTable(Setup& setup)
       : cache_(make_part<Cache>(setup)), latency_(setup.cycles("pwc.latency", setup.config().pwc.latency)) {}
 

@@ -4,16 +4,19 @@
 #include <cstdint>
 #include <optional>
 #include <utility>
+#include <vector>
 
+#include "ratsim/core/detail/divisor.hpp"
 #include "ratsim/core/detail/ring.hpp"
 #include "ratsim/mmu/detail/prefetch_ledger.hpp"
+#include "ratsim/mmu/detail/queue_gauge.hpp"
 #include "ratsim/mmu/level.hpp"
 #include "ratsim/mmu/mshr.hpp"
 #include "ratsim/mmu/stock_tlb.hpp"
 
 namespace ratsim {
 
-/// The L2: a TLB with its queue, ports and MSHRs, under the `l2` settings. This is step 4 of a cycle.
+/// The L2: a TLB with its banks, ports and MSHRs, under the `l2` settings. This is step 4 of a cycle.
 template <TlbPart Storage = StockTlb<>, MshrPolicy Mshrs = MshrLimits>
 class TlbLevel {
  public:
@@ -23,30 +26,42 @@ class TlbLevel {
       : tlb_(make_tlb<Storage>(l2_spec(setup.config()), setup)),
         mshrs_(std::in_place, make_part<Mshrs>(setup, MshrSpec{.registers = detail::checked_count(
                                                                    "l2.mshrs", setup.config().l2.mshrs)})),
-        latency_(detail::checked_nonzero_cycles("l2.latency", setup.config().l2.latency,
-                                                detail::checked_clock(setup.config()))),
+        latency_(setup.nonzero_cycles("l2.latency", setup.config().l2.latency)),
         ports_(detail::checked_count("l2.ports", setup.config().l2.ports)),
+        banks_(detail::checked_count("l2.banks", setup.config().l2.banks, 1024)),
+        bank_count_(banks_.size()),
         keys_(setup.config()),
         ledger_(setup.config()) {}
 
   [[nodiscard]] Cycles least_latency() const { return latency_; }
 
   void request(const Miss& miss, LevelPort& /*port*/) {
-    queue_.insert_sorted(miss, [](const Miss& a, const Miss& b) { return a.ready < b.ready; });
+    const std::uint64_t bank =
+        banks_.size() == 1 ? 0 : bank_count_.remainder(keys_.of_page(miss.at({})).page().count());
+    banks_[bank].queue.insert_sorted(miss, [](const Miss& a, const Miss& b) { return a.ready < b.ready; });
   }
 
   [[nodiscard]] std::optional<Cycles> next_event() const {
-    const Cycles next = next_lookup();
+    Cycles next = detail::never<Cycles>;
+    for (const Bank& bank : banks_) {
+      next = detail::earlier(next, next_lookup(bank));
+    }
     return next < detail::never<Cycles> ? std::optional(next) : std::nullopt;
   }
 
   void step(LevelPort& port) {
     const Cycles now = port.now();
-    for (std::uint32_t used = 0; used < ports_ && next_lookup() <= now; ++used) {
-      if (look_up({.miss = queue_.front(), .cycle = now, .order = lookups_++}, port)) {
-        queue_.pop();
-      } else {
-        blocked_until_ = port.look_aside_from(queue_.front().at(now)).value_or(detail::never<Cycles>);
+    for (Bank& bank : banks_) {
+      for (std::uint32_t used = 0; used < ports_ && next_lookup(bank) <= now; ++used) {
+        const Lookup lookup{.miss = bank.queue.front(), .cycle = now, .order = lookups_++};
+        if (!look_up(lookup, port)) {
+          bank.blocked_until = port.look_aside_from(lookup.miss.at(now)).value_or(detail::never<Cycles>);
+          break;
+        }
+        bank.queue.pop();
+        if (lookup.miss.ready < now) {
+          bank.gauge.served(lookup.miss.ready, now, port.stats().occupancy.l2_queue);
+        }
       }
     }
     free_from_ = now + 1_cycles;
@@ -61,10 +76,15 @@ class TlbLevel {
       if (!ledger_.empty()) {
         ledger_.on_answer(access, fill.translation, evicted);
       }
-      blocked_until_ = fill.due;
+      for (Bank& bank : banks_) {
+        bank.blocked_until = fill.due;
+      }
     }
     const PageKey key = keys_.of_page(access);
     auto waiters = mshrs_.release(key, access);
+    if (!waiters.empty()) {
+      port.stats().occupancy.l2_mshrs.hold(mshrs_.front(waiters).cycle, fill.due);
+    }
     for (Outcome outcome = fill.outcome; !waiters.empty(); mshrs_.pop(waiters), outcome = Outcome::l2_merge) {
       if (const Lookup& lookup = mshrs_.front(waiters); lookup.miss.cause != Cause::l2_prefetch) {
         port.answer({.miss = lookup.miss,
@@ -81,7 +101,7 @@ class TlbLevel {
     }
     if (fill.provisional) {
       // The register stays open for the final fill, with a holder that needs no answer.
-      mshrs_.hold(key, {.miss = {.cause = Cause::l2_prefetch}}, access);
+      mshrs_.hold(key, {.miss = {.cause = Cause::l2_prefetch}, .cycle = fill.due}, access);
     }
     report_prefetches(port);
   }
@@ -103,9 +123,17 @@ class TlbLevel {
     std::uint64_t order = 0;
   };
 
-  [[nodiscard]] Cycles next_lookup() const {
-    return queue_.empty() ? detail::never<Cycles>
-                          : detail::later(queue_.front().ready, detail::later(free_from_, blocked_until_));
+  struct Bank {
+    detail::Ring<Miss> queue;
+    /// The head of the queue found no MSHR. Only a fill, or a level beside this one, can change that.
+    Cycles blocked_until{};
+    detail::QueueGauge gauge;
+  };
+
+  [[nodiscard]] Cycles next_lookup(const Bank& bank) const {
+    return bank.queue.empty()
+               ? detail::never<Cycles>
+               : detail::later(bank.queue.front().ready, detail::later(free_from_, bank.blocked_until));
   }
 
   /// Returns false if the miss must wait for an MSHR.
@@ -156,6 +184,7 @@ class TlbLevel {
       Miss below = lookup.miss;
       below.ready = lookup.cycle + latency_;
       below.cause = below.cause == Cause::demand ? Cause::demand : Cause::prefetch;
+      port.stats().occupancy.l2_mshrs.reach(mshrs_.size());
       port.pass(below);
     }
     return result == MshrResult::opened || result == MshrResult::merged;
@@ -189,9 +218,8 @@ class TlbLevel {
   Mshr<Lookup, Mshrs> mshrs_;
   Cycles latency_;
   std::uint32_t ports_;
-  detail::Ring<Miss> queue_;
-  // The head of the queue found no MSHR. Only a fill, or a level beside this one, can change that.
-  Cycles blocked_until_{};
+  std::vector<Bank> banks_;
+  detail::Divisor bank_count_;
   Cycles free_from_{};
   std::uint64_t lookups_ = 0;
   detail::EntryKeys keys_;

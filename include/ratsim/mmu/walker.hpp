@@ -10,8 +10,9 @@
 #include "ratsim/core/detail/checks.hpp"
 #include "ratsim/core/detail/min_heap.hpp"
 #include "ratsim/core/detail/ring.hpp"
+#include "ratsim/mechanism/table_formats.hpp"
 #include "ratsim/mechanism/walk_order.hpp"
-#include "ratsim/mmu/table_format.hpp"
+#include "ratsim/mmu/occupancy.hpp"
 
 namespace ratsim {
 
@@ -23,7 +24,7 @@ struct FinishedWalk {
 };
 
 /// A pool of page-table walkers, with their queue.
-template <TableFormat Format = RadixTable<>, WalkOrderPolicy Order = NamedWalkOrder>
+template <TableFormat Format = NamedTable<>, WalkOrderPolicy Order = NamedWalkOrder>
 class Walker {
  public:
   explicit Walker(const Config& config) : Walker(Setup(config)) {}
@@ -31,9 +32,7 @@ class Walker {
       : format_(make_part<Format>(setup)),
         leaf_level_(TableLayout(setup.config()).leaf_level()),
         count_(detail::checked_count("walker.count", setup.config().walker.count)),
-        read_latency_(detail::checked_nonzero_cycles("walker.read_latency",
-                                                     setup.config().walker.read_latency,
-                                                     detail::checked_clock(setup.config()))),
+        read_latency_(setup.nonzero_cycles("walker.read_latency", setup.config().walker.read_latency)),
         pools_(detail::checked_count("isolation.walker_partitions",
                                      setup.config().isolation.walker_partitions, count_),
                Pool{.ready = detail::make_order<Order>(setup), .free = 0}) {
@@ -66,7 +65,8 @@ class Walker {
   void step(Cycles now, OnFinished&& on_finished) {
     end_reads(now, on_finished);
     start_walks(
-        now, [this](const WalkRequest& /*walk*/) { return leaf_level_; },
+        now, [](const WalkRequest& /*walk*/) { return true; },
+        [this](const WalkRequest& /*walk*/) { return leaf_level_; },
         [](const WalkRequest& /*walk*/, Cycles /*ends*/) {});
   }
 
@@ -80,6 +80,7 @@ class Walker {
         active_.pop();
         ++pool_of(walk.result.request).free;
         walk.result.finished = now;
+        busy_.hold(walk.result.started, now);
         on_finished(walk.result);
       } else {
         if constexpr (detail::HasOnReadOfAccessAndLevel<Format>) {
@@ -92,15 +93,25 @@ class Walker {
   }
 
   /// The second half, for a table whose leaves are at several levels. `on_started` is told when each walk
-  /// will end.
-  template <std::invocable<const WalkRequest&> LeafOf, std::invocable<const WalkRequest&, Cycles> OnStarted>
-  void start_walks(Cycles now, LeafOf&& leaf_of, OnStarted&& on_started) {
+  /// will end. A walk that is not `wanted` in its turn is dropped.
+  template <std::predicate<const WalkRequest&> Wanted, std::invocable<const WalkRequest&> LeafOf,
+            std::invocable<const WalkRequest&, Cycles> OnStarted>
+  void start_walks(Cycles now, Wanted&& wanted, LeafOf&& leaf_of, OnStarted&& on_started) {
     for (; !not_ready_.empty() && not_ready_.front().ready <= now; not_ready_.pop()) {
       pool_of(not_ready_.front()).ready.push(not_ready_.front());
+      ++queued_;
+      // While all walkers are busy, cycles are skipped.
+      queue_.reach(not_ready_.front().ready < now ? queued_ : 0);
     }
     for (Pool& pool : pools_) {
-      for (; pool.free > 0 && !pool.ready.empty(); --pool.free) {
+      while (pool.free > 0 && !pool.ready.empty()) {
         const WalkRequest walk = pool.ready.pop();
+        --queued_;
+        queue_.hold(walk.ready, now);
+        if (!wanted(walk)) {
+          continue;
+        }
+        --pool.free;
         const WalkPlan plan = format_.plan(walk.at(now), leaf_of(walk));
         if (plan.reads == 0 || plan.probe < Cycles{}) {
           throw InputError("a table format planned a walk with no reads, or with a negative probe");
@@ -112,7 +123,12 @@ class Walker {
         on_started(walk, now + plan.probe + read_latency_ * plan.reads);
       }
     }
+    queue_.reach(queued_);
+    busy_.reach(active_.size());
   }
+
+  [[nodiscard]] Occupancy queue_occupancy() const { return queue_; }
+  [[nodiscard]] Occupancy occupancy() const { return busy_; }
 
   void invalidate(const Scope& scope) {
     if constexpr (detail::HasInvalidateOfScope<Format>) {
@@ -155,6 +171,9 @@ class Walker {
   detail::Ring<WalkRequest> not_ready_;
   detail::MinHeap<Active> active_;
   std::uint64_t started_ = 0;
+  std::uint64_t queued_ = 0;
+  Occupancy queue_;
+  Occupancy busy_;
 };
 
 }  // namespace ratsim

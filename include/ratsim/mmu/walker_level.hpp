@@ -8,7 +8,7 @@
 namespace ratsim {
 
 /// A `Walker` as the last level: steps 1 and 3 of a cycle.
-template <TableFormat Format = RadixTable<>, WalkOrderPolicy Order = NamedWalkOrder>
+template <TableFormat Format = NamedTable<>, WalkOrderPolicy Order = NamedWalkOrder>
 class WalkerLevel {
  public:
   static constexpr bool takes_misses_early = true;
@@ -27,8 +27,11 @@ class WalkerLevel {
                          walk.finished));
     });
     walker_.start_walks(
-        port.now(), [&](const Miss& miss) { return table.leaf_level_of(miss.npa, miss.tenant); },
+        port.now(), [&](const Miss& miss) { return port.still_wanted(miss); },
+        [&](const Miss& miss) { return table.leaf_level_of(miss.npa, miss.tenant); },
         [&](const Miss& miss, Cycles ends) { port.walk_started(miss, ends); });
+    port.stats().occupancy.walker_queue = walker_.queue_occupancy();
+    port.stats().occupancy.walkers = walker_.occupancy();
   }
 
   void invalidate(const Scope& scope) { walker_.invalidate(scope); }

@@ -92,6 +92,19 @@ inline void add_translation(Report& report, const MmuStats& stats, const Json& r
         {std::string(name), {static_cast<double>(stats.latency.percentile(percent).count()) * cycle}});
   }
   report.add(percentiles);
+  TextTable occupancy{.columns = {"Queue or pool", "Peak", "Mean"}};
+  for (const auto& peak : result["occupancy_peak"].items()) {
+    occupancy.rows.push_back({peak.key(), text_of(peak.value()),
+                              fmt::format("{:.2f}", result["occupancy_mean"][peak.key()].get<double>())});
+  }
+  report.add(occupancy);
+  TextTable counters{.columns = {"Counter", "Count"}};
+  for (const auto& [name, count] : stats.counters) {
+    counters.rows.push_back({name, grouped(count)});
+  }
+  if (!counters.rows.empty()) {
+    report.add(counters);
+  }
   report.add_heading("Over time");
   report.add_text("A page is live at a GPU from its first request there until its last is done.");
   add_activity(report, activity, config);

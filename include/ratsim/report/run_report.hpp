@@ -25,16 +25,21 @@ struct Breakdown {
 
   void add(std::string label, const Json& result) {
     BarRow row{.label = std::move(label)};
-    chart.parts.clear();
     double total = 0;
     for (const auto& part : result.at(field).items()) {
-      chart.parts.push_back(part.key());
+      if (row.values.size() == chart.parts.size()) {
+        chart.parts.push_back(part.key());
+      }
       total += row.values.emplace_back(part.value().get<double>());
     }
     for (double& value : row.values) {
       value *= scale == 0 && total > 0 ? 100 / total : scale;
     }
     chart.rows.push_back(std::move(row));
+    // Some results have a last part that others lack, such as `l3_hit`.
+    for (BarRow& each : chart.rows) {
+      each.values.resize(chart.parts.size());
+    }
   }
 };
 

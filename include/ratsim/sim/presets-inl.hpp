@@ -52,9 +52,10 @@ RATSIM_INLINE Preset nearest_preset(const Config& config) {
 }
 
 RATSIM_INLINE std::vector<SourcedSetting> sources_of(const Config& config, const Preset& base) {
-  const Config usual = preset(base);
+  Config usual = preset(base);
+  usual.parts = config.parts;
   std::vector<SourcedSetting> settings;
-  for (const SettingInfo& info : all_settings()) {
+  for (const SettingInfo& info : all_settings(config)) {
     SourcedSetting& setting = settings.emplace_back(
         SourcedSetting{info, get(config, info.key), base.values.empty() ? info.origin : Origin::assumed});
     if (setting.value != get(usual, info.key)) {

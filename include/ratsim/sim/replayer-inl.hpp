@@ -13,6 +13,14 @@
 #include "ratsim/sim/replayer.hpp"
 
 namespace ratsim {
+namespace detail {
+
+inline void forget_input_queue(MmuStats& stats) {
+  stats.parts.input_queue = {};
+  stats.occupancy.input_queue = {};
+}
+
+}  // namespace detail
 
 RATSIM_INLINE Replayer::Replayer(const MmuModel& model, const Config& config, BatchObserver observer)
     : model_(model), result_{.config = model.config_in_force(config)}, observer_(std::move(observer)) {
@@ -46,17 +54,23 @@ RATSIM_INLINE void Replayer::add(const Arrival& arrival) {
   }
 }
 
-RATSIM_INLINE ReplayResult Replayer::finish() {
+RATSIM_INLINE ReplayResult Replayer::finish(bool per_gpu) {
   for (GpuId gpu = 0; gpu < max_gpus; ++gpu) {
     if (Destination& destination = destinations_[gpu]; destination.mmu) {
       feed(gpu);
       destination.mmu->drain(*this);
-      result_.stats += destination.mmu->stats();
+      GpuStats own = destination.mmu->stats_by_station();
+      own.gpu = gpu;
+      if (paced_) {
+        own.mmu.latency = destination.paced_latency;
+        detail::forget_input_queue(own.mmu);
+        std::ranges::for_each(own.stations, detail::forget_input_queue);
+      }
+      result_.stats += own.mmu;
+      if (per_gpu) {
+        result_.per_gpu.push_back(std::move(own));
+      }
     }
-  }
-  if (paced_) {
-    result_.stats.parts.input_queue = {};
-    result_.stats.latency = paced_latency_;
   }
   return result_;
 }
@@ -123,7 +137,7 @@ RATSIM_INLINE void Replayer::take(StationId /*station*/, std::span<const Finishe
       Cycles& next_offer = destinations_[current_].next_offer;
       next_offer = detail::later(next_offer, completion.accepted() + 1_cycles);
       completion.request.arrival += std::exchange(completion.parts.input_queue, Cycles{});
-      paced_latency_.add(completion.latency());
+      destinations_[current_].paced_latency.add(completion.latency());
     }
   }
   if (observer_) {

@@ -19,7 +19,7 @@ class Replayer final : private BatchSink {
 
   RATSIM_INLINE void add(const Arrival& arrival);
   void add(const Request& request) { add(Arrival{.request = request}); }
-  [[nodiscard]] RATSIM_INLINE ReplayResult finish();
+  [[nodiscard]] RATSIM_INLINE ReplayResult finish(bool per_gpu = false);
 
  private:
   struct Destination {
@@ -27,6 +27,7 @@ class Replayer final : private BatchSink {
     Cycles latest{};
     /// For requests that have no time.
     Cycles next_offer{};
+    Histogram paced_latency{};
     std::vector<Request> waiting{};
   };
 
@@ -48,7 +49,6 @@ class Replayer final : private BatchSink {
   std::vector<std::uint32_t> starts_;
   std::vector<Request> by_station_;
   bool paced_ = false;
-  Histogram paced_latency_;
 };
 
 }  // namespace ratsim

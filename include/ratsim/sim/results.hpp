@@ -50,6 +50,8 @@ struct RunResult : Comparison {
   std::uint64_t pages = 0;
   /// The time in which any transfer between GPUs is under way, which leaves out idle time and bare compute.
   Times communication{};
+  /// Empty unless `RunOptions::per_gpu` is set.
+  std::vector<GpuStats> per_gpu{};
 
   /// The sum of the sections' times, which leaves out what passes between them.
   [[nodiscard]] Times all_sections() const {
@@ -70,6 +72,8 @@ struct ReplayResult {
   /// The cycle in which the last request is done.
   Cycles last_done{};
   MmuStats stats{};
+  /// Empty unless `Replayer::finish` is asked for it.
+  std::vector<GpuStats> per_gpu{};
 };
 
 }  // namespace ratsim

@@ -125,6 +125,9 @@ RATSIM_INLINE RunResult run_translated(const MmuModel& model, const Workload& wo
   result.communication.time = timing.communication;
   result.pages = std::ranges::max(pages_touched(workload, config));
   result.stats = pod->stats();
+  for (GpuId gpu = 0; options.per_gpu && gpu < workload.gpus(); ++gpu) {
+    result.per_gpu.emplace_back(pod->mmu(gpu).stats_by_station()).gpu = gpu;
+  }
   result.config = model.config_in_force(config);
   result.gpus = workload.gpus();
   return result;

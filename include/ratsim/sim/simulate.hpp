@@ -23,6 +23,8 @@ struct RunOptions {
   /// Is told each milestone of the run with translation. Its id is the step's position in the workload.
   std::function<void(const StepEvent&)> on_step{};
   bool short_cuts = true;
+  /// Also give the counts of each GPU and station.
+  bool per_gpu = false;
 };
 
 /// Simulates the workload with translation and without.

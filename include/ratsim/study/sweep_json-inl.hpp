@@ -35,11 +35,12 @@ namespace detail {
   return json;
 }
 
-RATSIM_INLINE Experiment read_experiment(const Json& json) {
+RATSIM_INLINE Experiment read_experiment(const Json& json, const std::vector<PartSetting>& parts) {
   Experiment experiment;
   if (json.contains("preset")) {
     experiment.config = preset(text_of(json["preset"]));
   }
+  experiment.config.parts = parts;
   if (json.contains("config")) {
     experiment.config = apply_json(object_at(json, "config"), experiment.config);
   }
@@ -71,7 +72,7 @@ RATSIM_INLINE Experiment read_experiment(const Json& json) {
   return axis;
 }
 
-RATSIM_INLINE Sweep sweep_from_json(const Json& json) {
+RATSIM_INLINE Sweep sweep_from_json(const Json& json, const std::vector<PartSetting>& parts) {
   constexpr std::array<std::string_view, 12> keys = {
       "schema_version", "workload", "gpus",   "size", "options",      "iterations",
       "method",         "preset",   "config", "vary", "fingerprints", "ratsim_version"};
@@ -80,7 +81,7 @@ RATSIM_INLINE Sweep sweep_from_json(const Json& json) {
   }
   check_schema_version(json, sweep_schema_version);
   check_keys(json, keys, "a sweep");
-  Sweep sweep{.base = read_experiment(json)};
+  Sweep sweep{.base = read_experiment(json, parts)};
   if (json.contains("vary")) {
     for (const auto& axis : object_at(json, "vary").items()) {
       if (axis.value().is_object() && !axis.value().empty()) {
@@ -126,14 +127,15 @@ RATSIM_INLINE Json to_json(const SweepResult& result) {
   return json;
 }
 
-RATSIM_INLINE Sweep read_sweep(std::istream& stream, const std::string& name) {
+RATSIM_INLINE Sweep read_sweep(std::istream& stream, const std::string& name, const MmuModel& mmu) {
   const std::string text = detail::read_text(stream, name);
-  return blaming(name, [&] { return detail::sweep_from_json(detail::parse_json(text)); });
+  return blaming(
+      name, [&] { return detail::sweep_from_json(detail::parse_json(text), mmu.config_in_force({}).parts); });
 }
 
-RATSIM_INLINE Sweep read_sweep(const std::filesystem::path& path) {
+RATSIM_INLINE Sweep read_sweep(const std::filesystem::path& path, const MmuModel& mmu) {
   std::ifstream stream = open_input(path);
-  return read_sweep(stream, path.string());
+  return read_sweep(stream, path.string(), mmu);
 }
 
 }  // namespace ratsim

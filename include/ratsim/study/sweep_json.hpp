@@ -3,9 +3,11 @@
 #include <filesystem>
 #include <istream>
 #include <string>
+#include <vector>
 
 #include "ratsim/core/linkage.hpp"
 #include "ratsim/io/json.hpp"
+#include "ratsim/mmu/model.hpp"
 #include "ratsim/study/sweep_plan.hpp"
 #include "ratsim/study/sweep_result.hpp"
 
@@ -16,9 +18,11 @@ inline constexpr int sweep_schema_version = 1;
 
 namespace detail {
 
-[[nodiscard]] RATSIM_INLINE Experiment read_experiment(const Json& json);
+[[nodiscard]] RATSIM_INLINE Experiment read_experiment(const Json& json,
+                                                       const std::vector<PartSetting>& parts = {});
 
-[[nodiscard]] RATSIM_INLINE Sweep sweep_from_json(const Json& json);
+[[nodiscard]] RATSIM_INLINE Sweep sweep_from_json(const Json& json,
+                                                  const std::vector<PartSetting>& parts = {});
 
 }  // namespace detail
 
@@ -29,9 +33,11 @@ namespace detail {
 [[nodiscard]] RATSIM_INLINE Json to_json(const SweepResult& result);
 
 /// `name` stands for the stream in messages.
-[[nodiscard]] RATSIM_INLINE Sweep read_sweep(std::istream& stream, const std::string& name);
+[[nodiscard]] RATSIM_INLINE Sweep read_sweep(std::istream& stream, const std::string& name,
+                                             const MmuModel& mmu = stock_mmu());
 
-[[nodiscard]] RATSIM_INLINE Sweep read_sweep(const std::filesystem::path& path);
+[[nodiscard]] RATSIM_INLINE Sweep read_sweep(const std::filesystem::path& path,
+                                             const MmuModel& mmu = stock_mmu());
 
 }  // namespace ratsim
 

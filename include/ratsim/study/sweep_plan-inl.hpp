@@ -47,6 +47,7 @@ RATSIM_INLINE void set(Experiment& experiment, std::string_view key, std::string
       experiment.iterations = detail::parse_as<std::uint32_t>(text);
     } else if (key == "preset") {
       const Config own = std::exchange(experiment.config, preset(text));
+      experiment.config.parts = own.parts;
       for (const SettingInfo& info : detail::differences(Config{}, own)) {
         set(experiment.config, info.key, get(own, info.key));
       }
@@ -171,6 +172,7 @@ RATSIM_INLINE void check_sweep(const Sweep& sweep, const WorkloadFactory& factor
   detail::check_experiment(sweep.base, factory);
   std::set<std::string> keys;
   Experiment scratch;
+  scratch.config.parts = sweep.base.config.parts;
   for (const Axis& axis : sweep.axes) {
     if (!keys.insert(axis.key).second) {
       throw ConfigError(axis.key, "is varied twice");

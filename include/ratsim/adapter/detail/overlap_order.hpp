@@ -15,7 +15,8 @@
 
 namespace ratsim::detail {
 
-/// A hit can overtake a miss. This keeps accesses to the same bytes in order, unless both only read.
+/// Keeps accesses to the same bytes in order, unless both only read. The MMU does that within one station,
+/// source and 256 B region, so this holds back only what overlaps across those.
 class OverlapOrder {
  public:
   struct Access {

@@ -29,6 +29,10 @@ inline void check_estimable(const Config& config, const Mapping& used) {
   constexpr std::array<std::string_view, 8> covered = {"pod.",          "fabric.", "spine.",     "scale_out.",
                                                        "scale_across.", "host.",   "multipath.", "range."};
   for (const SettingInfo& info : differences(Config{}, config)) {
+    // A collective writes no address twice, so keeping each in order costs nothing.
+    if (info.key == "mmu.ordering" && config.mmu.ordering == Ordering::none) {
+      continue;
+    }
     if (info.extension &&
         std::ranges::none_of(covered, [&](std::string_view group) { return info.key.starts_with(group); })) {
       refuse(info.key, "mechanisms beyond the paper's");

@@ -89,12 +89,16 @@ RATSIM_INLINE GpuId checked_gpus(GpuId gpus) {
 
 RATSIM_INLINE const Config& checked_table_total(const Config& config, GpuId mmus) {
   constexpr std::uint64_t most = std::uint64_t{1} << 27U;
-  const std::uint64_t l1 = std::uint64_t{checked_stations(config)} * config.l1.entries;
+  const std::uint64_t l1 =
+      std::uint64_t{checked_stations(config) / checked_count("l1.shared_by", config.l1.shared_by)} *
+      config.l1.entries;
   const std::uint64_t pwc =
       std::accumulate(config.pwc.entries.begin(), config.pwc.entries.end(), std::uint64_t{0});
-  if (const std::uint64_t total = mmus * (l1 + config.l2.entries + pwc); total > most) {
-    const std::string_view shared = config.l2.entries > pwc ? "l2.entries" : "pwc.entries";
-    throw ConfigError(l1 > std::max<std::uint64_t>(config.l2.entries, pwc) ? "l1.entries" : shared,
+  if (const std::uint64_t total = mmus * (l1 + config.l2.entries + config.l3.entries + pwc); total > most) {
+    using Size = std::pair<std::uint64_t, std::string_view>;
+    throw ConfigError(std::max({Size(l1, "l1.entries"), Size(config.l2.entries, "l2.entries"),
+                                Size(config.l3.entries, "l3.entries"), Size(pwc, "pwc.entries")})
+                          .second,
                       fmt::format("the tables of {} MMU(s) would have {} entries in all; the limit is {}",
                                   mmus, total, most));
   }

@@ -23,10 +23,10 @@ template <Named... Stock>
   return {Stock::name...};
 }
 
-/// The alternative that has this name, built from `argument` and perhaps `more`, if it takes them.
-template <class Choices, std::size_t Next = 0, std::copyable Argument, std::copyable... More>
-  requires Named<std::variant_alternative_t<0, Choices>>
-[[nodiscard]] Choices choose(std::string_view key, std::string_view name, const Argument& argument,
+/// The alternative that has this name, built from all the arguments, the first or none.
+template <class Choices, std::size_t Next = 0, class Argument, std::copyable... More>
+  requires Named<std::variant_alternative_t<0, Choices>> && std::copyable<std::remove_cvref_t<Argument>>
+[[nodiscard]] Choices choose(std::string_view key, std::string_view name, Argument&& argument,
                              More&... more) {
   if constexpr (Next == std::variant_size_v<Choices>) {
     throw ConfigError(
@@ -36,9 +36,9 @@ template <class Choices, std::size_t Next = 0, std::copyable Argument, std::copy
     if (name != Candidate::name) {
       return choose<Choices, Next + 1>(key, name, argument, more...);
     }
-    if constexpr (std::constructible_from<Candidate, Argument, More&...>) {
+    if constexpr (std::constructible_from<Candidate, Argument&, More&...>) {
       return Candidate(argument, more...);
-    } else if constexpr (std::constructible_from<Candidate, Argument>) {
+    } else if constexpr (std::constructible_from<Candidate, Argument&>) {
       return Candidate(argument);
     } else {
       return Candidate();

@@ -26,6 +26,10 @@ namespace ratsim::detail {
   return {"none", "layout", "profile"};
 }
 
+[[nodiscard]] constexpr std::array<std::string_view, 3> words_for(Ordering /*kind*/) {
+  return {"region", "station", "none"};
+}
+
 template <class T>
 concept Worded = requires(T value) { words_for(value); };
 

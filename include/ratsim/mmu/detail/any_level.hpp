@@ -18,6 +18,7 @@ struct AnyLevel {
   virtual Cycles invalidate(const Scope& scope) = 0;
   virtual std::optional<Translation> look_aside(const Access& access, LevelPort& port) = 0;
   virtual std::optional<Cycles> look_aside_from(const Access& access) = 0;
+  [[nodiscard]] virtual bool wants(const Miss& miss) const = 0;
   virtual void report(Counters& counters) const = 0;
 
   bool early = false;
@@ -79,6 +80,12 @@ class ErasedLevel final : public AnyLevel {
       return part_.look_aside_from(access);
     }
     return std::nullopt;
+  }
+  [[nodiscard]] bool wants(const Miss& miss) const override {
+    if constexpr (HasConstWantsOfMissReturningBool<Part>) {
+      return part_.wants(miss);
+    }
+    return true;
   }
   void report(Counters& counters) const override { report_counters(part_, counters); }
 

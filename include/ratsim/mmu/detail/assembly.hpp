@@ -38,6 +38,12 @@ template <std::copyable Prefetcher>
   }
 }
 
+template <MmuPolicy Policy>
+[[nodiscard]] std::string running_table(const Config& config) {
+  return running_name<Either<typename Policy::Walkers, typename Policy::Format>, Stock>(
+      "walker.table", config.walker.table, RadixTable<>::name);
+}
+
 template <Level Part>
 [[gnu::noinline]] void append_level(Setup& setup, Levels& levels) {
   if constexpr (SwitchedLevel<Part>) {
@@ -87,6 +93,7 @@ template <MmuPolicy Policy>
   using Shared = typename PartsOf<Policy>::Shared;
   const Config& config = checked_table_total(setup.config(), 1);
   LevelsIn<PartsOf<DefaultPolicy>::Shared>::refuse_unless_in<Shared>(config);
+  static_cast<void>(running_table<Policy>(config));
   MmuParts parts{
       erase_l1<typename PartsOf<Policy>::L1>(setup),
       {std::in_place_type<typename Policy::L1Mshrs>,
@@ -104,6 +111,8 @@ extern template Cloned<AnyTlb> erase_l1<StockTlb<>>(Setup&);
 extern template Cloned<AnyPrefetcher> make_prefetcher<NamedPrefetcher>(Setup&);
 extern template void append_level<TlbLevel<>>(Setup&, Levels&);
 extern template void append_level<RangeTlb>(Setup&, Levels&);
+extern template void append_level<L3Tlb<>>(Setup&, Levels&);
+extern template void append_level<WalkForwarding<>>(Setup&, Levels&);
 extern template void append_level<WalkMerging>(Setup&, Levels&);
 extern template void append_level<Speculation>(Setup&, Levels&);
 extern template void append_level<WalkerLevel<>>(Setup&, Levels&);
@@ -124,6 +133,7 @@ template <MmuPolicy Policy>
   config.l2.index = running_index<typename Policy::L2Index>(l2_spec(config));
   config.pwc.index = running_index<typename Policy::PwcIndex>({.name = "pwc", .index = config.pwc.index});
   config.walker.order = running_order<typename Policy::WalkOrder>(config.walker.order);
+  config.walker.table = running_table<Policy>(config);
   config.prefetch.policy = running_prefetcher<typename Policy::Prefetcher>(config);
   Setup setup(config);
   if constexpr (!std::same_as<Policy, DefaultPolicy>) {

@@ -19,7 +19,7 @@ class CompletionQueue {
     return hits_.empty() ? first_other_ : earlier(hits_.front().done, first_other_);
   }
 
-  /// For requests that are done later than all that have been appended here.
+  /// For requests that are accepted later, and done no earlier, than all that have been appended here.
   [[nodiscard]] Buffer<Finished>& hits() { return hits_.back(); }
 
   void add(const Finished& request) {

@@ -6,9 +6,11 @@
 #include <optional>
 #include <span>
 #include <utility>
+#include <vector>
 
 #include "ratsim/mmu/detail/any_parts.hpp"
 #include "ratsim/mmu/detail/prefetch_ledger.hpp"
+#include "ratsim/mmu/detail/region_order.hpp"
 #include "ratsim/mmu/detail/station.hpp"
 #include "ratsim/mmu/detail/tally.hpp"
 #include "ratsim/mmu/hit_stream.hpp"
@@ -31,36 +33,53 @@ struct Waiter {
   std::uint64_t id = 0;
   std::uint32_t sequence = 0;
   std::uint32_t record = no_slot;
+  Stream stream{};
 };
 
-/// An L1 TLB with its MSHRs, and the station that uses it: steps 2 and 5 of a cycle.
+/// An L1 TLB with its MSHRs, and the stations that use it: steps 2 and 5 of a cycle.
 class L1Cache {
  public:
-  L1Cache(const Config& config, Cycles latency, Cloned<AnyTlb> tlb, AnyMshrPolicy mshrs, Station station)
+  L1Cache(const Config& config, Cycles latency, Cloned<AnyTlb> tlb, AnyMshrPolicy mshrs,
+          std::vector<Station> stations)
       : latency_(latency),
         page_shift_(TableLayout(config).page_shift()),
+        region_shift_(std::min(8U, page_shift_)),
+        ordering_(config.mmu.ordering),
+        hits_may_pass_misses_(ordering_ == Ordering::region && !tlb->traits().one_page_entries),
         tlb_(std::move(tlb)),
-        station_(std::move(station)),
+        stations_(std::move(stations)),
         mshrs_(std::in_place, std::move(mshrs)),
         keys_(config) {
-    if (station_.prefetch) {
+    if (stations_.front().prefetch) {
       ledger_ = Cloned<PrefetchLedger>(std::in_place_type<PrefetchLedger>, config);
     }
   }
 
-  [[nodiscard]] std::span<Station> stations() { return {&station_, 1}; }
-  [[nodiscard]] std::span<const Station> stations() const { return {&station_, 1}; }
+  [[nodiscard]] std::span<Station> stations() { return stations_; }
+  [[nodiscard]] std::span<const Station> stations() const { return stations_; }
+  [[nodiscard]] Station& station(StationId number) { return stations_[number - stations_.front().number]; }
 
   [[nodiscard]] bool idle() const {
-    return mshrs_.empty() && next_fill() == never<Cycles> && station_.idle();
+    return mshrs_.empty() && next_fill() == never<Cycles> && std::ranges::all_of(stations_, &Station::idle);
   }
-  /// Whether nothing but the station's own next requests can change the L1.
-  [[nodiscard]] bool undisturbed() const { return mshrs_.empty() && !ledger_ && station_.fences.empty(); }
+  /// For an L1 of one station that does not prefetch: whether only that station's next requests can change
+  /// it.
+  [[nodiscard]] bool undisturbed() const { return mshrs_.empty() && stations_.front().fences.empty(); }
 
-  [[nodiscard]] Cycles next_accept() const { return next_turn(station_); }
+  [[nodiscard]] Cycles next_accept() const {
+    Cycles first = never<Cycles>;
+    for (const Station& station : stations_) {
+      first = earlier(first, next_turn(station));
+    }
+    return first;
+  }
+
   [[nodiscard]] Cycles next_fill() const {
-    const Cycles first = fills_.empty() ? never<Cycles> : fills_.front().due;
-    return ledger_ ? earlier(first, station_.prefetch->next_news()) : first;
+    Cycles first = fills_.empty() ? never<Cycles> : fills_.front().due;
+    for (std::size_t at = 0; ledger_ && at < stations_.size(); ++at) {
+      first = earlier(first, stations_[at].prefetch->next_news());
+    }
+    return first;
   }
 
   void receive(const Fill& fill) {
@@ -77,7 +96,11 @@ class L1Cache {
   /// Runs the cycles before `end`. Every fill that is due in them must have been received.
   void run(Cycles end, Outputs& out) {
     for (Cycles stop = earlier(end, next_fill());; stop = earlier(end, next_fill())) {
-      run_station(station_, stop, out);
+      if (stations_.size() == 1) [[likely]] {
+        run_station(stations_.front(), stop, out);
+      } else {
+        run_in_turns(stop, out);
+      }
       if (stop == end) {
         return;
       }
@@ -87,16 +110,16 @@ class L1Cache {
 
   void take_fills(Cycles last, Outputs& out) {
     for (Cycles now = next_fill(); now <= last; now = next_fill()) {
-      station_.free_from = later(station_.free_from, now);
-      station_.stalled = false;
-      if (ledger_) {
-        station_.prefetch->set_cycle(now);
+      for (Station& station : stations_) {
+        station.free_from = later(station.free_from, now);
+        station.stalled = false;
       }
+      set_cycle(now);
       for (; !fills_.empty() && fills_.front().due == now; fills_.pop()) {
         take(fills_.front(), out);
       }
-      if (ledger_) {
-        station_.prefetch->take_news();
+      for (std::size_t at = 0; ledger_ && at < stations_.size(); ++at) {
+        stations_[at].prefetch->take_news();
       }
     }
   }
@@ -105,7 +128,7 @@ class L1Cache {
   /// the first miss, and so may run ahead of the rest of the MMU while it is `undisturbed`.
   std::size_t accept(Station& station, std::span<const Request> requests, Cycles end, bool hits_only,
                      Outputs& out) {
-    const Tally tally{&station.stats, &out.latency};
+    const Tally tally = station.tally(out.latency);
     const std::uint64_t first = station.accepted;
     std::uint64_t unqueued_hits = 0;
     for (const Request& request : requests) {
@@ -114,26 +137,26 @@ class L1Cache {
         break;
       }
       const Access access{request.npa, now, request.source, station.number, request.tenant, request.op};
-      const auto sequence = static_cast<std::uint32_t>(station.accepted);
-      if (const Translation* const found = tlb_->lookup(access)) {
-        Finished& hit = station.finished.hits().append();
-        hit = {now + latency_, request.arrival, request.id, sequence};
-        station.last_done = later(station.last_done, hit.done);
-        if (out.records != nullptr) {
-          hit.record = out.records->add({.request = request,
-                                         .spa = found->apply(request.npa),
-                                         .done = hit.done,
-                                         .parts = {.input_queue = now - request.arrival, .l1 = latency_}});
-        } else if (now == request.arrival) {
-          ++unqueued_hits;
-        } else {
-          tally.count_hits(now - request.arrival, latency_, 1);
+      const Translation* const found = tlb_->lookup(access);
+      if (found == nullptr) {
+        if (hits_only || !hold(station, request, access, out)) {
+          break;
         }
-        if (ledger_) [[unlikely]] {
-          note_demand(station, access, ledger_->on_hit(access, *found));
-        }
-      } else if (hits_only || !hold(station, request, access, out)) {
-        break;
+      } else if (out.records != nullptr || now + latency_ < late_.until() ||
+                 (hits_may_pass_misses_ && !mshrs_.empty())) {
+        finish_hit(station, request, access, *found, out);
+      } else {
+        station.finished.hits().append() = {now + latency_, request.arrival, request.id,
+                                            static_cast<std::uint32_t>(station.accepted)};
+        station.last_done = later(station.last_done, now + latency_);
+        now == request.arrival ? static_cast<void>(++unqueued_hits)
+                               : tally.count_hits(now - request.arrival, latency_, 1);
+      }
+      if (found != nullptr && ledger_) [[unlikely]] {
+        note_demand(station, access, ledger_->on_hit(access, *found));
+      }
+      if (now != request.arrival) {
+        tally.note_wait(request.arrival, now);
       }
       ++station.accepted;
       station.free_from = now + 1_cycles;
@@ -146,46 +169,83 @@ class L1Cache {
 
   /// Empty unless the station is idle and its L1 needs no more than a page to look up.
   [[nodiscard]] std::optional<HitStream> begin_hits(Histogram& latency) {
-    if (!undisturbed() || !station_.idle() || !tlb_->traits().by_page) {
+    Station& station = stations_.front();
+    if (!undisturbed() || !station.idle() || !tlb_->traits().by_page ||
+        late_.until() > station.free_from + latency_) {
       return std::nullopt;
     }
-    return HitStream(*tlb_, page_shift_, latency_, station_.free_from, {&station_.stats, &latency});
+    return HitStream(*tlb_, page_shift_, latency_, station.free_from, station.tally(latency));
   }
 
   void end_hits(const HitStream& hits, Histogram& latency) {
-    if (hits.free_from() != station_.free_from) {
-      Tally{&station_.stats, &latency}.count_hits({}, latency_, hits.unqueued());
-      station_.free_from = hits.free_from();
-      station_.last_done = later(station_.last_done, hits.done());
+    if (Station& station = stations_.front(); hits.free_from() != station.free_from) {
+      station.tally(latency).count_hits({}, latency_, hits.unqueued());
+      station.free_from = hits.free_from();
+      station.last_done = later(station.last_done, hits.done());
     }
   }
 
   /// It must be idle.
   void trim() {
-    station_.input = {};
-    station_.finished = {};
+    for (Station& station : stations_) {
+      station.input = {};
+      station.finished = {};
+    }
     mshrs_.trim();
+    if (late_.until() <= stations_.front().free_from + latency_ && stations_.size() == 1) {
+      late_ = {};
+    }
   }
 
-  void report(Counters& counters) const {
-    tlb_->report(counters);
-    mshrs_.report(counters);
+  void report(MmuStats& stats) const {
+    tlb_->report(stats.counters);
+    mshrs_.report(stats.counters);
+    stats.occupancy.l1_mshrs += mshr_occupancy_;
   }
 
  private:
+  /// A hit that is held back behind a request of its stream that is still in an MSHR.
+  struct Follower {
+    Waiter request;
+    Translation translation;
+    std::uint32_t leader;
+  };
+
   [[nodiscard]] Cycles next_turn(const Station& station) const {
     if (station.fences.at_head(station.accepted)) [[unlikely]] {
-      return mshrs_.empty() ? std::max({station.free_from, station.fences.head_arrival(), station.last_done})
-                            : never<Cycles>;
+      return next_shootdown();
     }
     return station.wants_prefetch() ? station.free_from : station.next_request();
   }
 
+  /// The stations of one L1 accept a shootdown together.
+  [[nodiscard, gnu::noinline]] Cycles next_shootdown() const {
+    Cycles all_ready = mshrs_.empty() ? Cycles{} : never<Cycles>;
+    for (const Station& station : stations_) {
+      const Fences& fences = station.fences;
+      all_ready = std::max({all_ready, station.free_from, station.last_done,
+                            fences.at_head(station.accepted) ? fences.head_arrival() : never<Cycles>});
+    }
+    return all_ready;
+  }
+
+  void set_cycle(Cycles now) {
+    for (std::size_t at = 0; ledger_ && at < stations_.size(); ++at) {
+      stations_[at].prefetch->set_cycle(now);
+    }
+  }
+
+  [[gnu::noinline]] void run_in_turns(Cycles end, Outputs& out) {
+    for (Cycles now = next_accept(); now < end; now = next_accept()) {
+      for (Station& station : stations_) {
+        run_station(station, now + 1_cycles, out);
+      }
+    }
+  }
+
   void run_station(Station& station, Cycles end, Outputs& out) {
     for (Cycles now = next_turn(station); now < end; now = next_turn(station)) {
-      if (ledger_) {
-        station.prefetch->set_cycle(now);
-      }
+      set_cycle(now);
       if (station.fences.at_head(station.accepted)) {
         accept_shootdown(now);
       } else if (station.next_request() <= now) {
@@ -200,18 +260,43 @@ class L1Cache {
     }
   }
 
+  [[nodiscard]] Waiter waiter_for(const Station& station, const Request& request, Cycles now,
+                                  Outputs& out) const {
+    return {request.arrival,
+            now,
+            request.id,
+            static_cast<std::uint32_t>(station.accepted),
+            out.records != nullptr ? out.records->add({.request = request}) : no_slot,
+            {request.npa.value() >> region_shift_, request.source, request.tenant,
+             static_cast<std::uint16_t>(station.number)}};
+  }
+
+  /// A hit that needs a record, or may have to wait for an earlier request.
+  [[gnu::noinline]] void finish_hit(Station& station, const Request& request, const Access& access,
+                                    const Translation& found, Outputs& out) {
+    const Waiter hit = waiter_for(station, request, access.cycle, out);
+    std::optional<std::uint32_t> leader;
+    if (hits_may_pass_misses_) {
+      for (auto earlier = mshrs_.waiters(keys_.of_page(access)); !earlier.empty(); mshrs_.skip(earlier)) {
+        leader = mshrs_.front(earlier).stream == hit.stream ? mshrs_.front(earlier).sequence : leader;
+      }
+    }
+    if (leader) {
+      followers_.push_back({hit, found, *leader});
+    } else {
+      finish(hit, {.translation = found, .outcome = Outcome::l1_hit}, Outcome::l1_hit, {}, out);
+    }
+  }
+
   /// Returns false if the request must wait.
   bool hold(Station& station, const Request& request, const Access& access, Outputs& out) {
-    const std::uint32_t record = out.records != nullptr ? out.records->add({.request = request}) : no_slot;
-    const MshrResult result = mshrs_.hold(
-        keys_.of_page(access),
-        {request.arrival, access.cycle, request.id, static_cast<std::uint32_t>(station.accepted), record},
-        access);
+    const Waiter waiter = waiter_for(station, request, access.cycle, out);
+    const MshrResult result = mshrs_.hold(keys_.of_page(access), waiter, access);
     if (result == MshrResult::opened) {
       send(access, 0, out);
     } else if (result != MshrResult::merged) [[unlikely]] {
-      if (record != no_slot) {
-        out.records->remove(record);
+      if (out.records != nullptr) {
+        out.records->remove(waiter.record);
       }
       station.stalled = true;
       station.free_from = access.cycle;
@@ -223,7 +308,8 @@ class L1Cache {
     return true;
   }
 
-  void send(const Access& access, std::uint64_t ticket, Outputs& out) const {
+  void send(const Access& access, std::uint64_t ticket, Outputs& out) {
+    mshr_occupancy_.reach(mshrs_.size());
     out.workspace.misses.input().append() = {Npa(access.npa.value() >> page_shift_ << page_shift_),
                                              access.tenant,
                                              access.source,
@@ -245,6 +331,7 @@ class L1Cache {
     if (waiters.empty()) [[unlikely]] {
       throw InputError("a level answered a miss twice, or one that it was never given");
     }
+    mshr_occupancy_.hold(mshrs_.front(waiters).accepted, fill.due);
     Cycles earliest = fill.due;
     if (access.cause != Cause::demand) {
       mshrs_.pop(waiters);
@@ -252,16 +339,34 @@ class L1Cache {
     }
     for (; !waiters.empty(); mshrs_.pop(waiters), earliest += 1_cycles) {
       const Waiter& waiter = mshrs_.front(waiters);
-      finish(station_, waiter, fill, earliest == fill.due ? fill.outcome : Outcome::l1_merge,
-             later(earliest, waiter.accepted + latency_), out);
+      const Cycles done =
+          finish(waiter, fill, earliest == fill.due ? fill.outcome : Outcome::l1_merge, earliest, out);
+      if (ordering_ == Ordering::region && done > fill.due + latency_) {
+        late_.add(waiter.stream, done, fill.due);
+      }
+      if (!followers_.empty()) [[unlikely]] {
+        finish_followers(waiter, done, out);
+      }
     }
   }
 
-  void finish(Station& station, const Waiter& waiter, const Fill& fill, Outcome outcome, Cycles done,
-              Outputs& out) {
+  [[gnu::noinline]] void finish_followers(const Waiter& leader, Cycles done, Outputs& out) {
+    std::erase_if(followers_, [&](const Follower& hit) {
+      const bool follows = hit.leader == leader.sequence && hit.request.stream == leader.stream;
+      if (follows) {
+        finish(hit.request, {.translation = hit.translation, .outcome = Outcome::l1_hit}, Outcome::l1_hit,
+               done, out);
+      }
+      return follows;
+    });
+  }
+
+  /// Returns the done cycle, which `mmu.ordering=station` may yet put off.
+  [[gnu::always_inline]] Cycles finish(const Waiter& waiter, const Fill& fill, Outcome outcome,
+                                       Cycles earliest, Outputs& out) {
+    Station& own = station(waiter.stream.station);
+    const Cycles done = late_.behind(waiter.stream, later(earliest, waiter.accepted + latency_));
     const LatencyParts parts = parts_of(waiter.arrival, waiter.accepted, latency_, fill, done);
-    station.finished.add({done, waiter.arrival, waiter.id, waiter.sequence, waiter.record});
-    station.last_done = later(station.last_done, done);
     if (out.records != nullptr) {
       Completion& record = (*out.records)[waiter.record];
       record.spa =
@@ -270,18 +375,30 @@ class L1Cache {
       record.waited_for = fill.outcome;
       record.done = done;
       record.parts = parts;
-      return;
+    } else {
+      own.tally(out.latency).count(outcome, fill.outcome, parts);
+      if (!fill.translation) [[unlikely]] {
+        ++own.stats.faults;
+        out.sink.on_fault(waiter.id);
+      }
     }
-    Tally{&station.stats, &out.latency}.count(outcome, fill.outcome, parts);
-    if (!fill.translation) [[unlikely]] {
-      ++station.stats.faults;
-      out.sink.on_fault(waiter.id);
+    const Finished finished{done, waiter.arrival, waiter.id, waiter.sequence, waiter.record};
+    if (ordering_ == Ordering::station) {
+      own.finish_in_order(finished, *out.records);
+    } else {
+      const bool plain_hit = earliest == Cycles{} && done == waiter.accepted + latency_;
+      plain_hit ? static_cast<void>(own.finished.hits().append() = finished) : own.finished.add(finished);
+      own.last_done = later(own.last_done, done);
     }
+    return done;
   }
 
   [[gnu::noinline]] void accept_shootdown(Cycles now) {
-    const Scope scope = station_.fences.accept(now);
-    station_.free_from = station_.fences.held_until();
+    Scope scope;
+    for (Station& station : stations_) {
+      scope = station.fences.accept(now);
+      station.free_from = station.fences.held_until();
+    }
     tlb_->invalidate(scope);
     if (ledger_) {
       ledger_->invalidate(scope);
@@ -302,7 +419,8 @@ class L1Cache {
       station.prefetch->on_end(prefetch, PrefetchFate::redundant);
     } else if (prefetch.level == TlbName::l2) {
       send(access, prefetch.tag, out);
-    } else if (mshrs_.hold(keys_.of_page(access), {}, access) == MshrResult::opened) {
+    } else if (mshrs_.hold(keys_.of_page(access), {.accepted = now, .stream = {.region = UINT64_MAX}},
+                           access) == MshrResult::opened) {
       station.prefetch->count_issued();
       ledger_->issue(access, prefetch);
       send(access, 0, out);
@@ -324,23 +442,31 @@ class L1Cache {
     ledger_->on_answer(access, fill.translation, evicted);
     pass_on_ends();
     if (fill.translation) {
-      station_.prefetch->on_fill({PageNumber(access.npa.value() >> page_shift_), access, fill.outcome});
+      station(access.station)
+          .prefetch->on_fill({PageNumber(access.npa.value() >> page_shift_), access, fill.outcome});
     }
   }
 
   void pass_on_ends() {
     for (const PrefetchEnd& end : ledger_->ended()) {
-      station_.prefetch->on_end(end.prefetch, end.fate);
+      station(end.station).prefetch->on_end(end.prefetch, end.fate);
     }
     ledger_->ended().clear();
   }
 
   Cycles latency_;
   unsigned page_shift_;
+  unsigned region_shift_;
+  Ordering ordering_;
+  /// An entry that covers several pages can be hit while one of them still has an MSHR.
+  bool hits_may_pass_misses_;
   Cloned<AnyTlb> tlb_;
   Cloned<PrefetchLedger> ledger_;  // none unless the station prefetches
   Ring<Fill> fills_;
-  Station station_;
+  std::vector<Station> stations_;
+  LateRequests late_;
+  std::vector<Follower> followers_;
+  Occupancy mshr_occupancy_;
   Mshr<Waiter, AnyMshrPolicy> mshrs_;
   EntryKeys keys_;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <optional>
 #include <span>
@@ -162,6 +163,11 @@ class LevelChain {
         first = earlier(first, link.level->look_aside_from(access).value_or(first));
       }
       return first < never<Cycles> ? std::optional(first) : std::nullopt;
+    }
+
+    [[nodiscard]] bool still_wanted(const Miss& miss) override {
+      return std::ranges::all_of(std::span(chain_->links_).first(at_),
+                                 [&](const Link& link) { return link.level->wants(miss); });
     }
 
     void walk_started(const Miss& miss, Cycles ends) override {

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cstdint>
 #include <span>
+#include <utility>
 
 #include "ratsim/mmu/detail/completion_queue.hpp"
 #include "ratsim/mmu/detail/fences.hpp"
 #include "ratsim/mmu/detail/prefetch_unit.hpp"
+#include "ratsim/mmu/detail/tally.hpp"
 
 namespace ratsim::detail {
 
@@ -22,6 +24,8 @@ struct Station {
     return input.empty() || stalled ? never<Cycles> : later(free_from, input.front().arrival);
   }
   [[nodiscard]] Cycles last_queued() const { return input.empty() ? Cycles{} : input.items().back().arrival; }
+
+  [[nodiscard]] Tally tally(Histogram& latency) { return {&stats, &latency, &input_gauge}; }
 
   /// It goes behind those that arrive no later.
   void enqueue(const Request& request) {
@@ -39,6 +43,21 @@ struct Station {
     fences.add(scope, now, accepted + static_cast<std::uint64_t>(behind - all.begin()));
   }
 
+  /// Under `mmu.ordering=station`: lets out each request, with its record, once all before it are out.
+  void finish_in_order(const Finished& request, Pool<Completion>& records) {
+    const std::size_t place = static_cast<std::uint32_t>(request.sequence - released);
+    while (unordered.size() <= place) {
+      unordered.push({.done = never<Cycles>});
+    }
+    unordered[place] = request;
+    for (; !unordered.empty() && unordered.front().done < never<Cycles>; unordered.pop(), ++released) {
+      Finished& next = finished.hits().append() = unordered.front();
+      next.done = last_done = later(last_done, next.done);
+      Completion& record = records[next.record];
+      record.parts.drain += next.done - std::exchange(record.done, next.done);
+    }
+  }
+
   StationId number;
   /// The head of the input queue found no room in the MSHRs, and only a fill can change that.
   bool stalled = false;
@@ -52,6 +71,9 @@ struct Station {
   Cloned<PrefetchUnit>
       prefetch;  // none unless it is needed: it is large, and a pod has thousands of stations
   Fences fences;
+  Ring<Finished> unordered;
+  std::uint32_t released = 0;
+  QueueGauge input_gauge;
   MmuStats stats;
 };
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "ratsim/mmu/detail/queue_gauge.hpp"
 #include "ratsim/mmu/miss.hpp"
 #include "ratsim/mmu/stats.hpp"
 
@@ -31,6 +32,12 @@ namespace ratsim::detail {
 struct Tally {
   MmuStats* stats;
   Histogram* latency;
+  QueueGauge* input;
+
+  /// For a request that is accepted later than it arrived.
+  [[gnu::noinline]] void note_wait(Cycles arrival, Cycles accepted) const {
+    input->served(arrival, accepted, stats->occupancy.input_queue);
+  }
 
   void count_hits(Cycles queued, Cycles l1_latency, std::uint64_t hits) const {
     stats->outcomes[Outcome::l1_hit] += hits;
