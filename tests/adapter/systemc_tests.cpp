@@ -9,8 +9,9 @@
 // SystemC's library refers to it, but Catch2's main is the one that runs.
 int sc_main(int /*argc*/, char** /*argv*/) { return 1; }
 
-namespace tlm_tests {
+namespace {
 
+using namespace tlm_tests;
 namespace fs = std::filesystem;
 using Times = std::vector<double>;
 
@@ -216,4 +217,4 @@ TEST_CASE("Debug transport translates and changes nothing, and direct access is 
   CHECK(faulty.translator.mmu().stats() == before);
 }
 
-}  // namespace tlm_tests
+}  // namespace

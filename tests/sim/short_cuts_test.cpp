@@ -72,9 +72,10 @@ TEST_CASE("Threads and short cuts change no result") {
 
 TEST_CASE("Each short cut is taken where it should be, and none if they are turned off") {
   const auto taken = [](const std::vector<std::string>& settings, bool short_cuts) {
-    const Config config = support::settings(settings);
-    Pod<> pod(config, {.gpus = 16, .short_cuts = short_cuts});
-    pod.launch(generate({"alltoall", 16, 4_MiB}, config));
+    Config config = support::settings(settings);
+    config.pod.stations = 1;
+    Pod<> pod(config, {.gpus = 8, .short_cuts = short_cuts});
+    pod.launch(generate({"alltoall", 8, 4_MiB}, config));
     pod.drain();
     return pod.short_cuts_taken();
   };

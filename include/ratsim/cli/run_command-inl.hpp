@@ -11,6 +11,8 @@
 #include "ratsim/cli/progress.hpp"
 #include "ratsim/cli/watchers.hpp"
 #include "ratsim/core/cores.hpp"
+#include "ratsim/io/result_json.hpp"
+#include "ratsim/io/summary.hpp"
 #include "ratsim/sim/simulate.hpp"
 
 namespace ratsim::cli {

@@ -92,7 +92,6 @@ RATSIM_INLINE AnyLinkMMU::AnyLinkMMU(detail::MmuParts parts, const Config& confi
       runs_ahead_(short_cuts_ && !checks_ && !parts.prefetcher && config.l1.shared_by == 1),
       hears_other_fills_(parts.prefetcher && parts.prefetcher->hears_other_fills),
       hears_ends_(parts.prefetcher && parts.prefetcher->hears_ends) {
-  const Cycles shootdown = Setup(config).cycles("shootdown.latency", config.shootdown.latency);
   if (stations_ % config.l1.shared_by != 0) {
     throw ConfigError("l1.shared_by", fmt::format("{} does not divide pod.stations, which is {}",
                                                   config.l1.shared_by, stations_));
@@ -100,7 +99,7 @@ RATSIM_INLINE AnyLinkMMU::AnyLinkMMU(detail::MmuParts parts, const Config& confi
   l1s_.reserve(stations_ / config.l1.shared_by);
   std::vector<detail::Station> group;
   for (StationId number = 0; number < stations_; ++number) {
-    detail::Station& station = group.emplace_back(number, shootdown);
+    detail::Station& station = group.emplace_back(number, config, l1_latency_);
     if (parts.prefetcher) {
       station.prefetch = detail::Cloned<detail::PrefetchUnit>(std::in_place_type<detail::PrefetchUnit>,
                                                               config, number, parts.prefetcher);
@@ -246,10 +245,7 @@ RATSIM_INLINE void AnyLinkMMU::feed(std::span<const Request> requests, BatchSink
     const std::uint32_t l1 = l1_of(station.number);
     const std::size_t accepted = station.input.empty() ? run_ahead(l1s_[l1], requests.first(count), out) : 0;
     if (accepted < count) {
-      detail::Buffer<Request>& queue = station.input.back();
-      queue.end_at(
-          std::ranges::copy(requests.subspan(accepted, count - accepted), queue.room_for(count - accepted))
-              .out);
+      station.input.back().append(requests.subspan(accepted, count - accepted));
       wake(l1);
     }
     requests = requests.subspan(count);
@@ -282,11 +278,10 @@ RATSIM_INLINE void AnyLinkMMU::end_hits(StationId station, const HitStream& hits
   l1s_[l1_of(station)].end_hits(hits, latency_);
 }
 
-RATSIM_INLINE void AnyLinkMMU::trim() {
-  for (detail::L1Cache& l1 : l1s_) {
-    if (l1.idle()) {
-      l1.trim();
-    }
+RATSIM_INLINE void AnyLinkMMU::swap_memory(Workspace& workspace) {
+  workspace.stations.resize(std::max<std::size_t>(workspace.stations.size(), stations_));
+  for (StationId number = 0; number < stations_; ++number) {
+    station_at(number).move_into(workspace.stations[number]);
   }
   if (in_flight_ == 0) {
     records_ = {};
@@ -359,6 +354,9 @@ RATSIM_INLINE void AnyLinkMMU::advance_to(Cycles cycle, bool ahead, BatchSink& s
 /// Runs every step of the cycles before `last`, and all but the acceptances of `last` itself.
 RATSIM_INLINE void AnyLinkMMU::run(Cycles last, bool ahead, detail::Outputs& out) {
   Upward upward(*this);
+  if (ahead) {
+    busy_.for_each([&](std::uint32_t l1) { l1s_[l1].prefetch(); });
+  }
   for (Cycles start = next_step(); start < last;) {
     // A miss reaches the levels only after the L1's latency, and they know their fills a while before those
     // are due. For that long the two sides can run apart.
@@ -374,6 +372,7 @@ RATSIM_INLINE void AnyLinkMMU::run(Cycles last, bool ahead, detail::Outputs& out
   busy_.for_each([&](std::uint32_t number) {
     detail::L1Cache& l1 = l1s_[number];
     l1.take_fills(last, out);
+    l1.resolve(last, out);
     for (detail::Station& station : l1.stations()) {
       if (ahead) {
         station.input.pop(run_ahead(l1, station.input.items(), out));

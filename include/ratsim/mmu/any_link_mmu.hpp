@@ -111,8 +111,10 @@ class AnyLinkMMU {
   [[nodiscard]] RATSIM_INLINE std::optional<HitStream> begin_hits(StationId station);
   RATSIM_INLINE void end_hits(StationId station, const HitStream& hits);
 
-  /// Gives back the memory that the queues of idle stations have grown to.
-  RATSIM_INLINE void trim();
+  /// Exchanges the memory of the stations' queues with the workspace's. A host of many MMUs calls it before
+  /// and after each one's batch, so that the large buffers stay in the cache and each MMU keeps only small
+  /// ones.
+  RATSIM_INLINE void swap_memory(Workspace& workspace);
   /// The requests that were accepted ahead of the rest of the MMU, which is a short cut.
   [[nodiscard]] std::uint64_t requests_run_ahead() const { return requests_run_ahead_; }
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "ratsim/core/detail/pool.hpp"
 #include "ratsim/core/detail/time_sorter.hpp"
@@ -19,13 +20,29 @@ struct Finished {
   std::uint32_t sequence = 0;
   /// The engine's own.
   std::uint32_t record = detail::no_slot;
-
-  [[nodiscard]] bool before(const Finished& other) const {
-    return done != other.done ? done < other.done : static_cast<std::int32_t>(sequence - other.sequence) < 0;
-  }
 };
 
 namespace detail {
+
+/// A request that waits for a fill.
+struct Held {
+  Cycles arrival;
+  Cycles accepted;
+  /// The number of its record instead, if it has one.
+  std::uint64_t id;
+  std::uint64_t region;
+  GpuId source;
+  std::uint32_t sequence;
+  std::uint32_t ticket;
+  std::uint32_t rank;
+};
+
+struct StationMemory {
+  Buffer<Request> input;
+  Buffer<Held> held;
+  Buffer<Finished> hits;
+  Buffer<Finished> others;
+};
 
 [[nodiscard]] inline std::uint64_t ready_tick(const Miss& miss) { return ticks(miss.ready); }
 [[nodiscard]] inline std::uint64_t done_tick(const Finished& request) { return ticks(request.done); }
@@ -36,8 +53,8 @@ namespace detail {
 struct Workspace {
   detail::TimeSorter<Miss, detail::ready_tick> misses;
   detail::TimeSorter<Finished, detail::done_tick> sorter;
-  detail::Buffer<Finished> merged;
   detail::Buffer<Completion> records;
+  std::vector<detail::StationMemory> stations;
 };
 
 /// Takes what an MMU has finished, a batch at a time. It must not call the MMU.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -10,9 +11,9 @@
 #include "ratsim/core/access.hpp"
 #include "ratsim/core/config.hpp"
 #include "ratsim/core/counters.hpp"
+#include "ratsim/core/detail/block.hpp"
 #include "ratsim/core/detail/pool.hpp"
 #include "ratsim/core/setup.hpp"
-#include "ratsim/table/detail/key_index.hpp"
 #include "ratsim/table/key.hpp"
 
 namespace ratsim {
@@ -73,112 +74,188 @@ class MshrLimits {
   std::uint32_t most_targets_;
 };
 
-/// Miss status holding registers: for each page on its way, the targets that wait for it.
-template <std::semiregular Target, std::copyable Policy = MshrLimits>
+/// Miss status holding registers: which pages are on their way, and how many requests wait for each. A
+/// register's number stays taken after its release, until it is recycled.
+template <std::copyable Policy = MshrLimits>
+class MshrFile {
+ public:
+  struct Place {
+    MshrResult result = MshrResult::no_register;
+    std::uint32_t number = detail::no_slot;
+    /// How many came before in that register.
+    std::uint32_t rank = 0;
+  };
+
+  explicit MshrFile(Policy policy) : policy_(std::move(policy)) {}
+
+  [[nodiscard]] bool empty() const { return open_ == 0; }
+  /// Registers in use.
+  [[nodiscard]] std::size_t size() const { return open_; }
+
+  /// The page's register, if it has one.
+  [[nodiscard]] std::optional<std::uint32_t> find(PageKey page) const {
+    const std::uint32_t number = search(page);
+    return number == detail::no_slot ? std::nullopt : std::optional(number);
+  }
+  [[nodiscard]] bool contains(PageKey page) const { return search(page) != detail::no_slot; }
+
+  /// A refusal changes nothing.
+  [[gnu::always_inline]] Place hold(PageKey page, const Access& access) {
+    if (const std::uint32_t number = search(page); number != detail::no_slot) {
+      std::uint32_t& targets = registers_[number].targets;
+      return policy_.merge(access, targets) ? Place{MshrResult::merged, number, targets++}
+                                            : Place{MshrResult::page_full};
+    }
+    if (!policy_.open(access)) [[unlikely]] {
+      check_refusal();
+      return {};
+    }
+    if (spare_ == detail::no_slot || 4 * std::size_t{open_} >= heads_.size()) [[unlikely]] {
+      grow();
+    }
+    ++open_;
+    const std::uint32_t number = std::exchange(spare_, registers_[spare_].next);
+    registers_[number] = {page, std::exchange(heads_[bucket_of(page)], number), 1};
+    return {MshrResult::opened, number};
+  }
+
+  /// It must be open. Returns how many waited.
+  std::uint32_t release(std::uint32_t number, const Access& opener) {
+    const Register& freed = registers_[number];
+    std::uint32_t* link = &heads_[bucket_of(freed.page)];
+    while (*link != number) [[unlikely]] {
+      link = &registers_[*link].next;
+    }
+    *link = freed.next;
+    --open_;
+    policy_.release(opener, freed.targets);
+    return freed.targets;
+  }
+
+  void recycle(std::uint32_t number) { registers_[number].next = std::exchange(spare_, number); }
+
+  /// Brings the file into the processor's cache, ahead of a batch.
+  void prefetch() const {
+    detail::prefetch_all<std::uint32_t>(heads_);
+    detail::prefetch_all<Register>(registers_);
+  }
+
+  void report(Counters& counters) const { report_counters(policy_, counters); }
+
+ private:
+  struct Register {
+    PageKey page{};
+    /// In its hash chain, or among the spare ones.
+    std::uint32_t next = detail::no_slot;
+    std::uint32_t targets = 0;
+  };
+
+  [[nodiscard]] std::size_t bucket_of(PageKey page) const { return detail::hash_of(page) >> shift_; }
+
+  [[nodiscard]] std::uint32_t search(PageKey page) const {
+    std::uint32_t number = heads_[bucket_of(page)];
+    while (number != detail::no_slot && registers_[number].page != page) [[unlikely]] {
+      number = registers_[number].next;
+    }
+    return number;
+  }
+
+  [[gnu::noinline]] void check_refusal() const {
+    if (empty()) {
+      throw InputError("an MSHR policy refused a miss while no register was open");
+    }
+  }
+
+  /// The hash stays sparse, so that nearly every search reads one register.
+  [[gnu::noinline]] void grow() {
+    if (spare_ == detail::no_slot) {
+      spare_ = static_cast<std::uint32_t>(registers_.size());
+      registers_.emplace_back();
+    }
+    if (4 * std::size_t{open_} >= heads_.size()) {
+      --shift_;
+      for (std::uint32_t number : std::exchange(heads_, std::vector(2 * heads_.size(), detail::no_slot))) {
+        while (number != detail::no_slot) {
+          Register& moved = registers_[number];
+          number = std::exchange(moved.next, std::exchange(heads_[bucket_of(moved.page)], number));
+        }
+      }
+    }
+  }
+
+  Policy policy_;
+  std::uint32_t open_ = 0;
+  std::uint32_t spare_ = detail::no_slot;
+  unsigned shift_ = 60;
+  std::vector<std::uint32_t> heads_ = std::vector<std::uint32_t>(16, detail::no_slot);
+  std::vector<Register> registers_;
+};
+
+/// An `MshrFile` that also keeps the targets that wait.
+template <std::semiregular Target, MshrPolicy Policy = MshrLimits>
 class Mshr {
  public:
-  /// The targets of a register, oldest first. Once it is released, they keep their storage until each is
-  /// popped.
+  /// The targets of a released register, oldest first. They keep their storage until each is popped.
   struct Waiters {
     std::uint32_t first = detail::no_slot;
-    std::uint32_t last = detail::no_slot;
     std::uint32_t count = 0;
 
     [[nodiscard]] bool empty() const { return count == 0; }
     [[nodiscard]] std::uint32_t size() const { return count; }
   };
 
-  explicit Mshr(const MshrSpec& spec) : policy_(spec) {}
-  Mshr(std::in_place_t /*tag*/, Policy policy) : policy_(std::move(policy)) {}
+  explicit Mshr(const MshrSpec& spec) : file_(Policy(spec)) {}
+  Mshr(const MshrSpec& spec, Setup& setup) : file_(make_part<Policy>(setup, spec)) {}
 
-  [[nodiscard]] bool empty() const { return size() == 0; }
-  /// Registers in use.
-  [[nodiscard]] std::size_t size() const { return registers_.size(); }
-  [[nodiscard]] bool contains(PageKey page) const { return index_.find(page) != detail::no_slot; }
+  [[nodiscard]] bool empty() const { return file_.empty(); }
+  [[nodiscard]] std::size_t size() const { return file_.size(); }
+  [[nodiscard]] bool contains(PageKey page) const { return file_.contains(page); }
 
   /// A refusal changes nothing.
   MshrResult hold(PageKey page, const Target& target, const Access& access = {}) {
-    if (const std::uint32_t open = index_.find(page); open != detail::no_slot) {
-      Waiters& held = registers_[open];
-      if (!policy_.merge(access, held.count)) {
-        return MshrResult::page_full;
-      }
-      const std::uint32_t node = store(target);
-      nodes_[std::exchange(held.last, node)].next = node;
-      ++held.count;
-      return MshrResult::merged;
+    const auto [result, number, rank] = file_.hold(page, access);
+    if (number != detail::no_slot) {
+      lists_.resize(std::max<std::size_t>(lists_.size(), number + 1));
+      const std::uint32_t node = nodes_.add({target});
+      (rank == 0 ? lists_[number].first : nodes_[lists_[number].last].next) = node;
+      lists_[number].last = node;
     }
-    if (!policy_.open(access)) {
-      return empty() ? throw InputError("an MSHR policy refused a miss while no register was open")
-                     : MshrResult::no_register;
-    }
-    const std::uint32_t node = store(target);
-    index_.insert(page, registers_.add({.first = node, .last = node, .count = 1}));
-    return MshrResult::opened;
+    return result;
   }
 
-  /// Those of an open register, to look through with `front` and `skip`. No register gives no waiters.
-  [[nodiscard]] Waiters waiters(PageKey page) const {
-    const std::uint32_t open = index_.find(page);
-    return open == detail::no_slot ? Waiters{} : registers_[open];
-  }
-
-  /// Frees the page's register at once.
+  /// Frees the page's register at once. No register gives no waiters.
   [[nodiscard]] Waiters release(PageKey page, const Access& opener = {}) {
-    const std::uint32_t open = index_.find(page);
-    if (open == detail::no_slot) {
+    const std::optional<std::uint32_t> number = file_.find(page);
+    if (!number) {
       return {};
     }
-    policy_.release(opener, registers_[open].count);
-    registers_.remove(open);
-    index_.erase(page);
-    return registers_[open];
+    const Waiters waiters{lists_[*number].first, file_.release(*number, opener)};
+    file_.recycle(*number);
+    return waiters;
   }
 
-  // For these three, `waiters` must not be empty.
-
+  // For these two, `waiters` must not be empty.
   [[nodiscard]] const Target& front(const Waiters& waiters) const { return nodes_[waiters.first].target; }
-  [[nodiscard]] Target& front(const Waiters& waiters) { return nodes_[waiters.first].target; }
-
-  void skip(Waiters& waiters) const {
-    waiters.first = nodes_[waiters.first].next;
-    --waiters.count;
-  }
-
   void pop(Waiters& waiters) {
-    const std::uint32_t node = waiters.first;
-    skip(waiters);
-    nodes_[node].next = std::exchange(spare_, node);
+    nodes_.remove(waiters.first);
+    waiters = {nodes_[waiters.first].next, waiters.count - 1};
   }
 
-  /// Gives back the memory of a burst. No register may be in use, and no waiter left.
-  void trim() {
-    nodes_ = std::vector<Node>();
-    spare_ = detail::no_slot;
-  }
-
-  void report(Counters& counters) const { report_counters(policy_, counters); }
+  void report(Counters& counters) const { file_.report(counters); }
 
  private:
+  struct List {
+    std::uint32_t first;
+    std::uint32_t last;
+  };
   struct Node {
-    Target target{};
+    Target target;
     std::uint32_t next = detail::no_slot;
   };
 
-  std::uint32_t store(const Target& target) {
-    if (spare_ == detail::no_slot) [[unlikely]] {
-      spare_ = static_cast<std::uint32_t>(nodes_.size());
-      nodes_.emplace_back();
-    }
-    nodes_[spare_].target = target;
-    return std::exchange(spare_, nodes_[spare_].next);
-  }
-
-  Policy policy_;
-  detail::KeyIndex index_;
-  detail::Pool<Waiters> registers_;
-  std::vector<Node> nodes_;
-  std::uint32_t spare_ = detail::no_slot;
+  MshrFile<Policy> file_;
+  std::vector<List> lists_;  // by register
+  detail::Pool<Node> nodes_;
 };
 
 }  // namespace ratsim

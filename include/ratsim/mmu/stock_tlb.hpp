@@ -19,7 +19,8 @@ class StockTlb {
   StockTlb(const TableSpec& spec, Setup& setup)
       : first_(partition_of(spec, setup.config()), setup),
         keys_(setup.config()),
-        others_(setup.config().isolation.way_partitions - 1, first_) {}
+        others_(setup.config().isolation.way_partitions - 1, first_),
+        simple_(others_.empty() && !keys_.numbered()) {}
 
   [[nodiscard]] TlbTraits traits() const {
     return {.by_page = !keys_.is_private() && !SeesAccesses<Replacement>,
@@ -28,12 +29,8 @@ class StockTlb {
             .isolates = true};
   }
 
-  const Translation* lookup(const Access& access) {
-    if (!keys_.numbered()) [[likely]] {
-      return table_of(access).lookup(keys_.of_page(access), access);
-    }
-    const std::optional<PageKey> key = find(access);
-    return key ? table_of(access).lookup(*key, access) : nullptr;
+  [[gnu::always_inline]] const Translation* lookup(const Access& access) {
+    return simple_ ? first_.lookup(keys_.plain(access), access) : lookup_any_size(access);
   }
 
   [[nodiscard]] const Translation* peek(const Access& access) {
@@ -41,11 +38,12 @@ class StockTlb {
     return key ? table_of(access).peek(*key) : nullptr;
   }
 
-  std::optional<TlbEntry> fill(const Access& access, const Translation& translation) {
-    const PageKey key =
-        keys_.one_size() ? keys_.of_page(access) : keys_.of_entry(translation, access.tenant, access.source);
-    const auto evicted = table_of(access).replace(key, translation, access);
-    return evicted ? std::optional(entry_of(evicted->first, evicted->second)) : std::nullopt;
+  [[gnu::always_inline]] std::optional<TlbEntry> fill(const Access& access, const Translation& translation) {
+    if (simple_) [[likely]] {
+      const auto evicted = first_.replace(keys_.plain(access), translation, access);
+      return evicted ? std::optional(TlbEntry{evicted->second, evicted->first.tenant()}) : std::nullopt;
+    }
+    return fill_any_size(access, translation);
   }
 
   void invalidate(const Scope& scope) {
@@ -92,6 +90,18 @@ class StockTlb {
     return found;
   }
 
+  [[gnu::noinline]] const Translation* lookup_any_size(const Access& access) {
+    const std::optional<PageKey> key = find(access);
+    return key ? table_of(access).lookup(*key, access) : nullptr;
+  }
+
+  [[gnu::noinline]] std::optional<TlbEntry> fill_any_size(const Access& access,
+                                                          const Translation& translation) {
+    const PageKey key = keys_.of_entry(translation, access.tenant, access.source);
+    const auto evicted = table_of(access).replace(key, translation, access);
+    return evicted ? std::optional(entry_of(evicted->first, evicted->second)) : std::nullopt;
+  }
+
   [[nodiscard]] TlbEntry entry_of(PageKey key, const Translation& translation) const {
     const auto [tenant, source] = keys_.owner_of(key);
     return {translation, tenant, source};
@@ -100,6 +110,7 @@ class StockTlb {
   Tlb<Replacement, Index> first_;
   detail::EntryKeys keys_;
   std::vector<Tlb<Replacement, Index>> others_;
+  bool simple_;
 };
 
 }  // namespace ratsim

@@ -24,8 +24,7 @@ class TlbLevel {
 
   explicit TlbLevel(Setup& setup)
       : tlb_(make_tlb<Storage>(l2_spec(setup.config()), setup)),
-        mshrs_(std::in_place, make_part<Mshrs>(setup, MshrSpec{.registers = detail::checked_count(
-                                                                   "l2.mshrs", setup.config().l2.mshrs)})),
+        mshrs_({.registers = detail::checked_count("l2.mshrs", setup.config().l2.mshrs)}, setup),
         latency_(setup.nonzero_cycles("l2.latency", setup.config().l2.latency)),
         ports_(detail::checked_count("l2.ports", setup.config().l2.ports)),
         banks_(detail::checked_count("l2.banks", setup.config().l2.banks, 1024)),

@@ -7,6 +7,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <type_traits>
 
 namespace ratsim::detail {
@@ -18,6 +19,15 @@ concept Plain = std::is_trivially_copyable_v<T>;
 template <Plain T>
 [[gnu::always_inline]] inline void prefetch_after(const T& item, std::uintptr_t bytes) {
   __builtin_prefetch(std::bit_cast<const void*>(std::bit_cast<std::uintptr_t>(&item) + bytes));
+}
+
+/// For a table that is about to be read at random, and has not been for long.
+template <Plain T>
+void prefetch_all(std::span<const T> items) {
+  constexpr std::size_t most = 32768;
+  for (std::size_t offset = 0; offset < std::min(items.size_bytes(), most); offset += 64) {
+    prefetch_after(items.front(), offset);
+  }
 }
 
 /// Room for plain values. Nothing is written there, not even their default member initialisers, so pages that

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstring>
 #include <span>
 #include <utility>
 
@@ -59,19 +60,35 @@ class Buffer {
     return items_.data() + size_;
   }
 
+  void append(std::span<const T> items) {
+    if (!items.empty()) {
+      std::memcpy(room_for(items.size()), items.data(), items.size_bytes());
+      size_ += items.size();
+    }
+  }
+
   void assign(std::span<const T> items) {
     size_ = 0;
     if (items.size() > capacity()) {
       reserve(std::max(items.size() + items.size() / 16, capacity() + capacity() / 4));
     }
-    end_at(std::ranges::copy(items, items_.data()).out);
+    append(items);
+  }
+
+  /// Moves the items from `first` on into the memory of `other`, which gets ours in return.
+  void move_into(Buffer& other, std::size_t first = 0) {
+    other.assign(items().subspan(first));
+    std::swap(items_, other.items_);
+    size_ = std::exchange(other.size_, 0);
   }
 
   void end_at(const T* end) { size_ = static_cast<std::size_t>(end - items_.data()); }
 
   void drop_front(std::size_t count) {
-    std::shift_left(items().begin(), items().end(), static_cast<std::ptrdiff_t>(count));
     size_ -= count;
+    if (size_ > 0) {
+      std::memmove(items_.data(), items_.data() + count, size_ * sizeof(T));
+    }
   }
 
   /// `capacity` is at least the size.

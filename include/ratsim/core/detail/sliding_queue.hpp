@@ -21,6 +21,8 @@ class SlidingQueue {
   /// Append to this.
   [[nodiscard]] Buffer<T>& back() { return items_; }
 
+  void move_into(Buffer<T>& other) { items_.move_into(other, std::exchange(first_, 0)); }
+
   void pop(std::size_t count) {
     first_ += count;
     if (2 * first_ >= items_.size()) {

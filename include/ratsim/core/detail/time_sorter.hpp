@@ -21,14 +21,9 @@ class TimeSorter {
   [[nodiscard]] Buffer<Item>& input() { return input_; }
 
   /// Empties the input. The result lasts until that is used again.
-  [[nodiscard]] std::span<const Item> sorted() {
+  [[nodiscard, gnu::noinline]] std::span<Item> sorted() {
     const std::span<Item> items = input_.items();
     input_.resize(0);
-    return sorted(items);
-  }
-
-  /// For items that lie elsewhere. They are left in any order, and may hold the result.
-  [[nodiscard, gnu::noinline]] std::span<const Item> sorted(std::span<Item> items) {
     if (items.size() <= few) {
       return insert_each(items);
     }

@@ -7,6 +7,7 @@
 #include "ratsim/core/detail/cloned.hpp"
 #include "ratsim/mmu/mshr.hpp"
 #include "ratsim/mmu/prefetcher.hpp"
+#include "ratsim/mmu/stock_tlb.hpp"
 #include "ratsim/mmu/tlb.hpp"
 
 // The parts of a station behind virtual calls, so that the engine is compiled once for all policies.
@@ -14,6 +15,8 @@ namespace ratsim::detail {
 
 struct AnyTlb {
   virtual ~AnyTlb() = default;
+  /// Null for any other type. The hottest loops call the stock one directly, so that it can be inlined.
+  [[nodiscard]] virtual StockTlb<>* stock() = 0;
   virtual const Translation* lookup(const Access& access) = 0;
   virtual const Translation* peek(const Access& access) = 0;
   virtual std::optional<TlbEntry> fill(const Access& access, const Translation& translation) = 0;
@@ -26,9 +29,16 @@ template <TlbPart Part>
 [[nodiscard, gnu::noinline]] Cloned<AnyTlb> erase_l1(Setup& setup) {
   struct Erased final : AnyTlb {
     explicit Erased(Setup& from) : part(make_tlb<Part>(l1_spec(from.config()), from)) {}
+    StockTlb<>* stock() override {
+      if constexpr (std::same_as<Part, StockTlb<>>) {
+        return &part;
+      }
+      return nullptr;
+    }
     [[gnu::flatten]] const Translation* lookup(const Access& access) override { return part.lookup(access); }
     const Translation* peek(const Access& access) override { return part.peek(access); }
-    std::optional<TlbEntry> fill(const Access& access, const Translation& translation) override {
+    [[gnu::flatten]] std::optional<TlbEntry> fill(const Access& access,
+                                                  const Translation& translation) override {
       return part.fill(access, translation);
     }
     void invalidate(const Scope& scope) override { part.invalidate(scope); }
@@ -39,18 +49,24 @@ template <TlbPart Part>
   return Cloned<AnyTlb>(std::in_place_type<Erased>, setup);
 }
 
+/// The stock policy is kept in place, as it is asked about every miss.
 class AnyMshrPolicy {
  public:
   template <MshrPolicy Part>
-  AnyMshrPolicy(std::in_place_type_t<Part> /*type*/, const MshrSpec& spec, Setup& setup)
-      : policy_(std::in_place_type<Erased<Part>>, make_part<Part>(setup, spec)) {}
-
-  [[nodiscard]] bool open(const Access& access) { return policy_->open(access); }
-  [[nodiscard]] bool merge(const Access& access, std::uint32_t targets) {
-    return policy_->merge(access, targets);
+  AnyMshrPolicy(std::in_place_type_t<Part> /*type*/, const MshrSpec& spec, Setup& setup) : stock_(spec) {
+    if constexpr (!std::same_as<Part, MshrLimits>) {
+      own_ = Cloned<Interface>(std::in_place_type<Erased<Part>>, make_part<Part>(setup, spec));
+    }
   }
-  void release(const Access& opener, std::uint32_t targets) { policy_->release(opener, targets); }
-  void report(Counters& counters) const { policy_->report(counters); }
+
+  [[nodiscard]] bool open(const Access& access) { return own_ ? own_->open(access) : stock_.open(access); }
+  [[nodiscard]] bool merge(const Access& access, std::uint32_t targets) {
+    return own_ ? own_->merge(access, targets) : stock_.merge(access, targets);
+  }
+  void release(const Access& opener, std::uint32_t targets) {
+    own_ ? own_->release(opener, targets) : stock_.release(opener, targets);
+  }
+  void report(Counters& counters) const { own_ ? own_->report(counters) : void(); }
 
  private:
   struct Interface {
@@ -70,7 +86,8 @@ class AnyMshrPolicy {
     Part part;
   };
 
-  Cloned<Interface> policy_;
+  MshrLimits stock_;
+  Cloned<Interface> own_;
 };
 
 struct AnyPrefetcher {

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <span>
+#include <utility>
 
 #include "ratsim/core/detail/sliding_queue.hpp"
 #include "ratsim/mmu/batch.hpp"
@@ -22,34 +24,37 @@ class CompletionQueue {
   /// For requests that are accepted later, and done no earlier, than all that have been appended here.
   [[nodiscard]] Buffer<Finished>& hits() { return hits_.back(); }
 
-  void add(const Finished& request) {
-    others_.back().append() = request;
+  [[gnu::always_inline]] void add(const Finished& request) {
+    Finished& place = others_.back().append();
+    place = request;
     first_other_ = earlier(first_other_, request.done);
     sorted_ = false;
+  }
+
+  void move_into(StationMemory& memory) {
+    hits_.move_into(memory.hits);
+    others_.move_into(memory.others);
   }
 
   /// Hands out those that are done by `last`, in order of done cycle and acceptance.
   template <std::invocable<std::span<const Finished>> Take>
   void deliver(Cycles last, Workspace& workspace, Take&& take) {
-    if (first_other_ <= last && !sorted_) {
-      sort(workspace);
-    }
     const std::span<const Finished> hits = done_by(last, hits_.items());
-    const std::span<const Finished> others =
-        first_other_ <= last ? done_by(last, others_.items()) : hits.first(0);
-    if (hits.empty() || others.empty()) {
-      take(hits.empty() ? others : hits);
+    if (first_other_ > last) {
+      take(hits);
     } else {
-      workspace.merged.resize(hits.size() + others.size());
-      std::ranges::merge(hits, others, workspace.merged.items().begin(),
-                         [](const Finished& a, const Finished& b) { return a.before(b); });
-      take(workspace.merged.items());
+      const std::span<const Finished> others = sorted_ ? done_by(last, others_.items()) : others_.items();
+      workspace.sorter.input().append(others);
+      workspace.sorter.input().append(hits);
+      others_.pop(others.size());
+      const std::span<const Finished> all = break_ties(workspace.sorter.sorted());
+      const std::span<const Finished> due = done_by(last, all);
+      others_.back().append(all.subspan(due.size()));
+      first_other_ = others_.empty() ? never<Cycles> : others_.front().done;
+      sorted_ = true;
+      take(due);
     }
     hits_.pop(hits.size());
-    if (!others.empty()) {
-      others_.pop(others.size());
-      first_other_ = others_.empty() ? never<Cycles> : others_.front().done;
-    }
   }
 
  private:
@@ -58,19 +63,20 @@ class CompletionQueue {
             std::ranges::partition_point(requests, [last](const Finished& one) { return one.done <= last; })};
   }
 
-  void sort(Workspace& workspace) {
-    const std::span<Finished> places = others_.items();
-    std::size_t count = 0;
-    // The sorter sees only cycles, so those that are done together are still to be put in order.
-    for (const Finished& request : workspace.sorter.sorted(places)) {
-      const Finished next = request;
-      std::size_t at = count++;
-      for (; at > 0 && next.before(places[at - 1]); --at) {
-        places[at] = places[at - 1];
+  /// By arithmetic, as a branch on the first half could not be predicted.
+  [[nodiscard]] static bool is_earlier_tie(const Finished& a, const Finished& b) {
+    return (static_cast<std::uint32_t>(a.done == b.done) & ((a.sequence - b.sequence) >> 31U)) != 0;
+  }
+
+  /// The sorter sees only cycles. Those that are done together are nearly always in order already.
+  static std::span<Finished> break_ties(std::span<Finished> requests) {
+    for (std::size_t next = 1; next < requests.size(); ++next) {
+      for (std::size_t at = next; at > 0 && is_earlier_tie(requests[at], requests[at - 1]); --at)
+          [[unlikely]] {
+        std::swap(requests[at], requests[at - 1]);
       }
-      places[at] = next;
     }
-    sorted_ = true;
+    return requests;
   }
 
   SlidingQueue<Finished> hits_;

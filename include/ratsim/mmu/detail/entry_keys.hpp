@@ -36,6 +36,11 @@ class EntryKeys {
   /// Whether a key is more than a tenant and a page.
   [[nodiscard]] bool numbered() const { return numbered_; }
 
+  /// Unless keys are `numbered`, this is the key of every entry and MSHR.
+  [[nodiscard]] PageKey plain(const Access& access) const {
+    return PageKey(PageNumber(access.npa.value() >> page_shift_), access.tenant);
+  }
+
   /// Of the smallest page, which is what an MSHR holds.
   [[nodiscard]] PageKey of_page(const Access& access) { return key_of(access, {page_shift_, false}); }
 

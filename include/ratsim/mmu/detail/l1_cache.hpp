@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <new>
 #include <optional>
 #include <span>
 #include <utility>
@@ -10,31 +11,10 @@
 
 #include "ratsim/mmu/detail/any_parts.hpp"
 #include "ratsim/mmu/detail/prefetch_ledger.hpp"
-#include "ratsim/mmu/detail/region_order.hpp"
 #include "ratsim/mmu/detail/station.hpp"
-#include "ratsim/mmu/detail/tally.hpp"
 #include "ratsim/mmu/hit_stream.hpp"
 
 namespace ratsim::detail {
-
-/// What a station's work goes into, for one call of the MMU.
-struct Outputs {
-  Histogram& latency;
-  /// Null unless someone listens. A request that has a record is counted when it is delivered.
-  Pool<Completion>* records;
-  Workspace& workspace;
-  BatchSink& sink;
-};
-
-/// A request in an MSHR.
-struct Waiter {
-  Cycles arrival{};
-  Cycles accepted{};
-  std::uint64_t id = 0;
-  std::uint32_t sequence = 0;
-  std::uint32_t record = no_slot;
-  Stream stream{};
-};
 
 /// An L1 TLB with its MSHRs, and the stations that use it: steps 2 and 5 of a cycle.
 class L1Cache {
@@ -43,12 +23,10 @@ class L1Cache {
           std::vector<Station> stations)
       : latency_(latency),
         page_shift_(TableLayout(config).page_shift()),
-        region_shift_(std::min(8U, page_shift_)),
-        ordering_(config.mmu.ordering),
-        hits_may_pass_misses_(ordering_ == Ordering::region && !tlb->traits().one_page_entries),
+        hits_may_pass_misses_(config.mmu.ordering == Ordering::region && !tlb->traits().one_page_entries),
         tlb_(std::move(tlb)),
         stations_(std::move(stations)),
-        mshrs_(std::in_place, std::move(mshrs)),
+        mshrs_(std::move(mshrs)),
         keys_(config) {
     if (stations_.front().prefetch) {
       ledger_ = Cloned<PrefetchLedger>(std::in_place_type<PrefetchLedger>, config);
@@ -75,7 +53,7 @@ class L1Cache {
   }
 
   [[nodiscard]] Cycles next_fill() const {
-    Cycles first = fills_.empty() ? never<Cycles> : fills_.front().due;
+    Cycles first = fills_.empty() ? never<Cycles> : fills_.front().access.cycle;
     for (std::size_t at = 0; ledger_ && at < stations_.size(); ++at) {
       first = earlier(first, stations_[at].prefetch->next_news());
     }
@@ -83,28 +61,51 @@ class L1Cache {
   }
 
   void receive(const Fill& fill) {
+    const Miss& miss = fill.miss;
+    if (miss.ticket >= fetches_.size() || std::exchange(fetches_[miss.ticket].answered, true)) [[unlikely]] {
+      throw InputError("a level answered a miss twice, or changed its ticket");
+    }
+    Fetch& fetch = fetches_[miss.ticket];
+    fetch.lookup_start = fill.lookup_start;
+    fetch.lookup_end = fill.lookup_end;
+    fetch.walk_start = fill.walk_start;
+    fetch.walk_end = fill.walk_end;
+    fetch.outcome = fill.outcome;
+    fetch.faulted = !fill.translation;
+    const std::pair place(fill.due + fill.penalty, fill.order);
     std::size_t at = fills_.size();
-    const Cycles due = fill.due + fill.penalty;
     static_cast<void>(fills_.append());
-    for (; at > 0 && std::pair(due, fill.order) < std::pair(fills_[at - 1].due, fills_[at - 1].order); --at) {
+    for (; at > 0 && place < std::pair(fills_[at - 1].access.cycle, fills_[at - 1].order); --at) {
       fills_[at] = fills_[at - 1];
     }
-    fills_[at] = fill;
-    fills_[at].due = due;
+    Arriving& arriving = fills_[at];
+    // Built in place, as a copy of what has just been written field by field stalls the processor.
+    new (&arriving.access) Access(miss.at(place.first));
+    arriving.order = fill.order;
+    arriving.ticket = static_cast<std::uint32_t>(miss.ticket);
+    if (fill.translation) [[likely]] {
+      arriving.translation = *fill.translation;
+      fetch.offset = fill.translation->spa - Spa(fill.translation->npa.value());
+    }
   }
 
   /// Runs the cycles before `end`. Every fill that is due in them must have been received.
   void run(Cycles end, Outputs& out) {
-    for (Cycles stop = earlier(end, next_fill());; stop = earlier(end, next_fill())) {
-      if (stations_.size() == 1) [[likely]] {
-        run_station(stations_.front(), stop, out);
-      } else {
-        run_in_turns(stop, out);
-      }
-      if (stop == end) {
+    while (true) {
+      const Cycles turn = next_accept();
+      const Cycles fill = next_fill();
+      if (earlier(turn, fill) >= end) {
         return;
       }
-      take_fills(stop, out);
+      if (fill <= turn) {
+        take_fills(fill, out);
+        continue;
+      }
+      // A station that has the L1 to itself, and no prefetches to fit in, can go on to the end.
+      const Cycles until = stations_.size() == 1 && !ledger_ ? end : turn + 1_cycles;
+      for (Station& station : stations_) {
+        take_turn(station, turn, until, out);
+      }
     }
   }
 
@@ -115,7 +116,7 @@ class L1Cache {
         station.stalled = false;
       }
       set_cycle(now);
-      for (; !fills_.empty() && fills_.front().due == now; fills_.pop()) {
+      for (; !fills_.empty() && fills_.front().access.cycle == now; fills_.pop()) {
         take(fills_.front(), out);
       }
       for (std::size_t at = 0; ledger_ && at < stations_.size(); ++at) {
@@ -124,54 +125,75 @@ class L1Cache {
     }
   }
 
+  /// Gives a done cycle to each request whose fill has been taken.
+  void resolve(Cycles now, Outputs& out) {
+    if (taken_.empty()) {
+      return;
+    }
+    for (Station& station : stations_) {
+      station.resolve(fetches_, resolved_at_, out);
+    }
+    for (const std::uint32_t ticket : taken_) {
+      mshrs_.recycle(ticket);
+    }
+    taken_.clear();
+    resolved_at_ = now;
+  }
+
   /// Accepts leading requests in the cycles before `end`, and returns how many. With `hits_only` it stops at
   /// the first miss, and so may run ahead of the rest of the MMU while it is `undisturbed`.
   std::size_t accept(Station& station, std::span<const Request> requests, Cycles end, bool hits_only,
                      Outputs& out) {
-    const Tally tally = station.tally(out.latency);
-    const std::uint64_t first = station.accepted;
+    StockTlb<>* const stock = tlb_->stock();
+    const Cycles latency = latency_;
+    const bool careful = out.records != nullptr || hits_may_pass_misses_ || ledger_;
+    Cycles stop = earlier(end, next_fill());
+    Cycles free_from = station.free_from;
     std::uint64_t unqueued_hits = 0;
-    for (const Request& request : requests) {
-      const Cycles now = later(station.free_from, request.arrival);
-      if (now >= end) {
-        break;
-      }
-      const Access access{request.npa, now, request.source, station.number, request.tenant, request.op};
-      const Translation* const found = tlb_->lookup(access);
-      if (found == nullptr) {
-        if (hits_only || !hold(station, request, access, out)) {
+    const Request* request = requests.data();
+    for (const Request* const last = request + requests.size(); request != last; ++request) {
+      const Cycles now = later(free_from, request->arrival);
+      if (now >= stop) {
+        if (now >= end) {
           break;
         }
-      } else if (out.records != nullptr || now + latency_ < late_.until() ||
-                 (hits_may_pass_misses_ && !mshrs_.empty())) {
-        finish_hit(station, request, access, *found, out);
+        take_fills(now, out);
+        stop = earlier(end, next_fill());
+      }
+      const Access access{request->npa, now, request->source, station.number, request->tenant, request->op};
+      const Translation* const found = stock != nullptr ? stock->lookup(access) : tlb_->lookup(access);
+      if (found == nullptr) {
+        if (hits_only || !hold(station, *request, access, out)) {
+          break;
+        }
+      } else if (careful || station.may_hold_back(now)) {
+        hit_with_care(station, *request, access, *found, out);
       } else {
-        station.finished.hits().append() = {now + latency_, request.arrival, request.id,
-                                            static_cast<std::uint32_t>(station.accepted)};
-        station.last_done = later(station.last_done, now + latency_);
-        now == request.arrival ? static_cast<void>(++unqueued_hits)
-                               : tally.count_hits(now - request.arrival, latency_, 1);
+        station.add_plain_hit(*request, now);
+        now == request->arrival ? static_cast<void>(++unqueued_hits)
+                                : station.tally(out.latency).count_hits(now - request->arrival, latency, 1);
       }
-      if (found != nullptr && ledger_) [[unlikely]] {
-        note_demand(station, access, ledger_->on_hit(access, *found));
-      }
-      if (now != request.arrival) {
-        tally.note_wait(request.arrival, now);
+      if (now != request->arrival) {
+        station.tally(out.latency).note_wait(request->arrival, now);
       }
       ++station.accepted;
-      station.free_from = now + 1_cycles;
+      free_from = now + 1_cycles;
     }
     if (unqueued_hits > 0) {
-      tally.count_hits({}, latency_, unqueued_hits);
+      station.tally(out.latency).count_hits({}, latency, unqueued_hits);
     }
-    return station.accepted - first;
+    if (request != requests.data()) {
+      station.free_from = later(station.free_from, free_from);
+      last_done_ = later(last_done_, free_from - 1_cycles + latency);
+    }
+    return static_cast<std::size_t>(request - requests.data());
   }
 
   /// Empty unless the station is idle and its L1 needs no more than a page to look up.
   [[nodiscard]] std::optional<HitStream> begin_hits(Histogram& latency) {
     Station& station = stations_.front();
     if (!undisturbed() || !station.idle() || !tlb_->traits().by_page ||
-        late_.until() > station.free_from + latency_) {
+        station.may_hold_back(station.free_from)) {
       return std::nullopt;
     }
     return HitStream(*tlb_, page_shift_, latency_, station.free_from, station.tally(latency));
@@ -181,20 +203,13 @@ class L1Cache {
     if (Station& station = stations_.front(); hits.free_from() != station.free_from) {
       station.tally(latency).count_hits({}, latency_, hits.unqueued());
       station.free_from = hits.free_from();
-      station.last_done = later(station.last_done, hits.done());
+      last_done_ = later(last_done_, hits.done());
     }
   }
 
-  /// It must be idle.
-  void trim() {
-    for (Station& station : stations_) {
-      station.input = {};
-      station.finished = {};
-    }
-    mshrs_.trim();
-    if (late_.until() <= stations_.front().free_from + latency_ && stations_.size() == 1) {
-      late_ = {};
-    }
+  void prefetch() const {
+    mshrs_.prefetch();
+    prefetch_all<Fetch>(fetches_);
   }
 
   void report(MmuStats& stats) const {
@@ -204,11 +219,12 @@ class L1Cache {
   }
 
  private:
-  /// A hit that is held back behind a request of its stream that is still in an MSHR.
-  struct Follower {
-    Waiter request;
+  /// A fill that is not yet due. The rest of it is in its `Fetch`.
+  struct Arriving {
+    Access access;
+    std::uint64_t order;
     Translation translation;
-    std::uint32_t leader;
+    std::uint32_t ticket;
   };
 
   [[nodiscard]] Cycles next_turn(const Station& station) const {
@@ -220,10 +236,10 @@ class L1Cache {
 
   /// The stations of one L1 accept a shootdown together.
   [[nodiscard, gnu::noinline]] Cycles next_shootdown() const {
-    Cycles all_ready = mshrs_.empty() ? Cycles{} : never<Cycles>;
+    Cycles all_ready = mshrs_.empty() ? last_done_ : never<Cycles>;
     for (const Station& station : stations_) {
       const Fences& fences = station.fences;
-      all_ready = std::max({all_ready, station.free_from, station.last_done,
+      all_ready = std::max({all_ready, station.free_from,
                             fences.at_head(station.accepted) ? fences.head_arrival() : never<Cycles>});
     }
     return all_ready;
@@ -235,16 +251,9 @@ class L1Cache {
     }
   }
 
-  [[gnu::noinline]] void run_in_turns(Cycles end, Outputs& out) {
-    for (Cycles now = next_accept(); now < end; now = next_accept()) {
-      for (Station& station : stations_) {
-        run_station(station, now + 1_cycles, out);
-      }
-    }
-  }
-
-  void run_station(Station& station, Cycles end, Outputs& out) {
-    for (Cycles now = next_turn(station); now < end; now = next_turn(station)) {
+  void take_turn(Station& station, Cycles now, Cycles until, Outputs& out) {
+    // A station that finds no MSHR can still take a prefetch in that cycle.
+    while (next_turn(station) == now) {
       set_cycle(now);
       if (station.fences.at_head(station.accepted)) {
         accept_shootdown(now);
@@ -252,145 +261,84 @@ class L1Cache {
         const std::span<const Request> queued = station.input.items();
         const std::size_t ahead =
             std::min<std::uint64_t>(queued.size(), station.fences.requests_ahead(station.accepted));
-        // A request may ask for a prefetch, which then takes the next free cycle.
-        station.input.pop(accept(station, queued.first(ahead), ledger_ ? now + 1_cycles : end, false, out));
+        station.input.pop(accept(station, queued.first(ahead), until, false, out));
       } else {
         take_prefetch(station, now, out);
       }
     }
   }
 
-  [[nodiscard]] Waiter waiter_for(const Station& station, const Request& request, Cycles now,
-                                  Outputs& out) const {
-    return {request.arrival,
-            now,
-            request.id,
-            static_cast<std::uint32_t>(station.accepted),
-            out.records != nullptr ? out.records->add({.request = request}) : no_slot,
-            {request.npa.value() >> region_shift_, request.source, request.tenant,
-             static_cast<std::uint16_t>(station.number)}};
-  }
-
-  /// A hit that needs a record, or may have to wait for an earlier request.
-  [[gnu::noinline]] void finish_hit(Station& station, const Request& request, const Access& access,
-                                    const Translation& found, Outputs& out) {
-    const Waiter hit = waiter_for(station, request, access.cycle, out);
-    std::optional<std::uint32_t> leader;
-    if (hits_may_pass_misses_) {
-      for (auto earlier = mshrs_.waiters(keys_.of_page(access)); !earlier.empty(); mshrs_.skip(earlier)) {
-        leader = mshrs_.front(earlier).stream == hit.stream ? mshrs_.front(earlier).sequence : leader;
-      }
-    }
-    if (leader) {
-      followers_.push_back({hit, found, *leader});
-    } else {
-      finish(hit, {.translation = found, .outcome = Outcome::l1_hit}, Outcome::l1_hit, {}, out);
+  /// A hit that needs a record, may have to wait for an earlier request, or may use a prefetch.
+  [[gnu::noinline]] void hit_with_care(Station& station, const Request& request, const Access& access,
+                                       const Translation& found, Outputs& out) {
+    station.add_hit(
+        request, access.cycle, found.apply(request.npa),
+        hits_may_pass_misses_ && !mshrs_.empty() ? mshrs_.find(keys_.of_page(access)) : std::nullopt, out);
+    if (ledger_) {
+      note_demand(station, access, ledger_->on_hit(access, found));
     }
   }
 
   /// Returns false if the request must wait.
-  bool hold(Station& station, const Request& request, const Access& access, Outputs& out) {
-    const Waiter waiter = waiter_for(station, request, access.cycle, out);
-    const MshrResult result = mshrs_.hold(keys_.of_page(access), waiter, access);
-    if (result == MshrResult::opened) {
-      send(access, 0, out);
-    } else if (result != MshrResult::merged) [[unlikely]] {
-      if (out.records != nullptr) {
-        out.records->remove(waiter.record);
-      }
+  [[gnu::always_inline]] bool hold(Station& station, const Request& request, const Access& access,
+                                   Outputs& out) {
+    const auto [result, ticket, rank] = mshrs_.hold(keys_.of_page(access), access);
+    if (ticket == no_slot) [[unlikely]] {
       station.stalled = true;
       station.free_from = access.cycle;
       return false;
     }
+    station.add_miss(request, access.cycle, ticket, rank, out);
+    if (rank == 0) {
+      fetch(access, ticket, out);
+    }
     if (ledger_) [[unlikely]] {
-      note_demand(station, access, ledger_->on_miss(access) || result == MshrResult::opened);
+      note_demand(station, access, ledger_->on_miss(access) || rank == 0);
     }
     return true;
   }
 
-  void send(const Access& access, std::uint64_t ticket, Outputs& out) {
+  [[gnu::always_inline]] void fetch(const Access& access, std::uint32_t ticket, Outputs& out) {
+    if (ticket >= fetches_.size()) [[unlikely]] {
+      fetches_.resize(ticket + 1);
+    }
+    Fetch& opened = fetches_[ticket];
+    opened.due = never<Cycles>;
+    opened.opened = access.cycle;
+    opened.tenant = access.tenant;
+    opened.answered = false;
     mshr_occupancy_.reach(mshrs_.size());
-    out.workspace.misses.input().append() = {Npa(access.npa.value() >> page_shift_ << page_shift_),
-                                             access.tenant,
-                                             access.source,
-                                             access.cycle + latency_,
-                                             access.station,
-                                             access.op,
-                                             access.cause,
-                                             ticket};
+    send(access, ticket, out);
   }
 
-  void take(const Fill& fill, Outputs& out) {
-    const Access access = fill.miss.at(fill.due);
+  [[gnu::always_inline]] void send(const Access& access, std::uint64_t ticket, Outputs& out) const {
+    new (&out.workspace.misses.input().append()) Miss{Npa(access.npa.value() >> page_shift_ << page_shift_),
+                                                      access.tenant,
+                                                      access.source,
+                                                      access.cycle + latency_,
+                                                      access.station,
+                                                      access.op,
+                                                      access.cause,
+                                                      ticket};
+  }
+
+  void take(const Arriving& fill, Outputs& out) {
+    const Cycles now = fill.access.cycle;
+    Fetch& fetch = fetches_[fill.ticket];
     const std::optional<TlbEntry> evicted =
-        fill.translation ? tlb_->fill(access, *fill.translation) : std::nullopt;
+        fetch.faulted ? std::nullopt : tlb_->fill(fill.access, fill.translation);
     if (ledger_) [[unlikely]] {
-      note_fill(fill, evicted);
+      note_fill(fill, fetch, evicted);
     }
-    auto waiters = mshrs_.release(keys_.of_page(access), access);
-    if (waiters.empty()) [[unlikely]] {
-      throw InputError("a level answered a miss twice, or one that it was never given");
+    const Cycles drained = now + Cycles(mshrs_.release(fill.ticket, fill.access) - 1);
+    fetch.due = now;
+    last_done_ = later(last_done_, drained);
+    mshr_occupancy_.hold(fetch.opened, now);
+    taken_.push_back(fill.ticket);
+    // The next hits could pass its last requests, so the stations must know those now.
+    if (drained > now + latency_) {
+      resolve(now, out);
     }
-    mshr_occupancy_.hold(mshrs_.front(waiters).accepted, fill.due);
-    Cycles earliest = fill.due;
-    if (access.cause != Cause::demand) {
-      mshrs_.pop(waiters);
-      earliest += 1_cycles;
-    }
-    for (; !waiters.empty(); mshrs_.pop(waiters), earliest += 1_cycles) {
-      const Waiter& waiter = mshrs_.front(waiters);
-      const Cycles done =
-          finish(waiter, fill, earliest == fill.due ? fill.outcome : Outcome::l1_merge, earliest, out);
-      if (ordering_ == Ordering::region && done > fill.due + latency_) {
-        late_.add(waiter.stream, done, fill.due);
-      }
-      if (!followers_.empty()) [[unlikely]] {
-        finish_followers(waiter, done, out);
-      }
-    }
-  }
-
-  [[gnu::noinline]] void finish_followers(const Waiter& leader, Cycles done, Outputs& out) {
-    std::erase_if(followers_, [&](const Follower& hit) {
-      const bool follows = hit.leader == leader.sequence && hit.request.stream == leader.stream;
-      if (follows) {
-        finish(hit.request, {.translation = hit.translation, .outcome = Outcome::l1_hit}, Outcome::l1_hit,
-               done, out);
-      }
-      return follows;
-    });
-  }
-
-  /// Returns the done cycle, which `mmu.ordering=station` may yet put off.
-  [[gnu::always_inline]] Cycles finish(const Waiter& waiter, const Fill& fill, Outcome outcome,
-                                       Cycles earliest, Outputs& out) {
-    Station& own = station(waiter.stream.station);
-    const Cycles done = late_.behind(waiter.stream, later(earliest, waiter.accepted + latency_));
-    const LatencyParts parts = parts_of(waiter.arrival, waiter.accepted, latency_, fill, done);
-    if (out.records != nullptr) {
-      Completion& record = (*out.records)[waiter.record];
-      record.spa =
-          fill.translation ? std::optional(fill.translation->apply(record.request.npa)) : std::nullopt;
-      record.outcome = outcome;
-      record.waited_for = fill.outcome;
-      record.done = done;
-      record.parts = parts;
-    } else {
-      own.tally(out.latency).count(outcome, fill.outcome, parts);
-      if (!fill.translation) [[unlikely]] {
-        ++own.stats.faults;
-        out.sink.on_fault(waiter.id);
-      }
-    }
-    const Finished finished{done, waiter.arrival, waiter.id, waiter.sequence, waiter.record};
-    if (ordering_ == Ordering::station) {
-      own.finish_in_order(finished, *out.records);
-    } else {
-      const bool plain_hit = earliest == Cycles{} && done == waiter.accepted + latency_;
-      plain_hit ? static_cast<void>(own.finished.hits().append() = finished) : own.finished.add(finished);
-      own.last_done = later(own.last_done, done);
-    }
-    return done;
   }
 
   [[gnu::noinline]] void accept_shootdown(Cycles now) {
@@ -419,11 +367,11 @@ class L1Cache {
       station.prefetch->on_end(prefetch, PrefetchFate::redundant);
     } else if (prefetch.level == TlbName::l2) {
       send(access, prefetch.tag, out);
-    } else if (mshrs_.hold(keys_.of_page(access), {.accepted = now, .stream = {.region = UINT64_MAX}},
-                           access) == MshrResult::opened) {
+    } else if (const std::uint32_t ticket = mshrs_.hold(keys_.of_page(access), access).number;
+               ticket != no_slot) {
       station.prefetch->count_issued();
       ledger_->issue(access, prefetch);
-      send(access, 0, out);
+      fetch(access, ticket, out);
     } else {
       station.prefetch->on_end(prefetch, PrefetchFate::dropped);
     }
@@ -437,13 +385,14 @@ class L1Cache {
     }
   }
 
-  [[gnu::noinline]] void note_fill(const Fill& fill, const std::optional<TlbEntry>& evicted) {
-    const Access access = fill.miss.at(fill.due);
-    ledger_->on_answer(access, fill.translation, evicted);
+  [[gnu::noinline]] void note_fill(const Arriving& fill, const Fetch& fetch,
+                                   const std::optional<TlbEntry>& evicted) {
+    const Access& access = fill.access;
+    ledger_->on_answer(access, fetch.faulted ? std::nullopt : std::optional(fill.translation), evicted);
     pass_on_ends();
-    if (fill.translation) {
+    if (!fetch.faulted) {
       station(access.station)
-          .prefetch->on_fill({PageNumber(access.npa.value() >> page_shift_), access, fill.outcome});
+          .prefetch->on_fill({PageNumber(access.npa.value() >> page_shift_), access, fetch.outcome});
     }
   }
 
@@ -456,18 +405,19 @@ class L1Cache {
 
   Cycles latency_;
   unsigned page_shift_;
-  unsigned region_shift_;
-  Ordering ordering_;
   /// An entry that covers several pages can be hit while one of them still has an MSHR.
   bool hits_may_pass_misses_;
   Cloned<AnyTlb> tlb_;
   Cloned<PrefetchLedger> ledger_;  // none unless the station prefetches
-  Ring<Fill> fills_;
+  Ring<Arriving> fills_;
   std::vector<Station> stations_;
-  LateRequests late_;
-  std::vector<Follower> followers_;
+  MshrFile<AnyMshrPolicy> mshrs_;
+  std::vector<Fetch> fetches_;        // by the MSHR's number, which is the miss's ticket
+  std::vector<std::uint32_t> taken_;  // since the last `resolve`
+  Cycles resolved_at_{};
+  /// When all requests so far are done, of those that wait for no open MSHR.
+  Cycles last_done_{};
   Occupancy mshr_occupancy_;
-  Mshr<Waiter, AnyMshrPolicy> mshrs_;
   EntryKeys keys_;
 };
 

@@ -130,6 +130,7 @@ class LevelChain {
 
     void answer(const Fill& fill) override {
       expect(fill.due >= later(now(), fill.miss.ready), "a level gave a fill that was due in the past");
+      expect(fill.outcome > Outcome::l1_merge, "a level gave a fill with an outcome of the L1");
       expect(!fill.translation || fill.translation->covers(fill.miss.npa),
              "a level gave a translation that does not cover the miss");
       if (at_ == 0) {

@@ -17,8 +17,6 @@ struct Stream {
   std::uint64_t region = 0;
   GpuId source = 0;
   TenantId tenant = 0;
-  std::uint16_t station = 0;
-
   friend bool operator==(const Stream&, const Stream&) = default;
 };
 

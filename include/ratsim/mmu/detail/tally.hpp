@@ -3,15 +3,31 @@
 #include <cstdint>
 
 #include "ratsim/mmu/detail/queue_gauge.hpp"
-#include "ratsim/mmu/miss.hpp"
 #include "ratsim/mmu/stats.hpp"
 
 // Where a latency went, and the counts that follow from that.
 namespace ratsim::detail {
 
+/// What the requests of one MSHR need to know of its fill.
+struct Fetch {
+  /// `never` until the station has taken the fill.
+  Cycles due = never<Cycles>;
+  Cycles lookup_start{};
+  Cycles lookup_end{};
+  Cycles walk_start{};
+  Cycles walk_end{};
+  /// From an NPA to its SPA; it may wrap.
+  Bytes offset{};
+  Cycles opened{};
+  TenantId tenant = 0;
+  Outcome outcome = Outcome::l1_hit;
+  bool faulted = false;
+  bool answered = false;
+};
+
 /// Of a request that waited for `fill`.
 [[nodiscard, gnu::always_inline]] inline LatencyParts parts_of(Cycles arrival, Cycles accepted,
-                                                               Cycles l1_latency, const Fill& fill,
+                                                               Cycles l1_latency, const Fetch& fill,
                                                                Cycles done) {
   Cycles reached = accepted + l1_latency;
   const auto wait_until = [&reached](Cycles moment) {

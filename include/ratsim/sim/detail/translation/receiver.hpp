@@ -37,7 +37,6 @@ struct alignas(64) Destination {
   AnyLinkMMU mmu;
   PortMerge ports;
   Cycles next_work = never<Cycles>;
-  bool cold = true;
 };
 
 struct ReceiveMode {
@@ -81,15 +80,17 @@ class Receiver final : private BatchSink {
     });
     const int slices = left < worth_slicing ? 1 : mode_.slices;
     const bool idle = left == 0 && state_->next_work == never<Cycles> && mode_.slices > 1;
+    const bool borrows = left + mmu().in_flight() >= worth_borrowing;
+    if (borrows) {
+      mmu().swap_memory(worker_->mmu);
+    }
     for (int later_slices = slices - 1; !idle && later_slices >= 0; --later_slices) {
       run_slice(end - (end - begin) / slices * later_slices);
     }
     planes_->for_each_ingress(gpu_, *worker_,
                               [](StationId /*plane*/, const IngressPipeline& here) { here.finish(); });
-    // The cold start is by far the longest burst of misses. The next MMU can use the memory that it took.
-    if (state_->cold && mmu().idle()) {
-      state_->cold = false;
-      mmu().trim();
+    if (borrows) {
+      mmu().swap_memory(worker_->mmu);
     }
   }
 
@@ -98,6 +99,7 @@ class Receiver final : private BatchSink {
 
  private:
   static constexpr std::size_t worth_slicing = 2048;
+  static constexpr std::size_t worth_borrowing = 512;
 
   [[nodiscard]] Workspace* workspace() override { return &worker_->mmu; }
 
