@@ -6,7 +6,7 @@
 #include "ratsim/sim/replay.hpp"
 #include "reference/mmu.hpp"
 #include "support/catch.hpp"
-#include "support/random_settings.hpp"
+#include "support/random_structures.hpp"
 
 namespace {
 
@@ -21,24 +21,37 @@ struct Scenario {
 };
 
 Scenario random_scenario(Dice& dice) {
-  const reference::MmuSettings settings = support::random_mmu(dice);
+  reference::MmuSettings settings = support::random_mmu(dice);
+  if (dice.one_in(10)) {
+    support::shrink_pages(settings);
+  }
+  support::add_random_structures(dice, settings);
   const Int pages = dice.pick({1, 3, 6, 12, 40});
   const Int spacing = dice.pick({1, 1, 3, 17});
   const Int longest_gap = dice.pick({0, 1, 1, 3, 30});
   const Int tenants = dice.pick({1, 1, 2});
+  // With few offsets and sources, requests often share a region and must keep their order.
+  const Int last_offset = dice.pick({255, 511, 1023});
+  const Int sources = dice.pick({1, 1, 2});
   Scenario scenario{.config = support::config_of(settings), .requests = {}, .expected = {}};
   std::vector<reference::Request> plain;
   Int cycle = 0;
   for (Int id = 0, count = dice.pick({1, 40, 150, 600}); id < count; ++id) {
     cycle += dice.one_in(50) ? dice.between(0, 200) : dice.between(0, longest_gap);
-    const Int npa = (dice.between(0, pages - 1) * spacing << settings.page_shift) + dice.between(0, 1023);
-    const reference::Request request{id, cycle, dice.between(0, settings.stations - 1), npa,
-                                     dice.between(0, tenants - 1)};
+    const Int npa =
+        (dice.between(0, pages - 1) * spacing << settings.page_shift) + dice.between(0, last_offset);
+    const reference::Request request{id,
+                                     cycle,
+                                     dice.between(0, settings.stations - 1),
+                                     npa,
+                                     dice.between(0, tenants - 1),
+                                     dice.between(0, sources - 1)};
     plain.push_back(request);
     scenario.requests.push_back({.id = static_cast<std::uint64_t>(id),
                                  .npa = Npa(npa),
                                  .arrival = Cycles(cycle),
                                  .station = support::u32(request.station),
+                                 .source = support::u32(request.source),
                                  .tenant = static_cast<TenantId>(request.tenant)});
   }
   scenario.expected = reference::replay(settings, plain);
@@ -66,11 +79,18 @@ void compare(const Scenario& scenario, std::vector<Completion> actual, const Mmu
       recount.parts.*part += c.parts.*part;
     }
   }
+  REQUIRE(support::counts_of(stats) == support::counts_of(scenario.expected));
+  REQUIRE(support::counters_of(stats) == scenario.expected.counters);
+  REQUIRE(support::describe_occupancy(stats.occupancy) ==
+          support::describe_occupancy(scenario.expected.occupancy));
+  recount.counters = stats.counters;
+  recount.occupancy = stats.occupancy;
   REQUIRE(stats == recount);
 }
 
 template <class Drive>
 void for_random_scenarios(Drive drive) {
+  support::Coverage coverage(400);
   for (std::uint64_t seed = 0; seed < support::seeds(400); ++seed) {
     INFO("seed " << seed);
     Dice dice(seed);
@@ -78,7 +98,9 @@ void for_random_scenarios(Drive drive) {
     std::vector<Completion> actual;
     const MmuStats stats = drive(scenario, dice, actual);
     compare(scenario, actual, stats);
+    coverage.add(scenario.expected);
   }
+  CHECK(coverage.rare_in_structures(10) == std::vector<std::string>{});
 }
 
 void collect_on_time(LinkMMU<>& mmu, Cycles cycle, std::vector<Completion>& actual) {

@@ -1,4 +1,4 @@
-// Every mechanism, and a host's commands, against the plain model.
+// Every mechanism and structure, and a host's commands, against the plain model.
 #include <algorithm>
 #include <map>
 #include <string>
@@ -8,7 +8,7 @@
 #include "ratsim/mmu/link_mmu.hpp"
 #include "reference/mmu.hpp"
 #include "support/catch.hpp"
-#include "support/random_mechanisms.hpp"
+#include "support/random_structures.hpp"
 
 namespace {
 
@@ -24,6 +24,8 @@ std::vector<reference::Request> strided_requests(Dice& dice, const reference::Mm
   const Int longest_gap = dice.pick({1, 3, 10, 40});
   const Int sources = dice.between(1, 3);
   const Int tenants = dice.pick({1, 2});
+  // With few offsets, requests often share a region and must keep their order.
+  const Int last_offset = dice.pick({255, 255, 1023});
   std::map<Int, Int> page_of;
   std::vector<reference::Request> requests;
   for (Int id = 0, cycle = 0, count = dice.pick({30, 150, 400}); id < count; ++id) {
@@ -33,7 +35,7 @@ std::vector<reference::Request> strided_requests(Dice& dice, const reference::Mm
     page = dice.one_in(12) ? dice.between(0, pages - 1)
                            : (page + dice.pick({0, 1}) * (source == 2 ? pages - 1 : source + 1)) % pages;
     requests.push_back({id, cycle, dice.between(0, settings.stations - 1),
-                        (page << settings.page_shift) + dice.between(0, 1023),
+                        (page << settings.page_shift) + dice.between(0, last_offset),
                         dice.one_in(9) ? dice.between(0, tenants - 1) : source % tenants, source,
                         dice.pick<std::string>({"store", "load", "atomic", "translate"})});
   }
@@ -129,11 +131,16 @@ struct CommandingHost {
 
 TEST_CASE("Mechanisms and commands agree with the reference on every request and every count") {
   MmuStats all;
+  support::Coverage coverage(800);
   for (std::uint64_t seed = 0; seed < support::seeds(800); ++seed) {
     INFO("seed " << seed);
     Dice dice(seed);
     reference::MmuSettings settings = support::random_mmu(dice);
+    if (dice.one_in(10)) {
+      support::shrink_pages(settings);
+    }
     support::add_random_mechanisms(dice, settings);
+    support::add_random_structures(dice, settings);
     const bool guided = dice.one_in(4);
     const std::vector<reference::Request> requests = strided_requests(dice, settings);
     std::vector<reference::Command> commands;
@@ -168,11 +175,19 @@ TEST_CASE("Mechanisms and commands agree with the reference on every request and
     }
     REQUIRE(support::counts_of(host.mmu.stats()) == support::counts_of(expected));
     REQUIRE((host.batches || host.shootdowns == expected.shootdowns));
+    REQUIRE(support::counters_of(host.mmu.stats()) == expected.counters);
+    REQUIRE(support::describe_occupancy(host.mmu.stats().occupancy) ==
+            support::describe_occupancy(expected.occupancy));
+    coverage.add(expected);
     all += host.mmu.stats();
   }
   // Each kind of event must have come up.
   CHECK(std::ranges::min(support::counts_of(all)) > static_cast<std::int64_t>(support::seeds(800) / 8));
   CHECK(all.denied > 100);
+  CHECK(coverage.rare_in_structures(20) == std::vector<std::string>{});
+  CHECK(coverage.rare({"held behind an MSHR by region", "l3_hit asked again", "shared L1 shot down",
+                       "lost walk guessed", "second pool won for riders"},
+                      2) == std::vector<std::string>{});
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 
 #include "commands.hpp"
 #include "integers.hpp"
@@ -34,6 +35,14 @@ inline Key page_key(const MmuSettings& settings, Int tenant, Int number, Int sou
 }
 
 inline Int npa_of(const Key& page) { return page.number << page.shift; }
+
+// Of the aligned block around a page, in a walk cache or the table of guesses.
+inline Key region_key(const Key& page, Int shift) { return {page.tenant, npa_of(page) >> shift}; }
+
+// What docs/structures.md calls the key of a page.
+inline std::uint64_t hash_key(const Key& page) {
+  return as_unsigned(page.number) + (as_unsigned(page.tenant) << 48U);
+}
 
 inline Int end_of(const Range& range) { return range.npa + range.bytes; }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <compare>
 #include <map>
 #include <optional>
 #include <vector>
@@ -14,11 +15,19 @@
 
 namespace reference {
 
+// Whose trust in whom a prefetch moves.
+struct Following {
+  Int station;
+  Int leader;
+
+  auto operator<=>(const Following&) const = default;
+};
+
 class Fates {
  public:
-  void issue(const Key& page, std::optional<Int> leader) {
+  void issue(const Key& page, std::optional<Following> following) {
     ++counts_.issued;
-    open_.push_back({page, leader});
+    open_.push_back({page, following});
   }
 
   void count_redundant() { ++counts_.redundant; }
@@ -65,9 +74,9 @@ class Fates {
     }
   }
 
-  // A station's trust lives here, since the fates of its prefetches move it.
-  [[nodiscard]] Int trust(Int leader) const { return trust_.contains(leader) ? trust_.at(leader) : 2; }
-  void move_trust(Int leader, Int change) { trust_[leader] = std::clamp<Int>(trust(leader) + change, 0, 3); }
+  // The trust of an L1's stations lives here, since the fates of their prefetches move it.
+  [[nodiscard]] Int trust(Following who) const { return trust_.contains(who) ? trust_.at(who) : 2; }
+  void move_trust(Following who, Int change) { trust_[who] = std::clamp<Int>(trust(who) + change, 0, 3); }
 
   [[nodiscard]] PrefetchCounts counts() const {
     PrefetchCounts now = counts_;
@@ -78,7 +87,7 @@ class Fates {
  private:
   struct Open {
     Key page;
-    std::optional<Int> leader;
+    std::optional<Following> following;
     std::optional<Key> entry{};  // once it has filled one
     std::optional<Entry> evicted{};
   };
@@ -91,8 +100,8 @@ class Fates {
     for (const Open& open : open_) {
       if (meets(open)) {
         ++count;
-        if (open.leader) {
-          move_trust(*open.leader, change_of_trust);
+        if (open.following) {
+          move_trust(*open.following, change_of_trust);
         }
       }
     }
@@ -100,7 +109,7 @@ class Fates {
   }
 
   std::vector<Open> open_;
-  std::map<Int, Int> trust_;
+  std::map<Following, Int> trust_;
   PrefetchCounts counts_;
 };
 

@@ -1,18 +1,22 @@
-// "One Link MMU" of docs/timing.md with docs/mechanisms.md, one cycle at a time. It shares no code with the
-// engine that it checks.
+// "One Link MMU" of docs/timing.md with docs/mechanisms.md and docs/structures.md, one cycle at a time. It
+// shares no code with the engine that it checks.
 #pragma once
 
 #include <algorithm>
+#include <optional>
+#include <stdexcept>
 #include <variant>
 #include <vector>
 
 #include "commands.hpp"
+#include "first_level.hpp"
 #include "grants.hpp"
 #include "integers.hpp"
+#include "lookups.hpp"
 #include "mmu_types.hpp"
+#include "occupancy.hpp"
 #include "shared_level.hpp"
 #include "station.hpp"
-#include "walkers.hpp"
 
 namespace reference {
 
@@ -23,7 +27,12 @@ class Mmu {
       : following_(settings.prefetch_policy == "leader_follower"),
         check_(settings.check),
         grants_(settings.grants),
-        shared_(settings) {
+        shared_by_(settings.l1_shared_by),
+        shared_(settings),
+        l1s_(as_unsigned(settings.stations / shared_by_), FirstLevel(settings)) {
+    if (settings.stations % shared_by_ != 0) {
+      throw std::invalid_argument("the stations of an L1 must divide all stations");
+    }
     for (Int station = 0; station < settings.stations; ++station) {
       stations_.emplace_back(settings, station);
     }
@@ -36,17 +45,28 @@ class Mmu {
   std::vector<Done> begin_cycle() {
     shared_.end_reads(t_);
     shared_.use_guesses(t_);
-    deliver_answers();
     shared_.start_walks(t_);
+    shared_.forward_walks(t_);
+    shared_.use_third_level(t_);
+    // Step 2 comes this late to include what those two make due at once. Nothing above can see an L1.
+    deliver_answers();
     shared_.look_up(t_);
     return take_done();
   }
 
   // Step 5.
   void end_cycle() {
-    for (Station& station : stations_) {
-      station.accept(t_, shared_, finishing_);
+    for (Int first = 0; first < length(stations_); first += shared_by_) {
+      FirstLevel& l1 = l1_of(first);
+      try_shootdown(first, l1);
+      for (Int number = first; number < first + shared_by_; ++number) {
+        Station& station = at(stations_, number);
+        station.accept(t_, l1, shared_);
+        occupancy_.input_queue.count(station.queued(t_));
+      }
+      occupancy_.l1_mshrs.count(l1.open_mshrs());
     }
+    shared_.count(t_, occupancy_);
     ++t_;
   }
 
@@ -83,39 +103,82 @@ class Mmu {
   [[nodiscard]] MmuResult counts() const {
     MmuResult result = shared_.counts();
     for (const Station& station : stations_) {
-      result.prefetches += station.prefetches();
+      result.prefetches.dropped += station.dropped_prefetches();
     }
+    for (const FirstLevel& l1 : l1s_) {
+      result.prefetches += l1.prefetches();
+    }
+    result.occupancy = occupancy_;
     for (Int shootdown = 0; shootdown < shootdowns_; ++shootdown) {
       result.shootdowns.push_back(complete_cycle(shootdown));
     }
     return result;
   }
 
-  [[nodiscard]] WalkCounts ended_walks() const { return shared_.ended_walks(); }
+  // Whether every queue, MSHR and walker is empty.
+  [[nodiscard]] bool at_rest() const {
+    return shared_.at_rest() && std::ranges::all_of(stations_, &Station::at_rest) &&
+           std::ranges::all_of(l1s_, [](const FirstLevel& l1) { return l1.open_mshrs() == 0; });
+  }
 
  private:
+  FirstLevel& l1_of(Int station) { return at(l1s_, station / shared_by_); }
+
   void deliver_answers() {
     const std::vector<Lookup> answers = shared_.take_answers(t_);
     for (const Lookup& lookup : answers) {
-      at(stations_, lookup.miss.station).deliver(lookup, t_, finishing_);
+      deliver(lookup);
     }
     for (const Lookup& lookup : answers) {
       if (following_ && lookup.found && lookup.outcome == "walk" && lookup.miss.origin == Origin::request) {
-        for (Station& station : stations_) {
-          station.follow(lookup.miss);
+        for (Int station = 0; station < length(stations_); ++station) {
+          at(stations_, station).follow(lookup.miss, l1_of(station));
         }
       }
     }
   }
 
-  std::vector<Done> take_done() {
-    std::vector<Done> done;
-    for (const Done& request : finishing_) {
-      if (request.done == t_) {
-        done.push_back(checked(request));
+  void deliver(const Lookup& lookup) {
+    FirstLevel& l1 = l1_of(lookup.miss.station);
+    const Targets targets = l1.free_mshr(lookup.miss.page, lookup.found);
+    for (Int k = 0; k < length(targets); ++k) {
+      if (const std::optional<Accepted>& target = at(targets, k)) {
+        at(stations_, target->request.station).answer(*target, k, lookup, t_);
       }
     }
-    std::erase_if(finishing_, [this](const Done& request) { return request.done == t_; });
+    if (lookup.outcome == "l2_hit" && lookup.miss.origin == Origin::request) {
+      for (Int leader = 0; leader < length(stations_); ++leader) {
+        l1.fates().move_trust({lookup.miss.station, leader}, +1);
+      }
+    }
+  }
+
+  // The stations of one L1, from `first`, accept it together or not at all.
+  void try_shootdown(Int first, FirstLevel& l1) {
+    std::optional<Scope> scope;
+    for (Int station = first; station < first + shared_by_; ++station) {
+      scope = at(stations_, station).ready_shootdown(t_);
+      if (!scope || l1.open_mshrs() > 0) {
+        return;
+      }
+    }
+    l1.shoot_down(*scope);
+    for (Int station = first; station < first + shared_by_; ++station) {
+      at(stations_, station).accept_shootdown(t_);
+    }
+    if (shared_by_ > 1) {
+      ++shared_.events()["shared L1 shot down"];
+    }
+  }
+
+  std::vector<Done> take_done() {
+    std::vector<Done> done;
+    for (Station& station : stations_) {
+      station.release(t_, done, shared_.events());
+    }
+    for (Done& request : done) {
+      request = checked(request);
+    }
     std::ranges::sort(done, {}, &Done::accept);
     return done;
   }
@@ -142,15 +205,17 @@ class Mmu {
   bool following_;
   bool check_;
   std::vector<Grant> grants_;
+  Int shared_by_;
   SharedLevel shared_;
+  std::vector<FirstLevel> l1s_;
   std::vector<Station> stations_;
-  std::vector<Done> finishing_;  // their done cycle is known, but has not passed
+  Occupancies occupancy_;
   Int shootdowns_ = 0;
   Int t_ = 0;
 };
 
-// `requests` is in order of submission. It stops after step 4 of `last_cycle` or of the last request's done
-// cycle, whichever is later, so commands from that cycle on are not carried out.
+// `requests` is in order of submission. It stops after step 4 of the first cycle from `last_cycle` in which
+// every request is done and all has come to rest, so commands from that cycle on are not carried out.
 inline MmuResult replay(const MmuSettings& settings, const std::vector<Request>& requests,
                         const std::vector<Command>& commands = {}, Int last_cycle = 0) {
   Mmu mmu(settings);
@@ -158,7 +223,7 @@ inline MmuResult replay(const MmuSettings& settings, const std::vector<Request>&
     mmu.submit(request);
   }
   std::vector<Done> all = mmu.begin_cycle();
-  for (Int t = 0; all.size() < requests.size() || t < last_cycle; ++t) {
+  for (Int t = 0; all.size() < requests.size() || t < last_cycle || !mmu.at_rest(); ++t) {
     for (const Command& next : commands) {
       if (next.cycle == t) {
         std::visit([&mmu](const auto& action) { mmu.carry_out(action); }, next.action);

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "integers.hpp"
+#include "occupancy.hpp"
 
 namespace reference {
 
@@ -79,6 +80,21 @@ struct MmuSettings {
   Int way_partitions = 1;
   Int walker_partitions = 1;
   Int shootdown_latency = 0;
+  std::string ordering = "region";
+  Int l1_shared_by = 1;
+  Int l2_banks = 1;
+  Int l3_entries = 0;
+  Int l3_ways = 8;
+  Int l3_latency = 150;
+  std::string l3_policy = "lru";
+  std::string l3_index = "modulo";
+  std::string table = "radix";
+  Int buckets = 65536;
+  Int forward_walkers = 0;
+  Int forward_threshold = 50;
+  Int forward_round_trip = 240;
+  Int forward_held = million;  // these two in millionths
+  Int forward_false_positives = 0;
 };
 
 struct Request {
@@ -125,9 +141,18 @@ inline PrefetchCounts& operator+=(PrefetchCounts& sum, const PrefetchCounts& mor
   return sum;
 }
 
+// Counts by name. It has no zeros.
+using Tally = std::map<std::string, Int>;
+
+inline void add(Tally& sum, const Tally& more) {
+  for (const auto& [name, count] : more) {
+    sum[name] += count;
+  }
+}
+
 struct MmuResult {
   std::vector<Done> done{};  // sorted by id
-  Int walks = 0;
+  Int walks = 0;             // this and `reads` leave out the walks that have not ended
   Int reads = 0;
   PrefetchCounts prefetches{};
   Int guesses = 0;
@@ -135,6 +160,9 @@ struct MmuResult {
   Int merged_walks = 0;  // riders
   Int range_hits = 0;
   std::vector<Int> shootdowns{};  // the cycle in which each is complete; -1 if a station has yet to accept it
+  Tally counters{};
+  Occupancies occupancy{};
+  Tally events{};  // not in the docs: they show a test that it has reached the rarer rules
 };
 
 }  // namespace reference

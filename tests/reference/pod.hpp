@@ -42,6 +42,7 @@ class Pod {
     }
     result_.steps = graph_.times();
     for (Gpu& gpu : gpus_) {
+      result_.at_rest = result_.at_rest && gpu.mmu.at_rest();
       gpu.mmu.begin_cycle();  // the counts are read after step 4 of the next edge, which may be now
       add_counts(gpu.mmu);
     }
@@ -162,13 +163,16 @@ class Pod {
 
   void add_counts(const Mmu& mmu) {
     const MmuResult counts = mmu.counts();
-    result_.walks += mmu.ended_walks().walks;
-    result_.reads += mmu.ended_walks().reads;
+    result_.walks += counts.walks;
+    result_.reads += counts.reads;
     result_.prefetches += counts.prefetches;
     result_.guesses += counts.guesses;
     result_.wrong_guesses += counts.wrong_guesses;
     result_.merged_walks += counts.merged_walks;
     result_.range_hits += counts.range_hits;
+    add(result_.counters, counts.counters);
+    add(result_.events, counts.events);
+    result_.occupancy += counts.occupancy;
   }
 
   void move_on(Int id) {

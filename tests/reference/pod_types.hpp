@@ -104,6 +104,10 @@ struct PodResult {
   Int wrong_guesses = 0;
   Int merged_walks = 0;
   Int range_hits = 0;
+  Tally counters{};
+  Tally events{};
+  Occupancies occupancy{};
+  bool at_rest = true;  // no prefetch or lost walk still holds a place, so `occupancy` is final
 };
 
 }  // namespace reference

@@ -72,6 +72,7 @@ class Prefetcher {
   // The first touches since the last call.
   std::vector<Stream> take_profile() { return std::exchange(profile_, {}); }
 
+  [[nodiscard]] bool empty() const { return queue_.empty(); }
   [[nodiscard]] Int dropped() const { return dropped_; }
 
  private:

@@ -1,4 +1,4 @@
-// One station: its input queue, L1 and MSHRs. Steps 2 and 5 of a cycle.
+// One station: its input queue, its prefetcher and its use of an L1. Steps 2 and 5 of a cycle.
 #pragma once
 
 #include <algorithm>
@@ -10,12 +10,15 @@
 #include "addresses.hpp"
 #include "commands.hpp"
 #include "fates.hpp"
+#include "first_level.hpp"
 #include "integers.hpp"
+#include "lookups.hpp"
 #include "mmu_types.hpp"
+#include "occupancy.hpp"
+#include "ordering.hpp"
 #include "prefetcher.hpp"
 #include "shared_level.hpp"
 #include "table.hpp"
-#include "tlb.hpp"
 
 namespace reference {
 
@@ -25,49 +28,48 @@ class Station {
       : settings_(settings),
         number_(number),
         latency_(settings.l1_latency + (settings.check ? settings.check_latency : 0)),
-        l1_(settings,
-            {settings.l1_entries, settings.l1_ways, settings.l1_policy, settings.l1_index, settings.seed}),
-        prefetcher_(settings) {}
+        prefetcher_(settings),
+        ordering_(settings) {}
 
   void submit(const Request& request) { join({.arrival = request.arrival, .request = request}); }
-  void submit(const Scope& shootdown, Int t) { join({.arrival = t, .shootdown = shootdown}); }
-
-  // Step 2. The MSHR's requests go to `finishing`.
-  void deliver(const Lookup& lookup, Int t, std::vector<Done>& finishing) {
-    const Key& page = lookup.miss.page;
-    fates_.free_mshr(page, lookup.found ? std::optional(l1_.fill(page, *lookup.found)) : std::nullopt);
-    const auto mshr = std::ranges::find(mshrs_, page, &Mshr::page);
-    for (Int k = 0; k < length(mshr->targets); ++k) {
-      if (const std::optional<Accepted>& target = at(mshr->targets, k)) {
-        finish(answered(*target, k, lookup, t), finishing);
-      }
-    }
-    mshrs_.erase(mshr);
-    if (lookup.outcome == "l2_hit" && lookup.miss.origin == Origin::request) {
-      for (Int leader = 0; leader < settings_.stations; ++leader) {
-        fates_.move_trust(leader, +1);
-      }
-    }
+  void submit(const Scope& shootdown, Int t) {
+    join({.arrival = t, .shootdown = shootdown});
+    ++shootdowns_;
   }
 
-  void follow(const Miss& miss) {
-    if (miss.station != number_ && fates_.trust(miss.station) >= 2) {
+  // Step 2, for one of this station's requests that is the `k`-th of its MSHR.
+  void answer(const Accepted& target, Int k, const Lookup& lookup, Int t) {
+    ordering_.translate(answered(target, k, lookup, t));
+  }
+
+  void follow(const Miss& miss, FirstLevel& l1) {
+    if (miss.station != number_ && l1.fates().trust({number_, miss.station}) >= 2) {
       prefetcher_.queue({{miss.page.tenant, miss.source, miss.page.number}, miss.station});
     }
   }
 
-  // Step 5. A hit goes to `finishing`.
-  void accept(Int t, SharedLevel& shared, std::vector<Done>& finishing) {
-    if (!free_again_.empty() && t < free_again_.back()) {
+  void release(Int t, std::vector<Done>& done, Tally& events) { ordering_.release(t, done, events); }
+
+  // The shootdown that this station alone could accept in step 5, if its L1 had no MSHR open.
+  [[nodiscard]] std::optional<Scope> ready_shootdown(Int t) const {
+    return has_arrival(t) && !held(t) && ordering_.empty() ? input_.front().shootdown : std::nullopt;
+  }
+
+  void accept_shootdown(Int t) {
+    free_again_.push_back(t + std::max<Int>(1, settings_.shootdown_latency));
+    input_.pop_front();
+  }
+
+  // Step 5, but for shootdowns.
+  void accept(Int t, FirstLevel& l1, SharedLevel& shared) {
+    const bool arrived = has_arrival(t);
+    if (held(t) || (arrived && input_.front().shootdown)) {
       return;
     }
-    const bool arrived = !input_.empty() && input_.front().arrival <= t;
-    if (arrived && input_.front().shootdown) {
-      accept_shootdown(t);
-    } else if (arrived && accept_request(input_.front().request, t, shared, finishing)) {
+    if (arrived && accept_request(input_.front().request, t, l1, shared)) {
       input_.pop_front();
     } else if (const std::optional<Prefetch> prefetch = prefetcher_.take()) {
-      start_prefetch(*prefetch, t, shared);
+      start_prefetch(*prefetch, t, l1, shared);
     }
   }
 
@@ -76,11 +78,14 @@ class Station {
   // The cycle in which the station is free again, for each shootdown that it has accepted.
   [[nodiscard]] const std::vector<Int>& free_again() const { return free_again_; }
 
-  [[nodiscard]] PrefetchCounts prefetches() const {
-    PrefetchCounts counts = fates_.counts();
-    counts.dropped += prefetcher_.dropped();
-    return counts;
+  [[nodiscard]] Int dropped_prefetches() const { return prefetcher_.dropped(); }
+
+  // The requests that have arrived. A command is not counted.
+  [[nodiscard]] Int queued(Int t) const {
+    return ready_by(t, input_, &Input::arrival) - (shootdowns_ - length(free_again_));
   }
+
+  [[nodiscard]] bool at_rest() const { return input_.empty() && prefetcher_.empty(); }
 
  private:
   struct Input {
@@ -89,58 +94,40 @@ class Station {
     std::optional<Scope> shootdown{};  // in place of the request
   };
 
-  struct Accepted {
-    Request request;
-    Int cycle;
-  };
-
-  struct Mshr {
-    Key page;
-    std::vector<std::optional<Accepted>> targets;  // a prefetch is an empty one
-  };
-
   void join(const Input& input) {
     input_.insert(std::ranges::upper_bound(input_, input.arrival, {}, &Input::arrival), input);
   }
 
-  void finish(const Done& done, std::vector<Done>& finishing) {
-    last_done_ = std::max(last_done_, done.done);
-    finishing.push_back(done);
-  }
-
-  void accept_shootdown(Int t) {
-    if (!mshrs_.empty() || last_done_ > t) {
-      return;
-    }
-    for (const Key& key : l1_.shoot_down(*input_.front().shootdown)) {
-      fates_.lose(key);
-    }
-    free_again_.push_back(t + std::max<Int>(1, settings_.shootdown_latency));
-    input_.pop_front();
-  }
+  [[nodiscard]] bool has_arrival(Int t) const { return !input_.empty() && input_.front().arrival <= t; }
+  [[nodiscard]] bool held(Int t) const { return !free_again_.empty() && t < free_again_.back(); }
 
   // Returns false if it must wait.
-  bool accept_request(const Request& request, Int t, SharedLevel& shared, std::vector<Done>& finishing) {
+  bool accept_request(const Request& request, Int t, FirstLevel& l1, SharedLevel& shared) {
     const Key page = page_key(settings_, request.tenant, request.npa >> settings_.page_shift, request.source);
-    const auto mshr = std::ranges::find(mshrs_, page, &Mshr::page);
+    Targets* const targets = l1.targets_of(page);
     bool first_touch = true;
-    if (const std::optional<Entry> entry = l1_.look_up(page)) {
-      finish({.request = request,
-              .outcome = "l1_hit",
-              .waited_for = "l1_hit",
-              .accept = t,
-              .done = t + latency_,
-              .spa = spa_at(entry->range, request.npa),
-              .parts = {t - request.arrival, latency_, 0, 0, 0, 0, 0}},
-             finishing);
-      first_touch = fates_.demand_hit(entry->key);
-    } else if (mshr != mshrs_.end() && length(mshr->targets) < settings_.l1_targets) {
-      mshr->targets.emplace_back(Accepted{request, t});
-      first_touch = fates_.demand_miss(page);
-    } else if (mshr == mshrs_.end() && length(mshrs_) < settings_.l1_mshrs) {
-      mshrs_.push_back({page, {Accepted{request, t}}});
+    if (const std::optional<Entry> entry = l1.tlb().look_up(page)) {
+      ordering_.accept(request);
+      ordering_.translate({.request = request,
+                           .outcome = "l1_hit",
+                           .waited_for = "l1_hit",
+                           .accept = t,
+                           .done = t + latency_,
+                           .spa = spa_at(entry->range, request.npa),
+                           .parts = {t - request.arrival, latency_, 0, 0, 0, 0, 0}});
+      first_touch = l1.fates().demand_hit(entry->key);
+    } else if (targets != nullptr && length(*targets) < settings_.l1_targets) {
+      if (targets->front() && targets->front()->request.station != number_) {
+        ++shared.events()["joined another station's MSHR"];
+      }
+      ordering_.accept(request);
+      targets->emplace_back(Accepted{request, t});
+      first_touch = l1.fates().demand_miss(page);
+    } else if (targets == nullptr && l1.has_free_mshr()) {
+      ordering_.accept(request);
+      l1.open_mshr(page, Accepted{request, t});
       shared.enter({number_, page, request.source, Origin::request, t + latency_});
-      fates_.demand_miss(page);
+      l1.fates().demand_miss(page);
     } else {
       return false;
     }
@@ -150,18 +137,19 @@ class Station {
     return true;
   }
 
-  void start_prefetch(const Prefetch& prefetch, Int t, SharedLevel& shared) {
+  void start_prefetch(const Prefetch& prefetch, Int t, FirstLevel& l1, SharedLevel& shared) {
     const auto [tenant, source, number] = prefetch.wanted;
     const Key page = page_key(settings_, tenant, number, source);
-    if (l1_.peek(page) || std::ranges::find(mshrs_, page, &Mshr::page) != mshrs_.end()) {
-      fates_.count_redundant();
+    if (l1.tlb().peek(page) || l1.targets_of(page) != nullptr) {
+      l1.fates().count_redundant();
     } else if (!prefetch.leader && settings_.prefetch_level == "l2") {
       shared.enter({number_, page, source, Origin::l2_prefetch, t + latency_});
-    } else if (length(mshrs_) == settings_.l1_mshrs) {
-      fates_.count_dropped();
+    } else if (!l1.has_free_mshr()) {
+      l1.fates().count_dropped();
     } else {
-      fates_.issue(page, prefetch.leader);
-      mshrs_.push_back({page, {std::nullopt}});
+      l1.fates().issue(page,
+                       prefetch.leader ? std::optional(Following{number_, *prefetch.leader}) : std::nullopt);
+      l1.open_mshr(page, std::nullopt);
       shared.enter({number_, page, source, Origin::l1_prefetch, t + latency_});
     }
   }
@@ -176,8 +164,8 @@ class Station {
             .accept = cycle,
             .done = done,
             .spa = lookup.found ? std::optional(spa_at(lookup.found->range, request.npa)) : std::nullopt,
-            .parts = cut(request.arrival, {cycle, l1_end, lookup.cycle, lookup.cycle + settings_.l2_latency,
-                                           lookup.walk_start, lookup.leaf_read, done})};
+            .parts = cut(request.arrival, {cycle, l1_end, lookup.cycle, lookup.l2_end, lookup.walk_start,
+                                           lookup.leaf_read, done})};
   }
 
   // The lengths between moments, each counted as no earlier than the one before.
@@ -196,11 +184,9 @@ class Station {
   Int number_;
   Int latency_;              // of the L1 and the check
   std::deque<Input> input_;  // by arrival, then by submission
-  Tlb l1_;
-  std::vector<Mshr> mshrs_;
   Prefetcher prefetcher_;
-  Fates fates_;
-  Int last_done_ = 0;
+  Ordering ordering_;
+  Int shootdowns_ = 0;  // that have joined the input queue
   std::vector<Int> free_again_;
 };
 

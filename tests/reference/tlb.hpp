@@ -1,4 +1,4 @@
-// An L1 or the L2: its partitions, and the keys of each page size.
+// An L1, the L2 or the L3: its partitions, and the keys of each page size.
 #pragma once
 
 #include <algorithm>

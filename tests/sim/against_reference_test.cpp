@@ -8,13 +8,14 @@
 #include "ratsim/sim/pod.hpp"
 #include "reference/pod.hpp"
 #include "support/catch.hpp"
-#include "support/random_mechanisms.hpp"
+#include "support/random_structures.hpp"
 
 namespace {
 
 using namespace ratsim;
 using support::Dice;
 using support::Int;
+using support::ratio_of;
 using support::u32;
 
 void add_random_fabric(Dice& dice, reference::PodSettings& s) {
@@ -47,16 +48,33 @@ void add_random_fabric(Dice& dice, reference::PodSettings& s) {
 
 void copy_fabric(const reference::PodSettings& s, Config& c) {
   const auto group = [](Int gpus) { return gpus == 0 ? std::nullopt : std::optional(u32(gpus)); };
-  const auto ratio = [](Int millionths) { return Ratio(static_cast<double>(millionths) / 1e6); };
   c.pod.station_ports = u32(s.station_ports);
-  c.fabric.efficiency = ratio(s.efficiency);
-  c.spine = {group(s.leaf_gpus), ratio(s.spine_oversubscription), Picoseconds(s.spine_latency)};
+  c.fabric.efficiency = ratio_of(s.efficiency);
+  c.spine = {group(s.leaf_gpus), ratio_of(s.spine_oversubscription), Picoseconds(s.spine_latency)};
   c.scale_out = {group(s.pod_gpus), BitsPerSecond(s.network_bps), Picoseconds(s.network_latency),
-                 u32(s.network_tags), ratio(s.network_oversubscription)};
+                 u32(s.network_tags), ratio_of(s.network_oversubscription)};
   c.scale_across = {group(s.site_gpus), Metres(s.across_metres), Picoseconds(s.across_latency),
-                    ratio(s.across_oversubscription)};
+                    ratio_of(s.across_oversubscription)};
   c.host = {BitsPerSecond(s.host_bps), Picoseconds(s.host_latency), u32(s.host_tags)};
-  c.multipath = {ratio(s.host_share), ratio(s.network_share), Bytes(s.multipath_least)};
+  c.multipath = {ratio_of(s.host_share), ratio_of(s.network_share), Bytes(s.multipath_least)};
+}
+
+/// Four requests to a region, spread out in time, while a neighbour's wide entry may arrive and let one hit.
+void invite_overtaking(Dice& dice, reference::PodSettings& s) {
+  s.request_size = 64;
+  s.routing = "pair";
+  s.link_bps = 100'000'000'000;
+  s.tags = 2048;
+  s.mmu.l1_mshrs = 64;
+  s.mmu.l1_targets = 64;
+  s.mmu.read_latency = 9;
+  s.mmu.mapped.clear();
+  s.mmu.ranges = {{.spa = Int{1} << 30, .bytes = Int{1} << 19}};
+  if (dice.one_in(2)) {
+    s.mmu.coalesce = 8;
+  } else {
+    s.mmu.large_page_shifts = {s.mmu.page_shift + 4};
+  }
 }
 
 reference::PodSettings random_pod(Dice& dice) {
@@ -93,6 +111,10 @@ reference::PodSettings random_pod(Dice& dice) {
     s.mmu.speculation_window = std::min(
         s.mmu.speculation_window, (s.fabric_latency + s.memory_latency) * s.clock_hz / 1'000'000'000'000);
   }
+  if (dice.one_in(10)) {
+    invite_overtaking(dice, s);
+  }
+  support::add_random_structures(dice, s.mmu);
   if (dice.one_in(3)) {
     add_random_fabric(dice, s);
   }
@@ -268,6 +290,8 @@ void compare_requests(std::vector<std::string> actual, const reference::PodResul
 }
 
 TEST_CASE("The pod agrees with the reference on every request and every step") {
+  support::Coverage coverage(900);
+  std::uint64_t at_rest = 0;
   for (std::uint64_t seed = 0; seed < support::seeds(900); ++seed) {
     INFO("seed " << seed);
     Dice dice(seed);
@@ -298,6 +322,13 @@ TEST_CASE("The pod agrees with the reference on every request and every step") {
     REQUIRE(watched.now().count() == end);
     REQUIRE(watched.stats().round_trips.total().count() == expected.round_trips);
     REQUIRE(support::counts_of(watched.stats().mmu) == support::counts_of(expected));
+    REQUIRE(support::counters_of(watched.stats().mmu) == expected.counters);
+    if (expected.at_rest) {
+      REQUIRE(support::describe_occupancy(watched.stats().mmu.occupancy) ==
+              support::describe_occupancy(expected.occupancy));
+      ++at_rest;
+    }
+    coverage.add(expected);
 
     Pod<> unwatched(config_of(settings), options);
     REQUIRE(drive(unwatched, launches, dice) == expected_times);
@@ -308,6 +339,9 @@ TEST_CASE("The pod agrees with the reference on every request and every step") {
     REQUIRE(drive(plain, launches, dice) == expected_times);
     REQUIRE(plain.stats() == watched.stats());
   }
+  CHECK(coverage.rare_in_structures(1) == std::vector<std::string>{});
+  CHECK(coverage.rare({"held behind an MSHR by region"}, 1) == std::vector<std::string>{});
+  CHECK(at_rest >= support::seeds(900) / 2);
 }
 
 }  // namespace

@@ -6,6 +6,8 @@
 #include <cstdlib>
 #include <initializer_list>
 #include <iterator>
+#include <map>
+#include <optional>
 #include <random>
 #include <string>
 #include <type_traits>
@@ -109,9 +111,28 @@ inline void copy_mechanisms(const reference::MmuSettings& s, ratsim::Config& c) 
   c.shootdown.latency = Cycles(s.shootdown_latency);
 }
 
+inline std::optional<std::uint32_t> ways_of(Int count) {
+  return count == 0 ? std::nullopt : std::optional(u32(count));
+}
+
+inline ratsim::Ratio ratio_of(Int millionths) { return ratsim::Ratio(static_cast<double>(millionths) / 1e6); }
+
+inline void copy_structures(const reference::MmuSettings& s, ratsim::Config& c) {
+  using namespace ratsim;
+  const std::map<std::string, Ordering> orderings{
+      {"region", Ordering::region}, {"station", Ordering::station}, {"none", Ordering::none}};
+  c.mmu.ordering = orderings.at(s.ordering);
+  c.l1.shared_by = u32(s.l1_shared_by);
+  c.l2.banks = u32(s.l2_banks);
+  c.l3 = {u32(s.l3_entries), ways_of(s.l3_ways), Cycles(s.l3_latency), s.l3_policy, s.l3_index};
+  c.walker.table = s.table;
+  c.walker.buckets = u32(s.buckets);
+  c.forward = {u32(s.forward_walkers), u32(s.forward_threshold), Cycles(s.forward_round_trip),
+               ratio_of(s.forward_held), ratio_of(s.forward_false_positives)};
+}
+
 inline ratsim::Config config_of(const reference::MmuSettings& s) {
   using namespace ratsim;
-  const auto ways = [](Int count) { return count == 0 ? std::nullopt : std::optional(u32(count)); };
   const auto list = [](const std::vector<Int>& values) {
     std::vector<std::uint32_t> narrow(values.size());
     std::ranges::transform(values, narrow.begin(), u32);
@@ -126,13 +147,14 @@ inline ratsim::Config config_of(const reference::MmuSettings& s) {
     c.mmu.map.push_back(
         {Npa(page.second << s.page_shift), Spa(spa), c.mmu.page_size, static_cast<TenantId>(page.first)});
   }
-  c.l1 = {u32(s.l1_entries), ways(s.l1_ways), Cycles(s.l1_latency), u32(s.l1_mshrs), u32(s.l1_targets),
+  c.l1 = {u32(s.l1_entries), ways_of(s.l1_ways), Cycles(s.l1_latency), u32(s.l1_mshrs), u32(s.l1_targets),
           s.l1_policy,       s.l1_index};
-  c.l2 = {u32(s.l2_entries), ways(s.l2_ways), Cycles(s.l2_latency), u32(s.l2_mshrs), u32(s.l2_ports),
+  c.l2 = {u32(s.l2_entries), ways_of(s.l2_ways), Cycles(s.l2_latency), u32(s.l2_mshrs), u32(s.l2_ports),
           s.l2_policy,       s.l2_index};
-  c.pwc = {list(s.pwc_entries), ways(s.pwc_ways), Cycles(s.pwc_latency), s.pwc_policy, s.pwc_index};
+  c.pwc = {list(s.pwc_entries), ways_of(s.pwc_ways), Cycles(s.pwc_latency), s.pwc_policy, s.pwc_index};
   c.walker = {u32(s.walkers), Cycles(s.read_latency), s.walker_order, u32(s.line_entries)};
   copy_mechanisms(s, c);
+  copy_structures(s, c);
   return c;
 }
 
@@ -194,6 +216,31 @@ inline std::vector<Int> counts_of(const ratsim::MmuStats& s) {
                                              s.merged_walks,
                                              s.range_hits};
   return {counts.begin(), counts.end()};
+}
+
+/// Without the zeros, as in the reference.
+inline reference::Tally counters_of(const ratsim::MmuStats& s) {
+  reference::Tally tally;
+  for (const auto& [name, count] : s.counters) {
+    if (count != 0) {
+      tally[name] = static_cast<Int>(count);
+    }
+  }
+  return tally;
+}
+
+/// Each kind's peak and entry cycles, of the engine or of the reference.
+template <class Occupancies>
+std::string describe_occupancy(const Occupancies& all) {
+  const auto one = [](std::string name, const auto& kind) {
+    return name.append(" ")
+        .append(std::to_string(kind.peak))
+        .append(" ")
+        .append(std::to_string(kind.entry_cycles))
+        .append("\n");
+  };
+  return one("input_queue", all.input_queue) + one("l1_mshrs", all.l1_mshrs) + one("l2_queue", all.l2_queue) +
+         one("l2_mshrs", all.l2_mshrs) + one("walker_queue", all.walker_queue) + one("walkers", all.walkers);
 }
 
 /// The number of seeds to try. RATSIM_TEST_SEEDS replaces it, as for a long search.
