@@ -21,7 +21,7 @@ class VictimTlb {
   const Translation* lookup(const Access& access) {
     const Translation* const found = main_.lookup(access);
     const Translation* const victim = found == nullptr ? peek(access) : nullptr;
-    hits_ += victim != nullptr ? 1 : 0;
+    hits_ += victim != nullptr ? 1U : 0U;
     return found != nullptr ? found : victim;
   }
 

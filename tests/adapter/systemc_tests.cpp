@@ -12,6 +12,7 @@ int sc_main(int /*argc*/, char** /*argv*/) { return 1; }
 namespace {
 
 using namespace tlm_tests;
+using tlm_tests::Access;
 namespace fs = std::filesystem;
 using Times = std::vector<double>;
 

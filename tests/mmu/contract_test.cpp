@@ -32,9 +32,9 @@ struct FaultyTlb {
   }
   const Translation* lookup(const Access& access) {
     const Translation* found = stock.lookup(seen(access));
-    count += fault == Fault::counts_misses && found == nullptr ? 1 : 0;
+    count += fault == Fault::counts_misses && found == nullptr ? 1U : 0U;
     count += fault == Fault::false_promise && found != nullptr ? access.source : 0;
-    *shared += fault == Fault::shares_state && found != nullptr ? 1 : 0;
+    *shared += fault == Fault::shares_state && found != nullptr ? 1U : 0U;
     return found;
   }
   const Translation* peek(const Access& access) { return stock.peek(seen(access)); }

@@ -41,7 +41,7 @@ Traced traced(const Workload& workload, const Config& config, std::uint32_t thre
 TEST_CASE("Threads and short cuts change no result") {
   const std::vector<std::pair<WorkloadSpec, std::vector<std::string>>> cases = {
       {{"alltoall", 16, 1_MiB}, {}},
-      {{"alltoall", 16, 2_MiB}, {"fabric.credits=512", "mmu.page_size=64KiB", "mmu.coalesce=4"}},
+      {{"alltoall", 16, 2_MiB}, {"fabric.credits=unlimited", "mmu.page_size=64KiB", "mmu.coalesce=4"}},
       {{"alltoall", 12, 1536_KiB},
        {"mmu.page_size=4KiB", "l1.entries=8", "fabric.tags=300", "pod.stations=4"}},
       {{"alltoall", 40, 320_KiB, {{"layout", "paged"}}},
@@ -57,8 +57,6 @@ TEST_CASE("Threads and short cuts change no result") {
   for (const auto& [spec, settings] : cases) {
     INFO(spec.name << " on " << *spec.gpus);
     Config config;
-    // Most short cuts need a receive buffer without end.
-    config.fabric.credits = unlimited;
     for (const std::string& assignment : settings) {
       set(config, assignment);
     }
@@ -79,16 +77,15 @@ TEST_CASE("Each short cut is taken where it should be, and none if they are turn
     pod.drain();
     return pod.short_cuts_taken();
   };
-  const Counters on = taken({"fabric.credits=unlimited"}, true);
-  const Counters off = taken({"fabric.credits=unlimited"}, false);
+  const Counters on = taken({}, true);
+  const Counters off = taken({}, false);
   CHECK(std::ranges::distance(on) == 7);
   for (const auto& [name, count] : on) {
     INFO(name);
     CHECK(count > 0);
     CHECK(off[name] == 0);
   }
-  CHECK(taken({}, true)["run_ahead"] > 0);
-  CHECK(taken({"mmu.large_pages=1GiB"}, true)["run_ahead"] > 0);
+  CHECK(taken({"mmu.large_pages=1GiB"}, true)["hit_streams"] > 0);
 }
 
 std::string one_of(support::Dice& dice, std::initializer_list<const char*> choices) {
@@ -111,7 +108,7 @@ WorkloadSpec random_steady_work(support::Dice& dice) {
 }
 
 std::vector<std::string> random_steady_pod(support::Dice& dice) {
-  return {"fabric.credits=unlimited",
+  return {"fabric.credits=" + one_of(dice, {"unlimited", "3", "40", "512"}),
           "pod.stations=" + one_of(dice, {"1", "2", "3"}),
           "pod.gpus_per_node=" + one_of(dice, {"1", "1", "2"}),
           "fabric.tags=" + one_of(dice, {"30", "150", "400", "2048"}),

@@ -43,7 +43,7 @@ class WalkForwarding {
 
   void on_walk_started(const Miss& miss, Cycles /*ends*/, LevelPort& /*port*/) {
     Open& walk = open_.at(miss.ticket);
-    queued_ -= walk.state == State::queued ? 1 : 0;
+    queued_ -= walk.state == State::queued ? 1U : 0U;
     walk.state = State::started;
   }
 
@@ -82,7 +82,7 @@ class WalkForwarding {
     }
     fill.miss = found->second.miss;
     if (!fill.provisional) {
-      queued_ -= found->second.state == State::queued ? 1 : 0;
+      queued_ -= found->second.state == State::queued ? 1U : 0U;
       open_.erase(found);
     }
     port.answer(fill);

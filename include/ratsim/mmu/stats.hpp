@@ -46,11 +46,11 @@ struct PrefetchStats {
   std::uint64_t dropped = 0;
 
   constexpr void count(PrefetchFate fate) {
-    timely += fate == PrefetchFate::timely ? 1 : 0;
-    late += fate == PrefetchFate::late ? 1 : 0;
-    polluting += fate == PrefetchFate::polluting ? 1 : 0;
-    redundant += fate == PrefetchFate::redundant ? 1 : 0;
-    dropped += fate == PrefetchFate::dropped ? 1 : 0;
+    timely += fate == PrefetchFate::timely ? 1U : 0U;
+    late += fate == PrefetchFate::late ? 1U : 0U;
+    polluting += fate == PrefetchFate::polluting ? 1U : 0U;
+    redundant += fate == PrefetchFate::redundant ? 1U : 0U;
+    dropped += fate == PrefetchFate::dropped ? 1U : 0U;
   }
 
   /// In a difference of snapshots it can be negative, if earlier prefetches have since been used.

@@ -56,6 +56,20 @@ class Ring {
     size_ += items.size();
   }
 
+  template <std::invocable<std::size_t> Make>
+  void push_each(std::size_t count, Make make) {
+    if (size_ + count > items_.capacity()) {
+      reserve(size_ + count);
+    }
+    T* const items = items_.data();
+    const std::size_t tail = head_ + size_;
+    const std::size_t mask = items_.capacity() - 1;
+    for (std::size_t at = 0; at < count; ++at) {
+      items[(tail + at) & mask] = make(at);
+    }
+    size_ += count;
+  }
+
   /// Drops the front item and gives a new place at the back.
   [[nodiscard]] T& rotate() {
     T& back = (*this)[size_];

@@ -38,6 +38,12 @@ class IngressPipeline {
   /// Whether packets of earlier epochs wait for a credit.
   [[nodiscard]] bool waiting() const { return terminal_->egress_port.waiting() > 0; }
 
+  [[nodiscard]] bool has_credit() const { return terminal_->egress_port.credits_known() > 0; }
+  /// Whether the credits that are known are enough for this epoch's packets, after the first `skip`.
+  [[nodiscard]] bool has_all_credits(std::size_t skip) const {
+    return terminal_->egress_port.credits_known() >= terminal_->egress_port.waiting() + size() - skip;
+  }
+
   /// Call this when all have been passed.
   void finish() const {
     terminal_->packets.clear();
@@ -72,7 +78,7 @@ class IngressPipeline {
 
   /// Whether a `QuickIngress` may be used.
   [[nodiscard]] bool allows_quick() const {
-    return !plane_->path().credits && !plane_->upper_tiers().exist() && clock_->whole_period() != nullptr;
+    return !plane_->upper_tiers().exist() && clock_->whole_period() != nullptr;
   }
 
   /// Takes translated requests, in order, through the port into the GPU and on.
@@ -146,6 +152,12 @@ class IngressPipeline {
       if (flows[header.flow()].served.count(header.bytes(), inside + to_memory)) [[unlikely]] {
         all_served(header, acknowledgement);
       }
+    }
+    if (path.credits) {
+      const Picoseconds* const acknowledged = time - requests.size();
+      const Picoseconds sooner = to_memory + acknowledgement - path.from_far_port;
+      terminal_->egress_port.give_back_credits(requests.size(),
+                                               [=](std::size_t at) { return acknowledged[at] - sooner; });
     }
     returns_->times.end_at(time);
     returns_->owners.end_at(owner);

@@ -30,8 +30,8 @@ class QuickIngress : private IngressPipeline {
   /// switch to their acknowledgements with no records. Returns how many packets have been passed then.
   template <HitSource Hits>
   [[gnu::always_inline]] std::size_t pass_hits(std::size_t skip, Hits& hits) const {
-    for (bool all_hit = true; all_hit && skip < size();) {
-      Stretch stretch = stretch_at(skip);
+    for (bool all_hit = !waiting(); all_hit && skip < size() && has_credit();) {
+      Stretch stretch = stretch_at(skip).at_most(terminal_->egress_port.credits_known());
       const Bytes further_by = stretch.shift.npa * stretch.skipped;
       const std::uint64_t in_page = hits.page_size().count() - 1;
       std::uint64_t furthest = 0;
@@ -64,42 +64,50 @@ class QuickIngress : private IngressPipeline {
 
   /// Calls `arrive` with each request and its cycle at the station. Returns the sum of those times, which may
   /// wrap; or, if `arrive` returns false, changes nothing.
-  template <bool AllFull, std::predicate<Npa, PacketHeader, Cycles> Arrive>
-  // NOLINTNEXTLINE(modernize-use-nodiscard): only a caller that may stop it needs the result
-  [[gnu::always_inline]] std::optional<std::uint64_t> pass_egress_port(const Stretch& stretch,
-                                                                       Arrive arrive) const {
+  template <bool AllFull, bool Limited, std::predicate<PacketHeader, Cycles> Arrive>
+  [[nodiscard, gnu::always_inline]] std::optional<std::uint64_t> pass_egress_port(const Stretch& stretch,
+                                                                                  Arrive arrive) const {
     const Path& path = plane_->path();
     const Picoseconds full_hold = path.full_hold();
     const Picoseconds* const holds = path.holds.get();
     const Divisor period = *clock_->whole_period();
-    Port& port = terminal_->egress_port.port();
-    // It runs on the senders' scale, which saves an addition.
-    Picoseconds free = port.free_at() - path.to_far_port;
-    const std::uint64_t to_edge = ticks(path.wire()) + period.value() - 1;
+    SwitchEgressPort& port = terminal_->egress_port;
+    SwitchEgressPort::Progress progress = port.begin();
+    const std::uint64_t to_edge = ticks(path.from_far_port) + period.value() - 1;
     std::uint64_t edges = 0;
     for (std::uint64_t copy = stretch.skipped; copy < stretch.skipped + stretch.copies; ++copy) {
-      const Picoseconds later_by = stretch.shift.time * copy;
-      const Bytes further_by = stretch.shift.npa * copy;
+      const Picoseconds to_port = path.to_far_port + stretch.shift.time * copy;
       for (const Packet& packet : stretch.pattern) {
-        free =
-            later(free, packet.time + later_by) + (AllFull ? full_hold : holds[packet.header.size_class()]);
-        const Cycles edge(period.divide(ticks(free) + to_edge));
-        if (!arrive(packet.npa + further_by, packet.header, edge)) [[unlikely]] {
+        const Picoseconds left = port.pass_request<Limited>(
+            progress, packet.time + to_port, AllFull ? full_hold : holds[packet.header.size_class()]);
+        const Cycles edge(period.divide(ticks(left) + to_edge));
+        if (!arrive(packet.header, edge)) [[unlikely]] {
           return std::nullopt;
         }
         edges += ticks(edge);
       }
     }
-    port.pass(free + path.to_far_port, 0_ps);
-    worker_->stats.round_trips.fabric += Picoseconds(edges * period.value() - stretch.sum_of_times());
+    port.end(progress);
+    RoundTrips& trips = worker_->stats.round_trips;
+    trips.fabric +=
+        Picoseconds(edges * period.value() - stretch.sum_of_times() - ticks(progress.credit_delay));
+    trips.credits += progress.credit_delay;
     return edges * period.value();
+  }
+
+  template <bool AllFull, std::predicate<PacketHeader, Cycles> Arrive>
+  // NOLINTNEXTLINE(modernize-use-nodiscard): only a caller that may stop it needs the result
+  [[gnu::always_inline]] std::optional<std::uint64_t> pass_egress_port(const Stretch& stretch,
+                                                                       Arrive arrive) const {
+    return plane_->path().credits ? pass_egress_port<AllFull, true>(stretch, arrive)
+                                  : pass_egress_port<AllFull, false>(stretch, arrive);
   }
 
   template <HitSource Hits>
   [[gnu::always_inline]] void time_hits(const Stretch& stretch, Hits& hits) const {
     Finished* const first = worker_->timed.room_for(stretch.size());
     Finished* place = first;
-    pass_egress_port<false>(stretch, [&](Npa /*npa*/, PacketHeader header, Cycles edge) {
+    pass_egress_port<false>(stretch, [&](PacketHeader header, Cycles edge) {
       hits.accept(edge);
       *place++ = {hits.done(), edge, header.bits()};
       return true;
@@ -116,9 +124,13 @@ class QuickIngress : private IngressPipeline {
     const Clock& clock = *clock_;
     const Picoseconds hold = path.full_hold();
     const Picoseconds period = clock.time_of(1_cycles);
-    Port egress_port = terminal_->egress_port.port();
-    const Cycles first = clock.edge_at_or_after(
-        egress_port.pass(stretch.first_time() + path.to_far_port, hold) + path.from_far_port);
+    const SwitchEgressPort& port = terminal_->egress_port;
+    SwitchEgressPort::Progress trial = port.begin();
+    const Picoseconds reached = stretch.first_time() + path.to_far_port;
+    const Cycles first =
+        clock.edge_at_or_after((path.credits ? port.pass_request<true>(trial, reached, hold)
+                                             : port.pass_request<false>(trial, reached, hold)) +
+                               path.from_far_port);
     if (hold < period || first < station_free) {
       return std::nullopt;
     }
@@ -128,7 +140,7 @@ class QuickIngress : private IngressPipeline {
     Picoseconds due = starts - in_l1;
     Cycles last;
     const std::optional<std::uint64_t> arrived =
-        pass_egress_port<true>(stretch, [&](Npa /*npa*/, PacketHeader /*header*/, Cycles edge) {
+        pass_egress_port<true>(stretch, [&](PacketHeader /*header*/, Cycles edge) {
           last = edge;
           return period * edge.count() <= std::exchange(due, due + hold);
         });
@@ -140,6 +152,10 @@ class QuickIngress : private IngressPipeline {
     count_entered(
         count, in_l1 * count,
         Picoseconds(ticks(starts - in_l1) * count + ticks(hold) * (count * (count + 1) / 2) - *arrived));
+    if (path.credits) {
+      terminal_->egress_port.give_back_credits(count, [hold, first_back = starts + hold + path.from_far_port](
+                                                          std::size_t at) { return first_back + hold * at; });
+    }
     serve_runs(stretch, starts + hold);
     return last;
   }

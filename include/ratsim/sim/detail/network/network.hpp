@@ -18,7 +18,7 @@ namespace ratsim::detail {
 /// Carries transfers through the planes and the MMUs, in epochs rather than event by event.
 ///
 /// All times that steer epochs are on the senders' scale: work at a later stage counts as that much earlier
-/// as the fixed latencies that lead to it. Nothing that is pending can come back to a sender, a credit or a
+/// as the fixed latencies that lead to it. Nothing that is pending can come back to a sender or a
 /// dependent step sooner than its `Lookahead` on that scale, so an epoch of that length runs each stage as
 /// one batch.
 class Network {
@@ -30,8 +30,7 @@ class Network {
                                         planes_.router())),
         layout_(config),
         translating_(options.gpus),
-        // Credits make epochs short, and need the switch's ports run before the MMUs.
-        mode_{.slices = config.fabric.credits ? 1 : 4, .short_cuts = options.short_cuts},
+        short_cuts_(options.short_cuts),
         free_translation_(options.free_translation),
         observed_(observed) {}
 
@@ -67,7 +66,7 @@ class Network {
 
   /// Brings an MMU of an idle pod to the first edge from `now`, ready for a command.
   [[nodiscard]] AnyLinkMMU& mmu_at_rest(GpuId gpu, Picoseconds now) {
-    Receiver(planes_, planes_.first_worker(), gpu, gpus_[gpu], mode_, nullptr)
+    Receiver(planes_, planes_.first_worker(), gpu, gpus_[gpu], short_cuts_, nullptr)
         .rest_at(planes_.clock().edge_at_or_after(now));
     return mmu(gpu);
   }
@@ -106,7 +105,7 @@ class Network {
 
  private:
   void receive(GpuId gpu, Picoseconds begin, Picoseconds end, Worker& worker) {
-    Receiver receiver(planes_, worker, gpu, gpus_[gpu], mode_, observed_ ? &order_ : nullptr);
+    Receiver receiver(planes_, worker, gpu, gpus_[gpu], short_cuts_, observed_ ? &order_ : nullptr);
     if (free_translation_) {
       receiver.receive_freely();
     } else {
@@ -119,7 +118,7 @@ class Network {
   TableLayout layout_;
   IndexSet translating_;
   std::vector<GpuId> receivers_;
-  ReceiveMode mode_;
+  bool short_cuts_;
   bool free_translation_;
   bool observed_;
   Picoseconds next_work_ = never<Picoseconds>;

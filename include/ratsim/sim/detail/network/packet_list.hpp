@@ -29,6 +29,12 @@ struct Stretch {
 
   [[nodiscard]] Picoseconds first_time() const { return pattern.front().time + shift.time * skipped; }
 
+  /// Its leading whole copies, or else the start of the first.
+  [[nodiscard]] Stretch at_most(std::size_t packets) const {
+    return {pattern.first(std::min(pattern.size(), packets)), skipped,
+            std::clamp<std::uint64_t>(packets / pattern.size(), 1, copies), shift};
+  }
+
   /// It may wrap.
   [[nodiscard]] std::uint64_t sum_of_times() const {
     std::uint64_t sum = 0;

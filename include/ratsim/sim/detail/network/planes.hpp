@@ -53,6 +53,9 @@ class Planes {
 
   /// A request is complete no sooner than this after it is done in an MMU.
   [[nodiscard]] Picoseconds way_back() const { return remote().acknowledgement; }
+  /// A request that is done in an MMU frees a credit, but the next request arrives by that no sooner than
+  /// this.
+  [[nodiscard]] Picoseconds credit_loop() const { return 2 * remote().from_far_port + 1_ps; }
   [[nodiscard]] Picoseconds on_senders_scale(Cycles at_mmu) const {
     return clock_.time_of(at_mmu) - to_mmu();
   }

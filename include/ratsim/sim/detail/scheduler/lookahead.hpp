@@ -36,9 +36,6 @@ class Lookahead {
     if (feedback.delivery_awaited) {
       epoch_ = std::min(epoch_, delivery);
     }
-    if (path.credits) {
-      epoch_ = std::min(epoch_, 2 * path.from_far_port + 1_ps);
-    }
     if (on_its_own) {
       node_tags_ = std::min(node_tags_, tag);
     }

@@ -39,33 +39,34 @@ struct alignas(64) Destination {
   Cycles next_work = never<Cycles>;
 };
 
-struct ReceiveMode {
-  /// Going in slices keeps the MMU's queues in the cache, and lets a station return to `pass_hits` soon after
-  /// its miss.
-  int slices;
-  bool short_cuts;
-};
-
 /// Takes one GPU's packets of one epoch through its Link MMU.
 class Receiver final : private BatchSink {
  public:
   /// `order` is null unless there is an observer.
-  Receiver(Planes& planes, Worker& worker, GpuId gpu, Destination& state, const ReceiveMode& mode,
+  Receiver(Planes& planes, Worker& worker, GpuId gpu, Destination& state, bool short_cuts,
            ArrivalOrder* order)
-      : planes_(&planes), worker_(&worker), state_(&state), order_(order), gpu_(gpu), mode_(mode) {}
+      : planes_(&planes),
+        worker_(&worker),
+        state_(&state),
+        order_(order),
+        gpu_(gpu),
+        short_cuts_(short_cuts) {}
 
   void receive_freely() {
     planes_->for_each_ingress(gpu_, *worker_, [&](StationId /*plane*/, const IngressPipeline& here) {
       FreeHits hits;
-      const std::span<const Packet> packets =
-          here.packets(mode_.short_cuts && here.allows_quick() ? QuickIngress(here).pass_hits(0, hits) : 0);
+      std::span<const Packet> packets =
+          here.packets(short_cuts_ && here.allows_quick() ? QuickIngress(here).pass_hits(0, hits) : 0);
       Buffer<Finished>& translated = worker_->translated;
-      here.pass_switch(packets, translated,
-                       [](Npa /*npa*/, PacketHeader header, TenantId /*tenant*/, Cycles edge) {
-                         return Finished{edge, edge, header.bits()};
-                       });
-      here.enter(translated.items());
-      translated.resize(0);
+      // Each round gives back the credits that it has used.
+      while (!packets.empty() || here.waiting()) {
+        here.pass_switch(std::exchange(packets, {}), translated,
+                         [](Npa /*npa*/, PacketHeader header, TenantId /*tenant*/, Cycles edge) {
+                           return Finished{edge, edge, header.bits()};
+                         });
+        here.enter(translated.items());
+        translated.resize(0);
+      }
       here.finish();
     });
   }
@@ -74,18 +75,26 @@ class Receiver final : private BatchSink {
     std::vector<std::size_t>& taken = worker_->taken;
     taken.assign(planes_->router().planes(), 0);
     std::size_t left = 0;
+    bool waits = false;
+    bool short_of_credits = false;
     planes_->for_each_ingress(gpu_, *worker_, [&](StationId plane, const IngressPipeline& here) {
       pass_hits(plane, here);
       left += here.size() - taken[plane];
+      waits = waits || here.waiting();
+      short_of_credits = short_of_credits || !here.has_all_credits(taken[plane]);
     });
-    const int slices = left < worth_slicing ? 1 : mode_.slices;
-    const bool idle = left == 0 && state_->next_work == never<Cycles> && mode_.slices > 1;
+    // Going in slices keeps the MMU's queues in the cache, and lets a station return to `pass_hits` soon
+    // after its miss. A credit that is not known at the start of a slice must be of no use before its end.
+    Picoseconds slice = left < worth_slicing ? end - begin : (end - begin) / 4 + 1_ps;
+    slice = short_of_credits ? earlier(slice, planes_->credit_loop()) : slice;
     const bool borrows = left + mmu().in_flight() >= worth_borrowing;
     if (borrows) {
       mmu().swap_memory(worker_->mmu);
     }
-    for (int later_slices = slices - 1; !idle && later_slices >= 0; --later_slices) {
-      run_slice(end - (end - begin) / slices * later_slices);
+    bool busy = left > 0 || waits || state_->next_work < never<Cycles>;
+    for (Picoseconds until = begin; busy; busy = busy && until < end) {
+      until = earlier(until + slice, end);
+      busy = run_slice(until);
     }
     planes_->for_each_ingress(gpu_, *worker_,
                               [](StationId /*plane*/, const IngressPipeline& here) { here.finish(); });
@@ -142,20 +151,29 @@ class Receiver final : private BatchSink {
     }
   }
 
-  void run_slice(Picoseconds until) {
+  /// Returns whether anything is left to do.
+  bool run_slice(Picoseconds until) {
+    bool packets_left = false;
     planes_->for_each_ingress(gpu_, *worker_, [&](StationId plane, const IngressPipeline& here) {
+      std::size_t& taken = worker_->taken[plane];
+      // Hits that run ahead give their credits back at once.
+      while (here.waiting() && here.has_credit()) {
+        admit(plane, here, {});
+      }
       pass_hits(plane, here);
-      const std::span<const Packet> packets = here.packets(worker_->taken[plane], planes_->sent_by(until));
-      worker_->taken[plane] += packets.size();
-      if (!packets.empty() || here.waiting()) {
+      if (const std::span<const Packet> packets = here.packets(taken, planes_->sent_by(until));
+          !packets.empty()) {
+        taken += packets.size();
         admit(plane, here, packets);
       }
+      packets_left = packets_left || taken < here.size() || here.waiting();
     });
     const Cycles known = planes_->first_unknown_arrival(until);
     for (StationId station = 0; state_->ports.needed() && station < planes_->router().stations(); ++station) {
       mmu().feed(state_->ports.take(station, known, worker_->arrivals), *this);
     }
     state_->next_work = earlier(advance(known), state_->ports.first_arrival());
+    return packets_left || state_->next_work < never<Cycles>;
   }
 
   void admit(StationId plane, const IngressPipeline& here, std::span<const Packet> packets) {
@@ -197,7 +215,7 @@ class Receiver final : private BatchSink {
   Destination* state_;
   ArrivalOrder* order_;
   GpuId gpu_;
-  ReceiveMode mode_;
+  bool short_cuts_;
 };
 
 }  // namespace ratsim::detail
