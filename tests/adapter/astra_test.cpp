@@ -3,7 +3,7 @@
 #include "support/catch.hpp"
 #include "support/simulate.hpp"
 
-namespace astra_tests {
+namespace {
 
 using namespace ratsim;
 using Log = std::vector<std::string>;
@@ -122,4 +122,4 @@ TEST_CASE("A rank speaks ASTRA-sim's interface") {
   CHECK_REFUSED("in nanoseconds", sender.sim_schedule({AstraSim::NS, -1}, call, &send));
 }
 
-}  // namespace astra_tests
+}  // namespace

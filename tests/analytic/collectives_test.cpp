@@ -11,7 +11,7 @@
 #include "support/random_settings.hpp"
 #include "support/simulate.hpp"
 
-namespace collective_estimate_tests {
+namespace {
 
 using namespace ratsim;
 using enum CollectiveKind;
@@ -164,4 +164,4 @@ TEST_CASE("A tier that is not crossed changes no estimate") {
         estimate(Collective{.gpus = 8}, preset("ualink")).time);
 }
 
-}  // namespace collective_estimate_tests
+}  // namespace

@@ -9,7 +9,7 @@ import unittest
 from program import ProgramTest
 
 OWN = sys.argv[1]
-SMALL = ["alltoall", "--gpus", 8, "--set", "l1.entries=1", "--set", "mmu.page_size=128KiB"]
+SMALL = ["alltoall", "--gpus", 8, "--set", "l1.entries=1", "--set", "mmu.page_size=128KiB", "--set", "pod.stations=2"]
 
 
 class OwnProgram(ProgramTest):
@@ -46,9 +46,9 @@ class OwnProgram(ProgramTest):
 
     def test_the_counts_of_stations_and_gpus_add_up(self):
         result = json.loads(self.own("run", *SMALL, "--per-gpu", "--json"))
-        # Each GPU gets 128 KiB from each of four others, in 256 B requests over 16 stations.
+        # Each GPU gets 128 KiB from each of four others, in 256 B requests over two stations.
         self.assertEqual([[station["requests"] for station in gpu["stations"]] for gpu in result["per_gpu"]],
-                         [[128] * 16] * 8)
+                         [[1024] * 2] * 8)
         self.assertEqual(sum(gpu["counters"]["victim.hits"] for gpu in result["per_gpu"]),
                          result["counters"]["victim.hits"])
 

@@ -8,7 +8,7 @@
 #include "support/catch.hpp"
 #include "support/simulate.hpp"
 
-namespace tiers_tests {
+namespace {
 
 using namespace ratsim;
 using support::settings;
@@ -141,4 +141,4 @@ TEST_CASE("Tiers that do not nest, and ratios out of range, are refused") {
   CHECK_REFUSED("has no unit", settings({"scale_across.distance=10"}));
 }
 
-}  // namespace tiers_tests
+}  // namespace

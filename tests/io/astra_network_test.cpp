@@ -5,7 +5,7 @@
 #include "support/catch.hpp"
 #include "support/simulate.hpp"
 
-namespace astra_network_tests {
+namespace {
 namespace {
 
 using namespace ratsim;
@@ -97,4 +97,4 @@ TEST_CASE("A network file that cannot be mapped or read is refused with its caus
 }
 
 }  // namespace
-}  // namespace astra_network_tests
+}  // namespace

@@ -3,7 +3,9 @@
 #include "support/catch.hpp"
 #include "support/chakra_traces.hpp"
 
-namespace chakra_tests {
+namespace {
+
+using namespace chakra_tests;
 namespace {
 
 std::string on_stream(std::int64_t stream) { return attribute("stream", stream); }
@@ -108,4 +110,4 @@ TEST_CASE("PyTorch's world group shows that the last ranks are missing, and a mi
 }
 
 }  // namespace
-}  // namespace chakra_tests
+}  // namespace

@@ -8,7 +8,9 @@
 #include "support/chakra_traces.hpp"
 #include "support/scratch.hpp"
 
-namespace chakra_tests {
+namespace {
+
+using namespace chakra_tests;
 namespace {
 
 TEST_CASE("A gzip stream unpacks each member, and passes other bytes through") {
@@ -333,4 +335,4 @@ TEST_CASE("Chakra calls that do not pair up are refused") {
 }
 
 }  // namespace
-}  // namespace chakra_tests
+}  // namespace

@@ -5,7 +5,7 @@
 #include "ratsim/io/transfer_table.hpp"
 #include "support/catch.hpp"
 
-namespace columns_tests {
+namespace {
 
 using namespace ratsim;
 using namespace std::string_literals;
@@ -184,4 +184,4 @@ TEST_CASE("UTF-16 needs its byte-order mark") {
   CHECK(detail::read_text(stream, "t") == "\xc3\xa9\xf0\x9f\x98\x80");
 }
 
-}  // namespace columns_tests
+}  // namespace

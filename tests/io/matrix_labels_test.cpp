@@ -3,7 +3,7 @@
 #include "ratsim/io/traffic_matrix.hpp"
 #include "support/catch.hpp"
 
-namespace matrix_labels_tests {
+namespace {
 
 using namespace ratsim;
 
@@ -66,4 +66,4 @@ TEST_CASE("Labels that leave the order in doubt are refused") {
   CHECK_REFUSED("m:3: the row has 4 sizes", matrix_of("0,7,7\n1,0,7\n2,7,0,7\n"));
 }
 
-}  // namespace matrix_labels_tests
+}  // namespace

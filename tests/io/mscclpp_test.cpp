@@ -4,7 +4,9 @@
 #include "support/catch.hpp"
 #include "support/mscclpp_plans.hpp"
 
-namespace mscclpp_tests {
+namespace {
+
+using namespace mscclpp_tests;
 
 TEST_CASE("A plan's write lands in output, then input, then scratch") {
   const auto lands = [](const std::string& destination, const Json& changes = Json::object()) {
@@ -248,4 +250,4 @@ TEST_CASE("A plan is told from other JSON by its list of GPUs") {
   CHECK(parse("\xEF\xBB\xBF// a comment\n" + plan({}).dump()).name == "test");
 }
 
-}  // namespace mscclpp_tests
+}  // namespace

@@ -6,7 +6,7 @@
 #include "ratsim/io/traffic_matrix.hpp"
 #include "support/catch.hpp"
 
-namespace recordings_tests {
+namespace {
 
 using namespace ratsim;
 
@@ -107,4 +107,4 @@ TEST_CASE("Request traces give prompts in order of arrival, from time 0") {
   }
 }
 
-}  // namespace recordings_tests
+}  // namespace

@@ -6,7 +6,7 @@
 #include "ratsim/workload/moe.hpp"
 #include "support/catch.hpp"
 
-namespace request_logs_tests {
+namespace {
 
 using namespace ratsim;
 
@@ -113,4 +113,4 @@ TEST_CASE("An id of -1 sends nothing, in any layout") {
   CHECK_REFUSED("r:1: '-2' is negative", routing_of("-2 1\n"));
 }
 
-}  // namespace request_logs_tests
+}  // namespace

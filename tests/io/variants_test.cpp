@@ -5,7 +5,7 @@
 #include "support/catch.hpp"
 #include "support/simulate.hpp"
 
-namespace variants_tests {
+namespace {
 
 using namespace ratsim;
 using Row = std::vector<std::string>;
@@ -203,4 +203,4 @@ TEST_CASE("Every fuzz target reads its seeds") {
   }
 }
 
-}  // namespace variants_tests
+}  // namespace

@@ -66,7 +66,7 @@ template <class Policy>
 std::vector<PointResult> in_a_pod(const std::vector<std::string>& assignments, const std::string& axis) {
   CHECK(check_contract<Policy>() == std::vector<std::string>());
   Config config = support::settings(assignments);
-  config.pod.gpus_per_node = 1;
+  config.pod = {.gpus_per_node = 1, .stations = 1};
   const Sweep plan{.base = {.workload = {"alltoall", 4, 2_MiB}, .config = config}, .axes = {vary(axis)}};
   const std::vector<PointResult> points = sweep<Policy>(plan).points;
   const Workload workload = alltoall({.gpus = 4, .size = 2_MiB});

@@ -47,7 +47,7 @@ TEST_CASE("A hit waits for the earlier requests that mmu.ordering names") {
     touches.push_back({k, 0, 0, 256 * static_cast<std::uint64_t>(k)});
   }
   touches.insert(touches.end(),
-                 {{1281, 0, 0, 256 * 199 + 8}, {1282, 0, 0, 256 * 300}, {1283, 0, 0, 256 * 199, 1}});
+                 {{1281, 0, 0, 256UL * 199 + 8}, {1282, 0, 0, 256UL * 300}, {1283, 0, 0, 256UL * 199, 1}});
   const auto last_three = [&](const std::vector<std::string>& assignments) {
     const DoneCycles done = touch(assignments, touches).done;
     return DoneCycles(done.end() - 3, done.end());
@@ -70,7 +70,7 @@ TEST_CASE("Banks look up together only the pages that fall in different ones") {
   const Outcomes banked = touch({"l2.banks=2"}, touches);
   CHECK(banked.done == DoneCycles{1280, 1280, 1281});
   CHECK(banked.stats.occupancy.l2_queue == Occupancy{1, 1});
-  CHECK(banked.stats.occupancy.walkers == Occupancy{3, 3 * 1130});
+  CHECK(banked.stats.occupancy.walkers == Occupancy{3, 3UL * 1130});
 }
 
 TEST_CASE("Stations that share an L1 merge in its MSHRs and hit on each other's pages") {

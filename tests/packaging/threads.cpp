@@ -4,7 +4,7 @@
 #include "ratsim/sim/pod.hpp"
 #include "ratsim/workload/alltoall.hpp"
 
-namespace threads_check {
+namespace {
 
 using namespace ratsim;
 
@@ -25,10 +25,9 @@ PodStats exchange(const Config& config, std::uint32_t threads) {
   return pod.stats();
 }
 
-}  // namespace threads_check
+}  // namespace
 
 int main() {
-  using namespace threads_check;
   Config other;
   other.mmu.page_size = 4_KiB;
   other.l1.policy = "random";

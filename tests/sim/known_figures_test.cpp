@@ -3,7 +3,7 @@
 #include "support/catch.hpp"
 #include "support/simulate.hpp"
 
-namespace known_figures {
+namespace {
 namespace {
 
 using namespace ratsim;
@@ -42,4 +42,4 @@ TEST_CASE("When the L1s thrash, a small L2 costs walks, and only with credits an
 }
 
 }  // namespace
-}  // namespace known_figures
+}  // namespace

@@ -7,7 +7,7 @@
 #include "support/catch.hpp"
 #include "support/simulate.hpp"
 
-namespace paced_replay_tests {
+namespace {
 
 using namespace ratsim;
 
@@ -75,4 +75,4 @@ TEST_CASE("Arrivals with no time stay so in a binary trace, and do not mix with 
   CHECK_REFUSED("cannot mix", support::translate({{}, untimed[0]}));
 }
 
-}  // namespace paced_replay_tests
+}  // namespace

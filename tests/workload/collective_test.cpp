@@ -9,7 +9,7 @@
 #include "support/catch.hpp"
 #include "support/graphs.hpp"
 
-namespace collective_tests {
+namespace {
 
 using namespace ratsim;
 using enum CollectiveKind;
@@ -222,4 +222,4 @@ TEST_CASE("Through a pool, a GPU reads only what was written, and only after its
   }
 }
 
-}  // namespace collective_tests
+}  // namespace

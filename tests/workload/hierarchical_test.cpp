@@ -4,7 +4,7 @@
 #include "support/catch.hpp"
 #include "support/simulate.hpp"
 
-namespace hierarchical_tests {
+namespace {
 namespace {
 
 using namespace ratsim;
@@ -75,4 +75,4 @@ TEST_CASE("A hierarchical collective is all-pairs inside one tier, and needs eve
 }
 
 }  // namespace
-}  // namespace hierarchical_tests
+}  // namespace

@@ -9,7 +9,7 @@
 #include "support/graphs.hpp"
 #include "support/simulate.hpp"
 
-namespace moe_tests {
+namespace {
 
 using namespace ratsim;
 using support::remote_transfers;
@@ -224,4 +224,4 @@ TEST_CASE("Where buffers are not padded, tokens that choose no expert send no pa
   CHECK(support::simulate(moe(shape)).stats.bytes == 0_B);
 }
 
-}  // namespace moe_tests
+}  // namespace

@@ -13,7 +13,7 @@
 #include "support/graphs.hpp"
 #include "support/simulate.hpp"
 
-namespace traffic_tests {
+namespace {
 
 using namespace ratsim;
 using support::remote_transfers;
@@ -132,4 +132,4 @@ TEST_CASE("Jobs are separate tenants, and each has a result of its own") {
                 side_by_side({{"a", one, {0, 1}}}));
 }
 
-}  // namespace traffic_tests
+}  // namespace

@@ -89,7 +89,10 @@ RATSIM_INLINE std::vector<SettingInfo> differences(const Config& a, const Config
   texts.resize(texts.size() - a.parts.size());
   std::vector<SettingInfo> differing;
   for_each_setting(b, [&, at = texts.begin()](const SettingInfo& info, const auto& value) mutable {
-    if (at != texts.end() && setting_text(info.key, value) != *at++) {
+    if (at == texts.end()) {
+      return;
+    }
+    if (setting_text(info.key, value) != *at++) {
       differing.push_back(info);
     }
   });

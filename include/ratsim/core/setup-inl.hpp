@@ -26,7 +26,7 @@ RATSIM_INLINE void Setup::check_key(std::string_view key) {
   });
 }
 
-RATSIM_INLINE PartSetting::Value Setup::declare(std::string_view key, PartSetting::Value usual,
+RATSIM_INLINE PartSetting::Value Setup::declare(std::string_view key, const PartSetting::Value& usual,
                                                 std::string_view meaning) {
   check_key(key);
   auto place = std::ranges::lower_bound(declared_, key, {}, &PartSetting::key);

@@ -68,7 +68,7 @@ class Setup {
   RATSIM_INLINE static void check_key(std::string_view key);
 
  private:
-  RATSIM_INLINE PartSetting::Value declare(std::string_view key, PartSetting::Value usual,
+  RATSIM_INLINE PartSetting::Value declare(std::string_view key, const PartSetting::Value& usual,
                                            std::string_view meaning);
 
   const Config* config_;

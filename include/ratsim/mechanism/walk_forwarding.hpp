@@ -16,7 +16,7 @@ namespace ratsim {
 
 /// Sends a walk that has to queue to a second pool of walkers as well (after Trans-FW). The first answer
 /// wins.
-template <TableFormat Format = NamedTable<>>
+template <PageTableFormat Format = NamedTable<>>
 class WalkForwarding {
  public:
   static constexpr std::string_view switch_key = "forward.walkers";

@@ -31,7 +31,7 @@ struct PolicyWith : DefaultPolicy {
   using Frames = Where<FrameAllocator<Part>, SequentialFrames>;
   using ExtraLevels = Where<Level<Part>, Chain<>>;
   using WalkOrder = Where<WalkOrderPolicy<Part>, NamedWalkOrder>;
-  using Format = Where<TableFormat<Part>, Stock>;
+  using Format = Where<PageTableFormat<Part>, Stock>;
   using WalkCaches = Where<WalkCache<Part>, Stock>;
 };
 
@@ -41,7 +41,7 @@ struct PolicyWith : DefaultPolicy {
 template <class Part>
   requires MmuPolicy<Part> || TlbPart<Part> || SetIndexPolicy<Part> || MshrPolicy<Part> ||
            PrefetchPolicy<Part> || FrameAllocator<Part> || Level<Part> || WalkOrderPolicy<Part> ||
-           TableFormat<Part> || WalkCache<Part>
+           PageTableFormat<Part> || WalkCache<Part>
 [[nodiscard]] std::vector<std::string> check_contract(const Config& base = {}) {
   return check_contract(mmu_model<std::conditional_t<MmuPolicy<Part>, Part, detail::PolicyWith<Part>>>(),
                         base);

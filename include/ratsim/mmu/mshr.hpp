@@ -63,7 +63,11 @@ class MshrLimits {
   explicit MshrLimits(const MshrSpec& spec)
       : free_(spec.registers), most_targets_(spec.targets.value_or(UINT32_MAX)) {}
 
-  [[nodiscard]] bool open(const Access& /*access*/) { return free_ > 0 && free_-- > 0; }
+  [[nodiscard]] bool open(const Access& /*access*/) {
+    const bool has_room = free_ > 0;
+    free_ -= has_room ? 1U : 0U;
+    return has_room;
+  }
   [[nodiscard]] bool merge(const Access& /*access*/, std::uint32_t targets) const {
     return targets < most_targets_;
   }

@@ -78,7 +78,7 @@ concept MmuPolicy =
     (std::same_as<typename T::L2Tlb, Stock> || TlbPart<typename T::L2Tlb>) &&
     (std::same_as<typename T::L3Tlb, Stock> || TlbPart<typename T::L3Tlb>) &&
     (std::same_as<typename T::WalkCaches, Stock> || WalkCache<typename T::WalkCaches>) &&
-    (std::same_as<typename T::Format, Stock> || TableFormat<typename T::Format>) &&
+    (std::same_as<typename T::Format, Stock> || PageTableFormat<typename T::Format>) &&
     detail::StockOrLevels<typename T::Shared> && detail::StockOrLevels<typename T::ExtraLevels> &&
     detail::StockOrLevels<typename T::Walkers>;
 

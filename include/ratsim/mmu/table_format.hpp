@@ -34,7 +34,7 @@ concept HasOnReadOfAccessAndLevel =
 /// `plan` is called as a walk starts, with the level of its leaf in a radix table. `on_read`, for each read
 /// but the last, and `invalidate` are optional.
 template <class T>
-concept TableFormat =
+concept PageTableFormat =
     std::copyable<T> && BuiltFrom<T> && detail::HasPlanOfAccessAndLeafReturningWalkPlan<T> &&
     (detail::HasOnReadOfAccessAndLevel<T> || !requires { &T::on_read; }) &&
     (detail::HasInvalidateOfScope<T> || !requires { &T::invalidate; });

@@ -24,7 +24,7 @@ struct FinishedWalk {
 };
 
 /// A pool of page-table walkers, with their queue.
-template <TableFormat Format = NamedTable<>, WalkOrderPolicy Order = NamedWalkOrder>
+template <PageTableFormat Format = NamedTable<>, WalkOrderPolicy Order = NamedWalkOrder>
 class Walker {
  public:
   explicit Walker(const Config& config) : Walker(Setup(config)) {}

@@ -8,7 +8,7 @@
 namespace ratsim {
 
 /// A `Walker` as the last level: steps 1 and 3 of a cycle.
-template <TableFormat Format = NamedTable<>, WalkOrderPolicy Order = NamedWalkOrder>
+template <PageTableFormat Format = NamedTable<>, WalkOrderPolicy Order = NamedWalkOrder>
 class WalkerLevel {
  public:
   static constexpr bool takes_misses_early = true;

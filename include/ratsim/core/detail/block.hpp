@@ -39,8 +39,8 @@ class Block {
   explicit Block(std::size_t capacity) : slots_(capacity, boost::container::default_init) {}
 
   [[nodiscard]] std::size_t capacity() const { return slots_.size(); }
-  [[nodiscard]] T* data() { return std::bit_cast<T*>(slots_.data()); }
-  [[nodiscard]] const T* data() const { return std::bit_cast<const T*>(slots_.data()); }
+  [[nodiscard]] T* data() { return reinterpret_cast<T*>(slots_.data()); }
+  [[nodiscard]] const T* data() const { return reinterpret_cast<const T*>(slots_.data()); }
 
   void copy_from(const Block& other, std::size_t from, std::size_t count, std::size_t to) {
     std::copy_n(other.slots_.data() + from, count, slots_.data() + to);

@@ -150,9 +150,9 @@ class alignas(64) Sender {
     if (context.short_cuts && in_plain_turns(context) && arbiter_.last_join() < context.known) {
       const Slack slack{arbiter_.last_join(), port_.free_at() - context.path.local,
                         arbiter_.all_full() ? context.path.full_hold() : 0_ps};
-      const bool had_any = tags_.ready();
-      context.request_time -= tags_.prepay(context.known, slack, *context.sorter);
-      context.prepayments += !had_any && tags_.ready() ? 1U : 0U;
+      const Picoseconds prepaid = tags_.prepay(context.known, slack, *context.sorter);
+      context.request_time -= prepaid;
+      context.prepayments += prepaid > 0_ps ? 1U : 0U;
     }
   }
 
