@@ -31,7 +31,7 @@ class OwnProgram(ProgramTest):
         run = json.loads(self.own("run", *SMALL, "--json", "--trace", "t.csv", "--report", "r.html"))
         hits = run["counters"]["victim.hits"]
         self.assertGreater(hits, 0)
-        self.assertIn(f"{hits:,} victim.hits", self.own("replay", "t.csv", *SMALL[3:]))
+        self.assertRegex(self.own("replay", "t.csv", *SMALL[3:]), f"victim.hits +{hits:,}\n")
         self.assertIn(f"<td>victim.hits</td><td>{hits:,}</td>", (self.folder / "r.html").read_text())
 
     def test_a_sweep_varies_the_setting_resumes_and_is_merged_by_the_stock_program(self):

@@ -116,6 +116,19 @@ TEST_CASE("Each breach of a contract is found and named") {
   CHECK_THAT(breach_of<PastTheLeaf>(), contains("below its leaf"));
 }
 
+struct Misspelt : DefaultPolicy {
+  using ExtraLevel = FaultyLevel;
+};
+static_assert(!MmuPolicy<Misspelt>);
+
+struct Unknown : DefaultPolicy {
+  using ThirdLevel = FaultyLevel;
+};
+
+TEST_CASE("A policy whose lines name no part is reported") {
+  CHECK_THAT(breach_of<Unknown>(), contains("misspelt"));
+}
+
 struct MistypedHook : FaultyLevel {
   using FaultyLevel::FaultyLevel;
   void fill(const Fill& /*fill*/) {}

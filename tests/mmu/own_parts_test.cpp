@@ -7,6 +7,7 @@
 #include "../../examples/parts/memory_tlb.hpp"
 #include "../../examples/parts/throttled_prefetcher.hpp"
 #include "../../examples/parts/victim_tlb.hpp"
+#include "../../examples/parts/walk_limiter.hpp"
 #include "ratsim/core/settings.hpp"
 #include "ratsim/io/result_json.hpp"
 #include "ratsim/mmu/contract.hpp"
@@ -146,6 +147,15 @@ TEST_CASE("A prefetcher hears how its prefetches end, at either level") {
                        "throttle.rest=0ns,1ms");
   CHECK(points[0]["counters.throttle.skipped"] == 0);
   CHECK(points[1]["counters.throttle.skipped"] > 0);
+}
+
+TEST_CASE("A level can hold misses back") {
+  using Policy = parts::WithWalkLimiter;
+  MmuStats stats;
+  CHECK(latencies<Policy>({}, {{}, {.npa = 0x200000_npa, .station = 1}}, stats) ==
+        Latencies{1280, 1280 + 20});
+  const auto points = in_a_pod<Policy>({"mmu.page_size=4KiB"}, "limiter.interval=0ns,1us");
+  CHECK(points[1]["time_ns"] > points[0]["time_ns"]);
 }
 
 struct OnlyWalkers : DefaultPolicy {

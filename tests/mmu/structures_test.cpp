@@ -43,6 +43,7 @@ TEST_CASE("A hit waits for the earlier requests that mmu.ordering names") {
   // The last of 200 merged stores is done in cycle 1,479. Three hits follow: the same region, another, and
   // the same region from another source.
   std::vector<Touch> touches;
+  touches.reserve(203);
   for (std::int64_t k = 0; k < 200; ++k) {
     touches.push_back({k, 0, 0, 256 * static_cast<std::uint64_t>(k)});
   }

@@ -35,7 +35,7 @@ EXPECTED = {
     "demo": "^Slowdown 1.44x: 4,214.5 ns",
     "open_workload": "^Slowdown 1.44x",
     # The paper's case evicts nothing.
-    "own_program": "^Slowdown 1.44x.* 0 victim.hits",
+    "own_program": "^Slowdown 1.44x.*victim.hits +0",
     # LRU has lost each page by the next lap. MRU then hits as in custom_policy: 32 times on the second lap.
     "tutorial": "lru: 0 hits.*mru: 32 hits",
 }

@@ -36,7 +36,7 @@ inline std::string list_presets() {
 }
 
 RATSIM_INLINE void config_command(const Arguments& arguments) {
-  const Config config = load_settings(arguments);
+  const Config config = arguments.mmu.config_in_force(load_settings(arguments));
   if (arguments.list_presets) {
     Outputs({}).finish(list_presets());
     return;

@@ -58,8 +58,9 @@ RATSIM_INLINE std::string in_ns(Picoseconds time) { return in_ns(to_nanoseconds(
   add(stats.guesses, fmt::format("guesses, {} of them wrong", grouped(stats.wrong_guesses)));
   add(stats.merged_walks, "misses rode on another page's walk");
   add(stats.range_hits, "lookups hit in the range TLB");
+  text += stats.counters.empty() ? "" : "\nCounters\n";
   for (const auto& [name, count] : stats.counters) {
-    text += fmt::format("  {} {}\n", grouped(count), printable(name));
+    text += fmt::format("  {:<22}{:>15}\n", printable(name), grouped(count));
   }
   return text;
 }

@@ -36,7 +36,8 @@ class ContractTrial {
       step_to(moves_at(round));
       mmu_.remap(mapping(round + 1));
       step_to(start_of(round + 1));
-      require(mmu_.in_flight() == 0, "a miss was never answered");
+      require(mmu_.in_flight() == 0,
+              "a miss was never answered; a level that holds one needs `next_event` and `step`");
       require(mmu_.idle(), "the MMU never came to rest");
     }
   }
@@ -186,7 +187,7 @@ RATSIM_INLINE std::vector<std::string> check_contract(const MmuModel& model, con
     config.pod.stations = 2 * config.l1.shared_by;
     config.l1.entries = config.l2.entries = entries;
     config.l1.ways = config.l2.ways = ways;
-    config.l1.mshrs = config.l1.mshr_targets = config.l2.mshrs = config.walker.count = room;
+    config.l1.mshrs = config.l1.mshr_targets = config.l2.mshrs = config.l2.ports = config.walker.count = room;
     try {
       static_cast<void>(AnyLinkMMU(model, config));
     } catch (const InputError& error) {
@@ -197,7 +198,9 @@ RATSIM_INLINE std::vector<std::string> check_contract(const MmuModel& model, con
     try {
       detail::try_contract(model, config);
     } catch (const std::exception& error) {
-      breaches.push_back(fmt::format("with TLBs of {} entries, {}", entries, error.what()));
+      if (std::ranges::count(breaches, error.what()) == 0) {
+        breaches.emplace_back(error.what());
+      }
     }
   }
   if (!accepted_any) {

@@ -35,6 +35,10 @@ struct PolicyWith : DefaultPolicy {
   using WalkCaches = Where<WalkCache<Part>, Stock>;
 };
 
+template <MmuPolicy Policy>
+using AllParts = Chain<typename PartsOf<Policy>::L1, typename Policy::L1Mshrs, typename Policy::Prefetcher,
+                       typename Policy::Frames, typename PartsOf<Policy>::Shared>;
+
 }  // namespace detail
 
 /// The same for a whole policy, or for one part in an MMU that is otherwise stock.
@@ -43,6 +47,11 @@ template <class Part>
            PrefetchPolicy<Part> || FrameAllocator<Part> || Level<Part> || WalkOrderPolicy<Part> ||
            PageTableFormat<Part> || WalkCache<Part>
 [[nodiscard]] std::vector<std::string> check_contract(const Config& base = {}) {
+  if constexpr (MmuPolicy<Part> && !std::same_as<Part, DefaultPolicy>) {
+    if (std::same_as<detail::AllParts<Part>, detail::AllParts<DefaultPolicy>>) {
+      return {"the policy replaces no part; is one of its lines misspelt?"};
+    }
+  }
   return check_contract(mmu_model<std::conditional_t<MmuPolicy<Part>, Part, detail::PolicyWith<Part>>>(),
                         base);
 }

@@ -61,26 +61,38 @@ template <std::copyable... Levels>
 inline constexpr bool is_chain<Chain<Levels...>> = true;
 
 template <class T>
-concept StockOrLevels = std::same_as<T, Stock> || is_chain<T> || Level<T>;
+concept LevelOrChain = is_chain<T> || Level<T>;
+
+/// Such a line would be passed over, and the stock part would run.
+template <class T>
+concept HasMisspeltLine =
+    requires { typename T::L1TLB; } || requires { typename T::L2TLB; } || requires { typename T::L3TLB; } ||
+    requires { typename T::L1MSHRs; } || requires { typename T::L2MSHRs; } ||
+    requires { typename T::L1Mshr; } || requires { typename T::L2Mshr; } || requires { typename T::Mshrs; } ||
+    requires { typename T::ExtraLevel; } || requires { typename T::Levels; } ||
+    requires { typename T::Walker; } || requires { typename T::WalkCache; } ||
+    requires { typename T::PageWalkCache; } || requires { typename T::PageTableFormat; } ||
+    requires { typename T::Prefetch; } || requires { typename T::Replacement; };
 
 }  // namespace detail
 
 template <class T>
 concept MmuPolicy =
-    std::derived_from<T, DefaultPolicy> && ReplacementPolicy<typename T::L1Replacement> &&
-    ReplacementPolicy<typename T::L2Replacement> && ReplacementPolicy<typename T::PwcReplacement> &&
-    SetIndexPolicy<typename T::L1Index> && SetIndexPolicy<typename T::L2Index> &&
-    SetIndexPolicy<typename T::PwcIndex> && WalkOrderPolicy<typename T::WalkOrder> &&
-    FrameAllocator<typename T::Frames> && MshrPolicy<typename T::L1Mshrs> &&
-    MshrPolicy<typename T::L2Mshrs> &&
+    std::derived_from<T, DefaultPolicy> && !detail::HasMisspeltLine<T> &&
+    ReplacementPolicy<typename T::L1Replacement> && ReplacementPolicy<typename T::L2Replacement> &&
+    ReplacementPolicy<typename T::PwcReplacement> && SetIndexPolicy<typename T::L1Index> &&
+    SetIndexPolicy<typename T::L2Index> && SetIndexPolicy<typename T::PwcIndex> &&
+    WalkOrderPolicy<typename T::WalkOrder> && FrameAllocator<typename T::Frames> &&
+    MshrPolicy<typename T::L1Mshrs> && MshrPolicy<typename T::L2Mshrs> &&
     (std::same_as<typename T::Prefetcher, NamedPrefetcher> || PrefetchPolicy<typename T::Prefetcher>) &&
     (std::same_as<typename T::L1Tlb, Stock> || TlbPart<typename T::L1Tlb>) &&
     (std::same_as<typename T::L2Tlb, Stock> || TlbPart<typename T::L2Tlb>) &&
     (std::same_as<typename T::L3Tlb, Stock> || TlbPart<typename T::L3Tlb>) &&
     (std::same_as<typename T::WalkCaches, Stock> || WalkCache<typename T::WalkCaches>) &&
     (std::same_as<typename T::Format, Stock> || PageTableFormat<typename T::Format>) &&
-    detail::StockOrLevels<typename T::Shared> && detail::StockOrLevels<typename T::ExtraLevels> &&
-    detail::StockOrLevels<typename T::Walkers>;
+    (std::same_as<typename T::Shared, Stock> || detail::LevelOrChain<typename T::Shared>) &&
+    detail::LevelOrChain<typename T::ExtraLevels> &&
+    (std::same_as<typename T::Walkers, Stock> || detail::LevelOrChain<typename T::Walkers>);
 
 /// What a policy's choices come to.
 template <MmuPolicy Policy>

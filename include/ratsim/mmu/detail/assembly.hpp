@@ -57,6 +57,8 @@ template <Level Part>
 /// A level or a chain, taken apart.
 template <std::copyable Part>
 struct LevelsIn {
+  static_assert(Level<Part>, "a Chain holds a type that is no Level");
+
   static void append(Setup& setup, Levels& levels) { append_level<Part>(setup, levels); }
   [[nodiscard]] static bool has(std::string_view switch_key) {
     if constexpr (SwitchedLevel<Part>) {

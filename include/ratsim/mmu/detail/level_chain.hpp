@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstddef>
 #include <optional>
@@ -61,7 +63,7 @@ class LevelChain {
       if (links_[first].next > last) {
         return;
       }
-      now_ = links_[first].next;
+      now_ = later(now_, links_[first].next);
       run_level(first, stations);
     }
   }
@@ -123,16 +125,18 @@ class LevelChain {
     void prefetch_ended(const PrefetchEnd& end) override { stations_->receive(end); }
 
     void pass(const Miss& miss) override {
-      expect(at_ + 1 < chain_->links_.size(), "the last level passed a miss on; it must answer them all");
-      expect(miss.ready >= now(), "a level passed on a miss that was ready before the current cycle");
+      chain_->expect(at_, at_ + 1 < chain_->links_.size(),
+                     "passed a miss on, but the last must answer them all");
+      chain_->expect(at_, miss.ready >= now(),
+                     "passed on a miss that was ready in the past; set its `ready` to `port.now()` or later");
       chain_->give(at_ + 1, std::span(&miss, 1), *stations_);
     }
 
     void answer(const Fill& fill) override {
-      expect(fill.due >= later(now(), fill.miss.ready), "a level gave a fill that was due in the past");
-      expect(fill.outcome > Outcome::l1_merge, "a level gave a fill with an outcome of the L1");
-      expect(!fill.translation || fill.translation->covers(fill.miss.npa),
-             "a level gave a translation that does not cover the miss");
+      chain_->expect(at_, fill.due >= later(now(), fill.miss.ready), "gave a fill that was due in the past");
+      chain_->expect(at_, fill.outcome > Outcome::l1_merge, "gave a fill with an outcome of the L1");
+      chain_->expect(at_, !fill.translation || fill.translation->covers(fill.miss.npa),
+                     "gave a translation that does not cover the miss");
       if (at_ == 0) {
         stations_->receive(fill);
         return;
@@ -186,10 +190,14 @@ class LevelChain {
     std::size_t at_;
   };
 
-  static void expect(bool kept, const char* breach) {
+  void expect(std::size_t at, bool kept, const char* breach) const {
     if (!kept) [[unlikely]] {
-      throw InputError(breach);
+      refuse(at, breach);
     }
+  }
+
+  [[noreturn, gnu::noinline]] void refuse(std::size_t at, const char* breach) const {
+    throw InputError(fmt::format("level {} of the {} that are on {}", at + 1, links_.size(), breach));
   }
 
   [[nodiscard]] Cycles next_below_top() const {
@@ -226,7 +234,7 @@ class LevelChain {
     }
     if (link.own_next <= now_) {
       link.update(link.level->step(port));
-      expect(link.own_next > now_, "after its step, a level's next event must lie in a later cycle");
+      expect(at, link.own_next > now_, "left work for the cycle of its step; `step` must do all that is due");
     }
   }
 
