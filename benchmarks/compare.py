@@ -52,7 +52,7 @@ IRREGULAR: list[Case] = [Case(64, 14 * MIB, "moe"), Case(64, 16 * MIB, "ring"), 
 
 
 def all_ways(case: Case) -> list[Run]:
-    return [Run(case, way=way) for way in ("", "threads=2", "plain")]
+    return [Run(case, way=way) for way in ("", "threads=2", "own", "plain")]
 
 
 def with_peers(case: Case) -> list[Run]:

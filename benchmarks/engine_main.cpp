@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <exception>
 #include <iostream>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -45,13 +46,34 @@ ratsim::Workload workload_for(ratsim::GpuId gpus, ratsim::Bytes size, const Comm
   return alltoall({.gpus = gpus, .size = size});
 }
 
+/// As a user would write it.
+struct OwnLru {
+  explicit OwnLru(ratsim::Geometry geometry) : ways(geometry.ways), last_use(geometry.entries()) {}
+  void on_fill(const ratsim::Slot& slot) { last_use[slot.index()] = ++uses; }
+  void on_hit(const ratsim::Slot& slot) { last_use[slot.index()] = ++uses; }
+  void on_invalidate(const ratsim::Slot& /*slot*/) {}
+  [[nodiscard]] std::uint32_t victim(std::uint32_t set) const {
+    const auto own = std::span(last_use).subspan(std::size_t{set} * ways, ways);
+    return static_cast<std::uint32_t>(std::ranges::min_element(own) - own.begin());
+  }
+
+  std::uint32_t ways;
+  std::vector<std::uint64_t> last_use;
+  std::uint64_t uses = 0;
+};
+
+struct WithOwnLru : ratsim::DefaultPolicy {
+  using L1Replacement = OwnLru;
+};
+
+template <ratsim::MmuPolicy Policy>
 peer::Result run_engine(const peer::Arguments& arguments, const CommandWords& words) {
   using namespace ratsim;
   Config config;
   config.fabric.credits = has_word(words, "unlimited") ? unlimited : config.fabric.credits;
-  Pod<> pod(config, {.gpus = arguments.gpus,
-                     .threads = has_word(words, "threads=2") ? 2U : 1U,
-                     .short_cuts = !has_word(words, "plain")});
+  Pod<Policy> pod(config, {.gpus = arguments.gpus,
+                           .threads = has_word(words, "threads=2") ? 2U : 1U,
+                           .short_cuts = !has_word(words, "plain")});
   pod.launch(workload_for(arguments.gpus, Bytes(arguments.bytes), words));
   pod.drain();
   const PodStats stats = pod.stats();
@@ -76,12 +98,14 @@ int main(int argc, char** argv) try {
   }
   const CommandWords words(argv + 3, argv + argc);
   for (const std::string_view word : words) {
-    if (!has_word({"moe", "random", "chase", "ring", "threads=2", "plain", "unlimited"}, word)) {
+    if (!has_word({"moe", "random", "chase", "ring", "threads=2", "plain", "own", "unlimited"}, word)) {
       throw ratsim::InputError(std::string(word) + " is not known");
     }
   }
   const peer::Timer timer;
-  peer::print_result(run_engine(*arguments, words), timer);
+  peer::print_result(has_word(words, "own") ? run_engine<WithOwnLru>(*arguments, words)
+                                            : run_engine<ratsim::DefaultPolicy>(*arguments, words),
+                     timer);
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

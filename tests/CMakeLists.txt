@@ -49,6 +49,7 @@ add_script_test(chakra_cases cli/chakra_cases_test.py)
 add_script_test(outputs cli/outputs_test.py)
 if(RATSIM_BUILD_BENCHMARKS)
   add_script_test(peers_agree ../benchmarks/compare.py ${PROJECT_BINARY_DIR}/benchmarks --check)
+  add_test(NAME hosts_agree COMMAND bench_host --check)
   add_test(NAME tables_agree COMMAND bench_tables --check)
 endif()
 

@@ -73,6 +73,8 @@ std::map<std::string, Script> scripts() {
                                 {.time = 1290, .address = 7, .command = tlm::TLM_READ_COMMAND},
                                 {1291, 8},
                                 {1292, 0, 0, 1}});
+  all["regions"] = all["order"];
+  all["order"].config.mmu.ordering = Ordering::none;
   all["clock"].accesses = {{0.1}};
   all["clock"].config.mmu.clock = 1600_MHz;
   for (auto [name, script] : std::map(all)) {
@@ -157,6 +159,11 @@ TEST_CASE("Each fault has its response, and only a translated access reaches mem
 TEST_CASE("A hit does not overtake its initiator's write to the same bytes, but passes others") {
   const Times all = times(GENERATE("order", "order-blocking"), &Access::at_memory);
   CHECK(Times(all.begin() + 100, all.end()) == Times{1380, 1380, 1341, 1342});
+}
+
+TEST_CASE("By default the MMU itself keeps all of a source's accesses to one region in order") {
+  const Times all = times(GENERATE("regions", "regions-blocking"), &Access::at_memory);
+  CHECK(Times(all.begin() + 100, all.end()) == Times{1380, 1380, 1380, 1380});
 }
 
 // The third gets the first one's room, and joins its miss.

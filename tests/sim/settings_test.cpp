@@ -83,7 +83,7 @@ TEST_CASE("Every setting changes a result") {
       {"walker.line_entries", "8"},
       {"mmu.ordering", "station"},
       {"l1.shared_by", "2"},
-      {"l2.banks", "2"},
+      {"l2.banks", "fabric.routing=pair 2"},
       {"l3.entries", "8"},
       {"l3.ways", "l3.entries=16 1"},
       {"l3.latency", "l3.entries=16 10ns"},

@@ -48,26 +48,36 @@ class AnyLinkMMU::Upward final : public detail::Stations {
     if (fill.provisional || fill.miss.cause == Cause::l2_prefetch) [[unlikely]] {
       return;
     }
-    mmu_->l1s_[mmu_->l1_of(fill.miss.station)].receive(fill);
+    const Cycles due = fill.due + fill.penalty;
+    mmu_->l1s_[expect_work(fill.miss.station, due)].receive(fill);
     for (StationId other = 0; mmu_->hears_other_fills_ && fill.translation && other < mmu_->stations_;
          ++other) {
       if (other != fill.miss.station) {
-        unit_of(other).receive({mmu_->page_table().layout().page_of(fill.miss.npa).page(),
-                                fill.miss.at(fill.due + fill.penalty), fill.outcome},
-                               fill.order);
+        unit_of(other, due)
+            .receive(
+                {mmu_->page_table().layout().page_of(fill.miss.npa).page(), fill.miss.at(due), fill.outcome},
+                fill.order);
       }
     }
   }
 
   void receive(const PrefetchEnd& end) override {
     if (mmu_->hears_ends_) {
-      unit_of(end.station).receive(end);
+      unit_of(end.station, end.cycle).receive(end);
     }
   }
 
  private:
-  [[nodiscard]] detail::PrefetchUnit& unit_of(StationId station) {
-    mmu_->busy_.insert(mmu_->l1_of(station));
+  /// Returns the number of the station's L1.
+  std::uint32_t expect_work(StationId station, Cycles cycle) {
+    const std::uint32_t l1 = mmu_->l1_of(station);
+    mmu_->steps_[l1] = detail::earlier(mmu_->steps_[l1], cycle);
+    mmu_->events_[l1] = detail::earlier(mmu_->events_[l1], cycle);
+    return l1;
+  }
+
+  [[nodiscard]] detail::PrefetchUnit& unit_of(StationId station, Cycles cycle) {
+    expect_work(station, cycle);
     return *mmu_->station_at(station).prefetch;
   }
 
@@ -79,7 +89,8 @@ RATSIM_INLINE AnyLinkMMU::AnyLinkMMU(const MmuModel& model, const Config& config
 
 RATSIM_INLINE AnyLinkMMU::AnyLinkMMU(detail::MmuParts parts, const Config& config, const HostOptions& options)
     : levels_(std::move(parts.page_table), std::move(parts.levels)),
-      busy_(detail::checked_stations(config)),
+      steps_(detail::checked_stations(config) / config.l1.shared_by, detail::never<Cycles>),
+      events_(steps_),
       stations_(config.pod.stations),
       shared_by_(config.l1.shared_by),
       l1_latency_(detail::l1_latency_of(config)),
@@ -335,9 +346,11 @@ RATSIM_INLINE void AnyLinkMMU::check(const Request& request, Cycles earliest) co
 }
 
 RATSIM_INLINE void AnyLinkMMU::wake(std::uint32_t l1) {
-  busy_.insert(l1);
+  const Cycles accept = l1s_[l1].next_accept();
+  steps_[l1] = detail::earlier(steps_[l1], accept);
   // `advance(t)` stops short of cycle t's acceptances, so they show in the next cycle.
-  next_event_ = std::min(next_event_, l1s_[l1].next_accept() + 1_cycles);
+  events_[l1] = detail::earlier(events_[l1], accept + 1_cycles);
+  next_event_ = detail::earlier(next_event_, events_[l1]);
 }
 
 RATSIM_INLINE void AnyLinkMMU::advance_to(Cycles cycle, bool ahead, BatchSink& sink) {
@@ -354,8 +367,11 @@ RATSIM_INLINE void AnyLinkMMU::advance_to(Cycles cycle, bool ahead, BatchSink& s
 /// Runs every step of the cycles before `last`, and all but the acceptances of `last` itself.
 RATSIM_INLINE void AnyLinkMMU::run(Cycles last, bool ahead, detail::Outputs& out) {
   Upward upward(*this);
-  if (ahead) {
-    busy_.for_each([&](std::uint32_t l1) { l1s_[l1].prefetch(); });
+  const auto l1s = static_cast<std::uint32_t>(l1s_.size());
+  for (std::uint32_t l1 = 0; ahead && l1 < l1s; ++l1) {
+    if (steps_[l1] < last) {
+      l1s_[l1].prefetch();
+    }
   }
   for (Cycles start = next_step(); start < last;) {
     // A miss reaches the levels only after the L1's latency, and they know their fills a while before those
@@ -363,36 +379,56 @@ RATSIM_INLINE void AnyLinkMMU::run(Cycles last, bool ahead, detail::Outputs& out
     const Cycles from = detail::earlier(start + l1_latency_, last);
     levels_.run_through(from - 1_cycles, upward);
     const Cycles stop = short_cuts_ ? detail::earlier(last, levels_.fills_known(from)) : from;
-    busy_.for_each([&](std::uint32_t l1) { l1s_[l1].run(stop, out); });
-    levels_.request(out.workspace.misses.sorted(), upward);
-    start = detail::later(stop, next_step());
+    Cycles next = detail::never<Cycles>;
+    for (std::uint32_t l1 = 0; l1 < l1s; ++l1) {
+      if (steps_[l1] < stop) {
+        steps_[l1] = l1s_[l1].run(stop, out);
+      }
+      next = detail::earlier(next, steps_[l1]);
+    }
+    if (!out.workspace.misses.input().empty()) {
+      levels_.request(out.workspace.misses.sorted(), upward);
+    }
+    start = detail::later(stop, detail::earlier(next, levels_.next_event()));
   }
   levels_.run_through(last, upward);
-  next_event_ = levels_.next_event();
-  busy_.for_each([&](std::uint32_t number) {
-    detail::L1Cache& l1 = l1s_[number];
-    l1.take_fills(last, out);
-    l1.resolve(last, out);
-    for (detail::Station& station : l1.stations()) {
-      if (ahead) {
-        station.input.pop(run_ahead(l1, station.input.items(), out));
-      }
-      deliver(station, last, out);
-      station.fences.release(last);
-      next_event_ = std::min({next_event_, station.finished.next_done(), station.fences.held_until()});
+  Cycles next = levels_.next_event();
+  for (std::uint32_t l1 = 0; l1 < l1s; ++l1) {
+    if (events_[l1] <= last || (ahead && steps_[l1] < detail::never<Cycles>)) {
+      settle(l1, last, ahead, out);
     }
-    next_event_ = std::min({next_event_, l1.next_accept() + 1_cycles, l1.next_fill()});
-    if (l1.idle()) {
-      busy_.erase(number);
-    }
-  });
+    next = detail::earlier(next, events_[l1]);
+  }
+  next_event_ = next;
 }
 
 RATSIM_INLINE Cycles AnyLinkMMU::next_step() const {
   Cycles first = levels_.next_event();
-  busy_.for_each(
-      [&](std::uint32_t l1) { first = std::min({first, l1s_[l1].next_accept(), l1s_[l1].next_fill()}); });
+  for (const Cycles step : steps_) {
+    first = detail::earlier(first, step);
+  }
   return first;
+}
+
+/// Takes an L1's fills of cycle `last`, and hands out what is done.
+RATSIM_INLINE void AnyLinkMMU::settle(std::uint32_t number, Cycles last, bool ahead, detail::Outputs& out) {
+  detail::L1Cache& l1 = l1s_[number];
+  if (steps_[number] <= last) {
+    l1.take_fills(last, out);
+  }
+  l1.resolve(last, out);
+  Cycles done = detail::never<Cycles>;
+  for (detail::Station& station : l1.stations()) {
+    if (ahead) {
+      station.input.pop(run_ahead(l1, station.input.items(), out));
+    }
+    deliver(station, last, out);
+    station.fences.release(last);
+    done = std::min({done, station.finished.next_done(), station.fences.held_until()});
+  }
+  const Cycles accept = l1.next_accept();
+  steps_[number] = detail::earlier(accept, l1.next_fill());
+  events_[number] = std::min({done, accept + 1_cycles, l1.next_fill()});
 }
 
 /// Completes the leading requests that hit, if nothing can change the L1, and returns how many they are.

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "ratsim/core/detail/divisor.hpp"
-#include "ratsim/core/detail/index_set.hpp"
 #include "ratsim/core/linkage.hpp"
 #include "ratsim/mechanism/permissions.hpp"
 #include "ratsim/mmu/detail/l1_cache.hpp"
@@ -151,6 +150,7 @@ class AnyLinkMMU {
   RATSIM_INLINE void advance_to(Cycles cycle, bool ahead, BatchSink& sink);
   RATSIM_INLINE void run(Cycles last, bool ahead, detail::Outputs& out);
   [[nodiscard]] RATSIM_INLINE Cycles next_step() const;
+  RATSIM_INLINE void settle(std::uint32_t number, Cycles last, bool ahead, detail::Outputs& out);
   RATSIM_INLINE std::size_t run_ahead(detail::L1Cache& l1, std::span<const Request> requests,
                                       detail::Outputs& out);
   RATSIM_INLINE void deliver(detail::Station& station, Cycles last, detail::Outputs& out);
@@ -158,7 +158,10 @@ class AnyLinkMMU {
 
   detail::LevelChain levels_;
   std::vector<detail::L1Cache> l1s_;
-  detail::IndexSet busy_;
+  // For each L1: its next acceptance or fill, and its `next_event`. A call then touches only those that have
+  // work.
+  std::vector<Cycles> steps_;
+  std::vector<Cycles> events_;
   StationId stations_;
   detail::Divisor shared_by_;
   Cycles l1_latency_;

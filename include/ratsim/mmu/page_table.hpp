@@ -109,6 +109,9 @@ class AnyPageTable {
     return one_page(layout_.start_of_page(npa), frame);
   }
 
+  /// Only makes a later `translate` of this address quicker on the host.
+  void prefetch(Npa npa, TenantId tenant = 0) const { touched_.prefetch(layout_.page_of(npa, tenant)); }
+
   /// The level at which a walk for this address ends.
   [[nodiscard]] std::uint32_t leaf_level_of(Npa npa, TenantId tenant = 0) const {
     const std::optional<Mapping> range =

@@ -29,7 +29,10 @@ class WalkerLevel {
     walker_.start_walks(
         port.now(), [&](const Miss& miss) { return port.still_wanted(miss); },
         [&](const Miss& miss) { return table.leaf_level_of(miss.npa, miss.tenant); },
-        [&](const Miss& miss, Cycles ends) { port.walk_started(miss, ends); });
+        [&](const Miss& miss, Cycles ends) {
+          table.prefetch(miss.npa, miss.tenant);
+          port.walk_started(miss, ends);
+        });
     port.stats().occupancy.walker_queue = walker_.queue_occupancy();
     port.stats().occupancy.walkers = walker_.occupancy();
   }

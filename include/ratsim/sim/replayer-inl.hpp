@@ -34,7 +34,7 @@ RATSIM_INLINE Replayer::Replayer(const MmuModel& model, const Config& config, Ba
 
 RATSIM_INLINE void Replayer::add(const Arrival& arrival) {
   // Enough to spread the cost of advancing, and few enough to keep the queues small.
-  constexpr std::size_t batch = 256;
+  constexpr std::size_t batch = 1024;
   if (!arrival.timed || paced_) [[unlikely]] {
     add_paced(arrival);
     return;

@@ -46,7 +46,7 @@ class Table {
   }
 
   /// An access: the policy hears of a hit. A miss changes nothing.
-  const Value* lookup(PageKey key, const Access& access = {}) {
+  [[gnu::always_inline]] const Value* lookup(PageKey key, const Access& access = {}) {
     const std::uint32_t at = index_.find(key);
     if (at == detail::no_slot) {
       return nullptr;
@@ -146,7 +146,8 @@ class Table {
   [[nodiscard]] Slot slot_of(std::uint32_t at, PageKey key) const { return {at, geometry_.ways, key}; }
 
   /// The key must be absent.
-  std::optional<std::pair<PageKey, Value>> insert(PageKey key, const Value& value, const Access& access) {
+  [[gnu::always_inline]] std::optional<std::pair<PageKey, Value>> insert(PageKey key, const Value& value,
+                                                                         const Access& access) {
     const std::uint32_t set =
         geometry_.sets == 1 ? 0 : checked("set index", set_index_.set_of(key), geometry_.sets);
     const bool full = sets_[set].used == geometry_.ways;

@@ -37,9 +37,6 @@ class L1Cache {
   [[nodiscard]] std::span<const Station> stations() const { return stations_; }
   [[nodiscard]] Station& station(StationId number) { return stations_[number - stations_.front().number]; }
 
-  [[nodiscard]] bool idle() const {
-    return mshrs_.empty() && next_fill() == never<Cycles> && std::ranges::all_of(stations_, &Station::idle);
-  }
   /// For an L1 of one station that does not prefetch: whether only that station's next requests can change
   /// it.
   [[nodiscard]] bool undisturbed() const { return mshrs_.empty() && stations_.front().fences.empty(); }
@@ -52,7 +49,7 @@ class L1Cache {
     return first;
   }
 
-  [[nodiscard]] Cycles next_fill() const {
+  [[nodiscard, gnu::always_inline]] Cycles next_fill() const {
     Cycles first = fills_.empty() ? never<Cycles> : fills_.front().access.cycle;
     for (std::size_t at = 0; ledger_ && at < stations_.size(); ++at) {
       first = earlier(first, stations_[at].prefetch->next_news());
@@ -89,13 +86,15 @@ class L1Cache {
     }
   }
 
-  /// Runs the cycles before `end`. Every fill that is due in them must have been received.
-  void run(Cycles end, Outputs& out) {
+  /// Runs the cycles before `end`. Every fill that is due in them must have been received. Returns the cycle
+  /// of
+  /// the next acceptance or fill.
+  Cycles run(Cycles end, Outputs& out) {
     while (true) {
       const Cycles turn = next_accept();
       const Cycles fill = next_fill();
       if (earlier(turn, fill) >= end) {
-        return;
+        return earlier(turn, fill);
       }
       if (fill <= turn) {
         take_fills(fill, out);

@@ -197,7 +197,7 @@ class LevelChain {
   }
 
   [[noreturn, gnu::noinline]] void refuse(std::size_t at, const char* breach) const {
-    throw InputError(fmt::format("level {} of the {} that are on {}", at + 1, links_.size(), breach));
+    throw InputError(fmt::format("level {} of {} below the L1s {}", at + 1, links_.size(), breach));
   }
 
   [[nodiscard]] Cycles next_below_top() const {

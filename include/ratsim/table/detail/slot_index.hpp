@@ -21,7 +21,7 @@ class SlotIndex {
       : small_(slots <= tags_.size()), links_(std::size_t{slots} + 1), heads_(small_ ? 0 : 8) {}
 
   /// `no_slot` if the key is absent.
-  [[nodiscard]] std::uint32_t find(PageKey key) const {
+  [[nodiscard, gnu::always_inline]] std::uint32_t find(PageKey key) const {
     if (small_) {
       for (std::uint32_t found = match(tags_, tag_of(key)); found != 0; found &= found - 1) {
         const auto slot = static_cast<std::uint32_t>(std::countr_zero(found));

@@ -115,7 +115,8 @@ class Flows {
 
   template <std::invocable<const Notice&> Notify>
   void reach(Notice notice, Notify& notify) {
-    if (const auto found = shared_.find(notice.step); found != shared_.end()) {
+    if (const auto found = shared_.empty() ? shared_.end() : shared_.find(notice.step);
+        found != shared_.end()) {
       Shared& whole = found->second;
       const auto which = static_cast<std::size_t>(notice.milestone);
       notice.time = whole.last[which] = later(whole.last[which], notice.time);
