@@ -1,5 +1,4 @@
 // A grid of runs on all cores, as numbers and as a page of charts.
-#include <ratsim/io/output_file.hpp>
 #include <ratsim/study/sweep.hpp>
 #include <ratsim/study/sweep_report.hpp>
 

@@ -6,7 +6,7 @@ import re
 import subprocess
 import urllib.parse
 
-from program import DATA, DOCS, PROGRAM, ProgramTest, needs_data, run_tests
+from program import CASES, DATA, DOCS, PROGRAM, ProgramTest, needs_data, run_tests
 
 SMALL_PAGES = ("--size", "4MiB", "--set", "mmu.page_size=64KiB", "--set", "fabric.credits=256")
 KV = ("run", "kv", "--gpus", 2, "--count", 4, "--layers", 8, "--preset", "gb200")
@@ -20,6 +20,14 @@ class Defaults(ProgramTest):
         result = self.result("run", "alltoall", "--gpus", 256, "--size", "16MiB", "--layout", "paged")
         self.assertAlmostEqual(result["slowdown"], 1.78, delta=0.005)
         self.assertGreater(result["round_trip_ns"]["credits"], 1000)
+
+    def test_a_hit_does_not_pass_a_store_to_its_address(self):
+        self.ratsim("replay", CASES / "tables" / "same_address.csv", "--requests", "r.csv")
+        self.assertEqual([row["done"] for row in self.rows("r.csv")[199:201]], ["1479", "1479"])
+
+    def test_the_estimate_refuses_an_algorithm_that_it_has_no_form_for(self):
+        refused = self.ratsim("estimate", "allreduce", "--algorithm", "hierarchical", status=2)
+        self.assertIn("simulate instead", refused.stderr)
 
     def test_the_papers_figures_stay(self):
         for size, slowdown in [("1MiB", 1.44), ("16MiB", 1.12)]:

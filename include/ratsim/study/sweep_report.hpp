@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ratsim/core/linkage.hpp"
+#include "ratsim/io/output_file.hpp"
 #include "ratsim/report/report.hpp"
 #include "ratsim/study/sweep_result.hpp"
 

@@ -4,6 +4,8 @@
 #include <concepts>
 #include <cstdint>
 #include <optional>
+#include <span>
+#include <utility>
 
 #include "ratsim/sim/detail/destination/ingress_pipeline.hpp"
 
@@ -32,35 +34,52 @@ class QuickIngress : private IngressPipeline {
   [[gnu::always_inline]] std::size_t pass_hits(std::size_t skip, Hits& hits) const {
     for (bool all_hit = !waiting(); all_hit && skip < size() && has_credit();) {
       Stretch stretch = stretch_at(skip).at_most(terminal_->egress_port.credits_known());
-      const Bytes further_by = stretch.shift.npa * stretch.skipped;
-      const std::uint64_t in_page = hits.page_size().count() - 1;
-      std::uint64_t furthest = 0;
-      const auto missed = std::ranges::find_if_not(stretch.pattern, [&](const Packet& packet) {
-        const Npa npa = packet.npa + further_by;
-        furthest = std::max(furthest, npa.value() & in_page);
-        return packet.header.is_store() && hits.look_up(npa, tenant_of(packet.header));
-      });
-      all_hit = missed == stretch.pattern.end();
-      stretch.pattern = {stretch.pattern.begin(), missed};
-      // The copies that stay on the same pages need no lookup.
-      stretch.copies = all_hit && hits.skips_repeats() && stretch.copies > 1
-                           ? std::min(stretch.copies, Bytes(in_page - furthest) / stretch.shift.npa + 1)
-                           : 1;
+      const std::uint64_t copies = std::exchange(stretch.copies, 0);
+      std::span<const Packet> partial;
+      while (all_hit && stretch.copies < copies) {
+        const auto [hit, same_pages] = look_up(stretch, stretch.skipped + stretch.copies, hits);
+        all_hit = hit.size() == stretch.pattern.size();
+        partial = all_hit ? partial : hit;
+        stretch.copies = std::min(copies, stretch.copies + (all_hit ? same_pages : 0));
+      }
       if (const std::optional<Cycles> last = stretch.copies < fewest_in_run
                                                  ? std::nullopt
                                                  : time_repeat(stretch, hits.free_from(), hits.latency())) {
         hits.accept_many(stretch.size(), *last);
         worker_->repeated_hits += stretch.size();
-      } else {
+      } else if (stretch.copies > 0) {
         time_hits(stretch, hits);
       }
-      skip += stretch.size();
+      if (!partial.empty()) {
+        time_hits({partial, stretch.skipped + stretch.copies, 1, stretch.shift}, hits);
+      }
+      skip += stretch.size() + partial.size();
     }
     return skip;
   }
 
  private:
   static constexpr std::uint64_t fewest_in_run = 3;
+
+  /// Returns the leading stores of one copy that hit, and how many copies that stands for. Those that stay on
+  /// the same pages need no lookup, if the TLB ignores repeats.
+  template <HitSource Hits>
+  [[gnu::always_inline]] std::pair<std::span<const Packet>, std::uint64_t> look_up(const Stretch& stretch,
+                                                                                   std::uint64_t copy,
+                                                                                   Hits& hits) const {
+    const Bytes further_by = stretch.shift.npa * copy;
+    const std::uint64_t in_page = hits.page_size().count() - 1;
+    std::uint64_t furthest = 0;
+    const auto missed = std::ranges::find_if_not(stretch.pattern, [&](const Packet& packet) {
+      const Npa npa = packet.npa + further_by;
+      furthest = std::max(furthest, npa.value() & in_page);
+      return packet.header.is_store() && hits.look_up(npa, tenant_of(packet.header));
+    });
+    return {{stretch.pattern.begin(), missed},
+            hits.skips_repeats() && stretch.shift.npa > 0_B
+                ? Bytes(in_page - furthest) / stretch.shift.npa + 1
+                : 1};
+  }
 
   /// Calls `arrive` with each request and its cycle at the station. Returns the sum of those times, which may
   /// wrap; or, if `arrive` returns false, changes nothing.

@@ -107,6 +107,7 @@ class Receiver final : private BatchSink {
   void rest_at(Cycles cycle) { mmu().advance(cycle, *this); }
 
  private:
+  static constexpr std::size_t worth_streaming = 3;
   static constexpr std::size_t worth_slicing = 2048;
   static constexpr std::size_t worth_borrowing = 512;
 
@@ -139,7 +140,7 @@ class Receiver final : private BatchSink {
 
   [[gnu::noinline]] void pass_hits(StationId station, const IngressPipeline& here) {
     std::size_t& taken = worker_->taken[station];
-    if (taken == here.size() || state_->ports.needed() || !here.allows_quick()) {
+    if (here.size() - taken < worth_streaming || state_->ports.needed() || !here.allows_quick()) {
       return;
     }
     if (const std::optional<HitStream> begun = mmu().begin_hits(station)) {
