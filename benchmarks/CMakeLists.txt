@@ -13,7 +13,16 @@ target_link_libraries(bench_tables PRIVATE ratsim::compiled)
 target_link_libraries(bench_replay PRIVATE ratsim::compiled ratsim::gzip)
 # No test runs it, so a build of the tests does not wait for it.
 set_target_properties(bench_replay PROPERTIES EXCLUDE_FROM_ALL ${RATSIM_BUILD_TESTS})
-target_link_libraries(bench_systemc PRIVATE ratsim::compiled ratsim::systemc)
+target_link_libraries(bench_systemc PRIVATE ratsim::systemc)
+
+# The engine's benchmark again, against another version of the library, to time the two side by side.
+set(RATSIM_RELEASE_HEADERS "" CACHE PATH "The include folder of the release that bench_release times")
+if(RATSIM_RELEASE_HEADERS)
+  add_executable(bench_release engine_main.cpp)
+  target_compile_features(bench_release PRIVATE cxx_std_20)
+  target_include_directories(bench_release PRIVATE ${RATSIM_RELEASE_HEADERS})
+  target_link_libraries(bench_release PRIVATE fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+endif()
 
 foreach(program bench_engine bench_tables bench_replay bench_host bench_floor bench_queue bench_systemc)
   target_compile_features(${program} PRIVATE cxx_std_20)

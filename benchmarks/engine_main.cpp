@@ -1,50 +1,35 @@
-// The engine as it ships, statistics included, with the peer's command line and output. After GPUS and BYTES
-// may come a workload in place of the All-to-All, `threads=2`, `plain` (no short cuts) and `unlimited`
-// (credits, as in the peer).
+// The engine as it ships, statistics included, with the peer's output. After GPUS and BYTES may come:
+//
+//   moe [both], random, chase, ring   a workload in place of the All-to-All; `both` adds the combine
+//   replay                            replay that workload's trace from memory, in place of running it
+//   scattered                         replay scattered hits from a binary trace
+//   credits=N, unlimited              in place of 512 credits
+//   threads=2, plain, own             two threads, no short cuts, an L1 policy of the user's own
+//   export                            print the case as the peers read it, and time nothing
+//
+// `./dev bench` also builds this against the headers of the first release, so it uses only names that they
+// have.
 #include <algorithm>
+#include <cstdint>
 #include <exception>
 #include <iostream>
+#include <optional>
 #include <span>
-#include <string_view>
+#include <sstream>
 #include <vector>
 
+#include "arguments.hpp"
+#include "cases.hpp"
 #include "peer/report.hpp"
+#include "peer_export.hpp"
+#include "ratsim/io/binary_trace.hpp"
+#include "ratsim/io/trace_reader.hpp"
 #include "ratsim/sim/pod.hpp"
-#include "ratsim/workload/alltoall.hpp"
-#include "ratsim/workload/collective.hpp"
-#include "ratsim/workload/moe.hpp"
-#include "ratsim/workload/random_access.hpp"
+#include "ratsim/sim/replay.hpp"
 
 namespace {
 
-using CommandWords = std::vector<std::string_view>;
-
-bool has_word(const CommandWords& words, std::string_view word) {
-  return std::ranges::count(words, word) > 0;
-}
-
-/// Each GPU sends about `size`.
-ratsim::Workload workload_for(ratsim::GpuId gpus, ratsim::Bytes size, const CommandWords& words) {
-  using namespace ratsim;
-  if (has_word(words, "moe")) {
-    Moe shape;
-    shape.gpus = gpus;
-    shape.layers = static_cast<std::uint32_t>(size / 7_MiB);
-    shape.layout = MoeLayout::deepep;
-    shape.phases = MoePhases::dispatch;
-    return moe(shape);
-  }
-  if (has_word(words, "random") || has_word(words, "chase")) {
-    return random_access({.gpus = gpus,
-                          .footprint = 16_GiB,
-                          .count = static_cast<std::uint32_t>(size / 256_B),
-                          .in_flight = has_word(words, "chase") ? 1 : 256});
-  }
-  if (has_word(words, "ring")) {
-    return collective({.gpus = gpus, .size = size / 2, .algorithm = Algorithm::ring});
-  }
-  return alltoall({.gpus = gpus, .size = size});
-}
+using pod_bench::Case;
 
 /// As a user would write it.
 struct OwnLru {
@@ -66,46 +51,86 @@ struct WithOwnLru : ratsim::DefaultPolicy {
   using L1Replacement = OwnLru;
 };
 
-template <ratsim::MmuPolicy Policy>
-peer::Result run_engine(const peer::Arguments& arguments, const CommandWords& words) {
+peer::Result result_of(const ratsim::MmuStats& stats, ratsim::Picoseconds time) {
   using namespace ratsim;
-  Config config;
-  config.fabric.credits = has_word(words, "unlimited") ? unlimited : config.fabric.credits;
-  Pod<Policy> pod(config, {.gpus = arguments.gpus,
-                           .threads = has_word(words, "threads=2") ? 2U : 1U,
-                           .short_cuts = !has_word(words, "plain")});
-  pod.launch(workload_for(arguments.gpus, Bytes(arguments.bytes), words));
+  return {.requests = stats.requests(),
+          .time_ps = detail::ticks(time),
+          .walks = stats.walks,
+          .l1_hit = stats.outcomes[Outcome::l1_hit],
+          .l1_merge = stats.outcomes[Outcome::l1_merge],
+          .l2_hit = stats.outcomes[Outcome::l2_hit],
+          .l2_merge = stats.outcomes[Outcome::l2_merge],
+          .walk = stats.outcomes[Outcome::walk],
+          .translation_cycles = detail::ticks(stats.parts.total())};
+}
+
+peer::Result result_of(const ratsim::ReplayResult& replayed) {
+  return result_of(replayed.stats, ratsim::Clock(replayed.config.mmu.clock).time(replayed.last_done));
+}
+
+template <ratsim::MmuPolicy Policy>
+peer::Result run_pod(const Case& asked) {
+  using namespace ratsim;
+  Pod<Policy> pod(
+      asked.config(),
+      {.gpus = asked.gpus(), .threads = asked.has("threads=2") ? 2U : 1U, .short_cuts = !asked.has("plain")});
+  pod.launch(asked.workload());
   pod.drain();
   const PodStats stats = pod.stats();
-  return {.requests = stats.mmu.requests(),
-          .time_ps = detail::ticks(pod.now()),
-          .walks = stats.mmu.walks,
-          .l1_hit = stats.mmu.outcomes[Outcome::l1_hit],
-          .l1_merge = stats.mmu.outcomes[Outcome::l1_merge],
-          .l2_hit = stats.mmu.outcomes[Outcome::l2_hit],
-          .l2_merge = stats.mmu.outcomes[Outcome::l2_merge],
-          .walk = stats.mmu.outcomes[Outcome::walk],
-          .translation_cycles = detail::ticks(stats.mmu.parts.total()),
-          .round_trip_ps = detail::ticks(stats.round_trips.total())};
+  peer::Result result = result_of(stats.mmu, pod.now());
+  result.round_trip_ps = detail::ticks(stats.round_trips.total());
+  return result;
+}
+
+void time_pod(const Case& asked) {
+  const peer::Timer timer;
+  peer::print_result(asked.has("own") ? run_pod<WithOwnLru>(asked) : run_pod<ratsim::DefaultPolicy>(asked),
+                     timer);
+}
+
+void time_replay(const Case& asked) {
+  const std::vector<ratsim::Arrival> trace = asked.trace();
+  const peer::Timer timer;
+  peer::print_result(result_of(ratsim::replay(trace, asked.config())), timer);
+}
+
+void time_binary_replay(const Case& asked) {
+  std::stringstream bytes;
+  ratsim::BinaryTraceWriter writer(bytes);
+  for (const ratsim::Arrival& arrival : asked.trace()) {
+    writer.add(arrival);
+  }
+  writer.finish();
+  const peer::Timer timer;
+  ratsim::TraceReader trace(bytes, "the trace", asked.config());
+  peer::print_result(result_of(ratsim::replay(trace, asked.config())), timer);
+}
+
+void export_case(const Case& asked) {
+  if (asked.is_trace()) {
+    pod_bench::export_trace(std::cout, asked.gpus(), asked.trace());
+  } else {
+    pod_bench::export_table(std::cout, asked.workload(), asked.config().fabric.credits);
+  }
 }
 
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const std::optional<peer::Arguments> arguments = peer::parse_arguments(std::min(argc, 3), argv);
+  const std::optional<pod_bench::Arguments> arguments = pod_bench::parse_arguments(std::min(argc, 3), argv);
   if (!arguments) {
     return peer::usage_exit_code;
   }
-  const CommandWords words(argv + 3, argv + argc);
-  for (const std::string_view word : words) {
-    if (!has_word({"moe", "random", "chase", "ring", "threads=2", "plain", "own", "unlimited"}, word)) {
-      throw ratsim::InputError(std::string(word) + " is not known");
-    }
+  const Case asked(*arguments, {argv + 3, argv + argc});
+  if (asked.has("export")) {
+    export_case(asked);
+  } else if (asked.has("scattered")) {
+    time_binary_replay(asked);
+  } else if (asked.has("replay")) {
+    time_replay(asked);
+  } else {
+    time_pod(asked);
   }
-  const peer::Timer timer;
-  peer::print_result(has_word(words, "own") ? run_engine<WithOwnLru>(*arguments, words)
-                                            : run_engine<ratsim::DefaultPolicy>(*arguments, words),
-                     timer);
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

@@ -3,13 +3,14 @@
 #include <iostream>
 #include <vector>
 
+#include "arguments.hpp"
 #include "peer/report.hpp"
 #include "ratsim/fabric/port.hpp"
 #include "ratsim/table/detail/slot_index.hpp"
 
 namespace {
 
-peer::Result run_bare_loop(const peer::Arguments& arguments) {
+peer::Result run_bare_loop(const pod_bench::Arguments& arguments) {
   using namespace ratsim;
   constexpr std::uint32_t entries = 32;
   constexpr Picoseconds hold = 2560_ps;
@@ -40,7 +41,7 @@ peer::Result run_bare_loop(const peer::Arguments& arguments) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const std::optional<peer::Arguments> arguments = peer::parse_arguments(argc, argv);
+  const std::optional<pod_bench::Arguments> arguments = pod_bench::parse_arguments(argc, argv);
   if (!arguments) {
     return peer::usage_exit_code;
   }

@@ -1,9 +1,8 @@
 // A station's port into the local fabric, which takes requests as their translations are done.
 #pragma once
 
-#include <utility>
-
 #include "kernel.hpp"
+#include "merging_port.hpp"
 #include "paper.hpp"
 #include "queues.hpp"
 #include "request.hpp"
@@ -11,19 +10,11 @@
 
 namespace peer {
 
-struct Translated {
-  Cycle done;
-  Cycle accepted;
-  Request request;
-
-  [[nodiscard]] std::pair<Cycle, Cycle> order() const { return {done, accepted}; }
-};
-
 template <Kernel K>
 class FabricPort final : public Process {
  public:
-  FabricPort(typename K::Module& owner, SharedMmu<K>& mmu, Receiver& memory)
-      : mmu_(mmu), memory_(memory), alarm_(owner, *this) {}
+  FabricPort(typename K::Module& owner, SharedMmu<K>& mmu, Receiver& memory, MergingPort<K>& switch_port)
+      : mmu_(mmu), memory_(memory), switch_port_(switch_port), alarm_(owner, *this) {}
 
   void add_hit(const Translated& hit) {
     hits_.push(hit);
@@ -47,7 +38,9 @@ class FabricPort final : public Process {
         alarm_.set(edge_of(next.done));
         return;
       }
-      memory_.receive(next.request, port_.serve(next.request, now) + Paper::fabric_latency);
+      const Picoseconds departure = port_.serve(next.request, now);
+      memory_.receive(next.request, departure + Paper::fabric_latency);
+      switch_port_.return_credit(departure + Paper::link_latency);
       if (hit_first) {
         hits_.pop();
       } else {
@@ -59,6 +52,7 @@ class FabricPort final : public Process {
  private:
   SharedMmu<K>& mmu_;
   Receiver& memory_;
+  MergingPort<K>& switch_port_;
   Port port_{Paper::link_bandwidth};
   // Hits are done in order of acceptance, so they need no heap.
   Fifo<Translated> hits_;

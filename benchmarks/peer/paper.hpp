@@ -13,10 +13,13 @@ using Cycle = std::uint64_t;
 using Address = std::uint64_t;
 using Page = std::uint32_t;
 using Rank = std::uint16_t;
+using StepNumber = std::uint32_t;
 using BytesPerNanosecond = std::uint32_t;
 
 inline constexpr Picoseconds nanosecond = 1000;
 inline constexpr std::uint64_t never = std::numeric_limits<std::uint64_t>::max();
+// More credits than any run can use.
+inline constexpr std::uint64_t unlimited = never;
 
 struct Paper {
   static constexpr Picoseconds clock_period = nanosecond;
@@ -60,6 +63,11 @@ constexpr Picoseconds edge_of(Cycle cycle) { return cycle * Paper::clock_period;
 
 constexpr Cycle cycle_at_or_after(Picoseconds time) {
   return (time + Paper::clock_period - 1) / Paper::clock_period;
+}
+
+// How many requests a transfer of at least one byte is cut into.
+constexpr std::uint64_t regions_of(Address npa, Address bytes) {
+  return (npa + bytes - 1) / Paper::request_size - npa / Paper::request_size + 1;
 }
 
 }  // namespace peer

@@ -1,18 +1,20 @@
-// Wires the parts into a pod and runs an All-to-All on it.
+// Wires the parts into a pod and runs a table of steps on it.
 #pragma once
 
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <deque>
-#include <optional>
 
 #include "fabric_port.hpp"
+#include "input.hpp"
 #include "kernel.hpp"
 #include "merging_port.hpp"
 #include "paper.hpp"
 #include "report.hpp"
 #include "return_path.hpp"
+#include "scheduler.hpp"
 #include "sender.hpp"
 #include "shared_mmu.hpp"
 #include "station.hpp"
@@ -20,34 +22,41 @@
 namespace peer {
 
 template <Kernel K>
-class Pod {
+class Pod final : public Network {
  public:
-  explicit Pod(const Arguments& all_to_all) {
-    for (std::size_t rank = 0; rank < all_to_all.gpus; ++rank) {
+  explicit Pod(const StepTable& table)
+      : gpus_(table.gpus), credits_(table.credits), scheduler_(kernel_, table, *this) {
+    for (std::size_t rank = 0; rank < gpus_; ++rank) {
       add_gpu(static_cast<Rank>(rank));
-    }
-    const Address chunk = all_to_all.bytes / all_to_all.gpus;
-    for (std::size_t source = 0; source < all_to_all.gpus; ++source) {
-      for (std::size_t distance = 1; distance < all_to_all.gpus; ++distance) {
-        add_transfer(source, (source + distance) % all_to_all.gpus, source * chunk, (source + 1) * chunk);
-      }
     }
   }
 
-  Result run() {
-    for (StationLink& link : station_links_) {
-      link.sender.take_tags(0);
-    }
-    for (NodeLink& link : node_links_) {
-      link.sender.take_tags(0);
-    }
+  Result simulate() {
     kernel_.run();
-    result_.time_ps = node_plane_.last_acknowledgement;
+    result_.time_ps = scheduler_.last_completion();
     for (const Plane<K>& plane : switch_planes_) {
-      result_.time_ps = std::max(result_.time_ps, plane.last_acknowledgement);
       result_.round_trip_ps += plane.round_trip_sum;
     }
     return result_;
+  }
+
+  void send(StepNumber number, const Step& store) override {
+    const Address end = store.npa + store.bytes;
+    const auto distance = static_cast<Rank>((gpus_ + store.destination - store.source) % gpus_);
+    if (store.source / Paper::gpus_per_node == store.destination / Paper::gpus_per_node) {
+      node_links_[store.source].sender.start(
+          {&node_links_[store.destination].incoming_port, store.npa, end, number, distance});
+      return;
+    }
+    // Each of the first regions begins the share of another station.
+    const Address first = store.npa / Paper::request_size;
+    const std::uint64_t shares = std::min<std::uint64_t>(regions_of(store.npa, store.bytes), Paper::stations);
+    for (Address region = first; region < first + shares; ++region) {
+      const std::size_t station = region % Paper::stations;
+      const Address begin = std::max(store.npa, region * Paper::request_size);
+      link_of(store.source, station)
+          .sender.start({&link_of(store.destination, station).switch_port, begin, end, number, distance});
+    }
   }
 
  private:
@@ -55,21 +64,22 @@ class Pod {
     static constexpr LinkKind kind{Paper::stations, Paper::tags, Paper::link_bandwidth,
                                    Paper::link_latency + Paper::switch_latency};
 
-    StationLink(K& kernel, Rank rank, std::size_t number, Plane<K>& plane, SharedMmu<K>& mmu, Result& result)
-        : hardware(kernel),
-          sender(hardware, kind, rank, number),
-          return_path(hardware, plane, 2 * Paper::link_latency + Paper::switch_latency),
-          fabric_port(hardware, mmu, return_path),
-          station(hardware, number, mmu, fabric_port, result),
-          switch_port(hardware, kind.rate, Paper::link_latency, station) {
-      plane.senders_by_rank.push_back(&sender);
+    StationLink(Pod& pod, Rank rank, std::size_t number, SharedMmu<K>& mmu)
+        : hardware(pod.kernel_),
+          sender(hardware, kind, rank),
+          return_path(hardware, pod.switch_planes_[number], pod.scheduler_,
+                      2 * Paper::link_latency + Paper::switch_latency),
+          fabric_port(hardware, mmu, return_path, switch_port),
+          station(hardware, number, mmu, fabric_port, pod.result_),
+          switch_port(hardware, kind.rate, Paper::link_latency, pod.credits_, station) {
+      pod.switch_planes_[number].senders_by_rank.push_back(&sender);
     }
 
     typename K::Module hardware;
     Sender<K> sender;
     ReturnPath<K> return_path;
     FabricPort<K> fabric_port;
-    Station<K> station;
+    Station<K, FabricPort<K>> station;
     MergingPort<K> switch_port;
   };
 
@@ -77,12 +87,12 @@ class Pod {
     static constexpr LinkKind kind{1, Paper::stations* Paper::tags, Paper::node_bandwidth,
                                    Paper::node_latency};
 
-    NodeLink(K& kernel, Rank rank, Plane<K>& plane)
-        : hardware(kernel),
-          sender(hardware, kind, rank, 0),
-          return_path(hardware, plane, Paper::node_latency),
-          incoming_port(hardware, kind.rate, Paper::fabric_latency, return_path) {
-      plane.senders_by_rank.push_back(&sender);
+    NodeLink(Pod& pod, Rank rank)
+        : hardware(pod.kernel_),
+          sender(hardware, kind, rank),
+          return_path(hardware, pod.node_plane_, pod.scheduler_, Paper::node_latency),
+          incoming_port(hardware, kind.rate, Paper::fabric_latency, unlimited, return_path) {
+      pod.node_plane_.senders_by_rank.push_back(&sender);
     }
 
     typename K::Module hardware;
@@ -94,27 +104,20 @@ class Pod {
   void add_gpu(Rank rank) {
     SharedMmu<K>& mmu = mmus_.emplace_back(kernel_, result_);
     for (std::size_t number = 0; number < Paper::stations; ++number) {
-      station_links_.emplace_back(kernel_, rank, number, switch_planes_[number], mmu, result_);
+      station_links_.emplace_back(*this, rank, number, mmu);
     }
-    node_links_.emplace_back(kernel_, rank, node_plane_);
-  }
-
-  void add_transfer(std::size_t source, std::size_t destination, Address begin, Address end) {
-    if (source / Paper::gpus_per_node == destination / Paper::gpus_per_node) {
-      node_links_[source].sender.add_transfer(node_links_[destination].incoming_port, begin, end);
-      return;
-    }
-    for (std::size_t number = 0; number < Paper::stations; ++number) {
-      link_of(source, number).sender.add_transfer(link_of(destination, number).switch_port, begin, end);
-    }
+    node_links_.emplace_back(*this, rank);
   }
 
   StationLink& link_of(std::size_t rank, std::size_t number) {
     return station_links_[rank * Paper::stations + number];
   }
 
+  std::size_t gpus_;
+  std::uint64_t credits_;
   K kernel_;
   Result result_;
+  Scheduler<K> scheduler_;
   std::array<Plane<K>, Paper::stations> switch_planes_;
   Plane<K> node_plane_;
   // Deques, because the parts refer to each other and must not move.
@@ -122,19 +125,5 @@ class Pod {
   std::deque<StationLink> station_links_;
   std::deque<NodeLink> node_links_;
 };
-
-// Returns the program's exit code.
-template <Kernel K>
-int run_program(int argc, const char* const* argv) {
-  const std::optional<Arguments> arguments = parse_arguments(argc, argv);
-  if (!arguments) {
-    return usage_exit_code;
-  }
-  const Timer timer;
-  Pod<K> pod(*arguments);
-  const Result result = pod.run();
-  print_result(result, timer);
-  return 0;
-}
 
 }  // namespace peer

@@ -1,30 +1,17 @@
-// The command line and the output that every program of the comparison shares.
+// The timer and the output that every program of the comparison shares.
 #pragma once
 
-#include <charconv>
 #include <chrono>
 #include <cstdint>
 #include <ctime>
 #include <fstream>
 #include <iomanip>
 #include <iostream>
-#include <optional>
 #include <string>
-#include <string_view>
-#include <system_error>
 
 namespace peer {
 
 inline constexpr int usage_exit_code = 2;
-
-// An All-to-All in which each GPU sends bytes / gpus to each other GPU.
-struct Arguments {
-  static constexpr std::uint64_t max_gpus = 1024;
-  static constexpr std::uint64_t max_bytes = std::uint64_t{1} << 36U;
-
-  std::uint32_t gpus = 0;
-  std::uint64_t bytes = 0;
-};
 
 // Every field but the time is over translated requests, so it leaves out same-node traffic.
 struct Result {
@@ -60,30 +47,6 @@ class Timer : public CpuTimer {
  private:
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
-
-inline std::optional<std::uint64_t> parse_count(std::string_view text, std::uint64_t limit) {
-  std::uint64_t count = 0;
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), count);
-  if (error != std::errc{} || stop != text.data() + text.size() || count == 0 || count > limit) {
-    return std::nullopt;
-  }
-  return count;
-}
-
-// Explains the usage on stderr when it returns nothing.
-inline std::optional<Arguments> parse_arguments(int argc, const char* const* argv) {
-  if (argc == 3) {
-    const std::optional<std::uint64_t> gpus = parse_count(argv[1], Arguments::max_gpus);
-    const std::optional<std::uint64_t> bytes = parse_count(argv[2], Arguments::max_bytes);
-    if (gpus && bytes && *gpus >= 2 && *bytes % *gpus == 0) {
-      return Arguments{static_cast<std::uint32_t>(*gpus), *bytes};
-    }
-  }
-  std::cerr << "usage: " << (argc > 0 ? argv[0] : "PROGRAM") << " GPUS BYTES\n"
-            << "  GPUS   from 2 to " << Arguments::max_gpus << '\n'
-            << "  BYTES  a positive multiple of GPUS, at most " << Arguments::max_bytes << '\n';
-  return std::nullopt;
-}
 
 // Linux's own count, as getrusage starts from the size of the parent process. Zero elsewhere.
 inline std::uint64_t peak_kib() {

@@ -3,16 +3,28 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <utility>
 
 #include "paper.hpp"
 
 namespace peer {
 
 struct Request {
-  Picoseconds tag_taken;
-  Page page;
-  Rank source;
-  std::uint16_t bytes;
+  Picoseconds tag_taken = 0;
+  Address npa = 0;
+  StepNumber step = 0;
+  Rank source = 0;
+  std::uint16_t bytes = 0;
+
+  [[nodiscard]] Page page() const { return static_cast<Page>(npa >> Paper::page_shift); }
+};
+
+struct Translated {
+  Cycle done;
+  Cycle accepted;
+  Request request;
+
+  [[nodiscard]] std::pair<Cycle, Cycle> order() const { return {done, accepted}; }
 };
 
 // The far end of a link. Requests are handed over ahead of their arrival, in order of arrival.

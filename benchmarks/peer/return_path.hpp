@@ -7,6 +7,7 @@
 #include "paper.hpp"
 #include "queues.hpp"
 #include "request.hpp"
+#include "scheduler.hpp"
 #include "sender.hpp"
 
 namespace peer {
@@ -15,15 +16,15 @@ namespace peer {
 template <Kernel K>
 struct Plane {
   std::vector<Sender<K>*> senders_by_rank;
-  Picoseconds last_acknowledgement = 0;
   Picoseconds round_trip_sum = 0;
 };
 
 template <Kernel K>
 class ReturnPath final : public Process, public Receiver {
  public:
-  ReturnPath(typename K::Module& owner, Plane<K>& plane, Picoseconds network_latency)
+  ReturnPath(typename K::Module& owner, Plane<K>& plane, Scheduler<K>& scheduler, Picoseconds network_latency)
       : plane_(plane),
+        scheduler_(scheduler),
         latency_(2 * Paper::fabric_latency + Paper::memory_latency + network_latency),
         alarm_(owner, *this) {}
 
@@ -31,14 +32,14 @@ class ReturnPath final : public Process, public Receiver {
   void receive(const Request& request, Picoseconds arrival) override {
     in_flight_.push({arrival + latency_, request.tag_taken, request.source});
     alarm_.set(arrival + latency_);
+    scheduler_.request_served(request.step, arrival + Paper::memory_latency, arrival + latency_);
   }
 
   // Tags are interchangeable, so the order of simultaneous acknowledgements does not matter.
   void run(Picoseconds now) override {
     for (; !in_flight_.empty() && in_flight_.front().arrival <= now; in_flight_.pop()) {
-      plane_.last_acknowledgement = now;
       plane_.round_trip_sum += now - in_flight_.front().tag_taken;
-      plane_.senders_by_rank[in_flight_.front().source]->free_tag(now);
+      plane_.senders_by_rank[in_flight_.front().source]->free_tag();
     }
     if (!in_flight_.empty()) {
       alarm_.set(in_flight_.front().arrival);
@@ -53,6 +54,7 @@ class ReturnPath final : public Process, public Receiver {
   };
 
   Plane<K>& plane_;
+  Scheduler<K>& scheduler_;
   Picoseconds latency_;
   Fifo<Acknowledgement> in_flight_;
   typename K::Alarm alarm_;

@@ -1,10 +1,10 @@
 // The receiving side of a station: its input queue, L1 TLB and MSHRs, which are step 5 of a cycle.
+// It leaves out `mmu.ordering`, which holds back no request in any case that is compared.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
 
-#include "fabric_port.hpp"
 #include "kernel.hpp"
 #include "lru_table.hpp"
 #include "mshr_file.hpp"
@@ -16,11 +16,17 @@
 
 namespace peer {
 
-template <Kernel K>
+// Takes requests ahead of their done cycle. Those given to `add_hit` come in order of that cycle.
+template <typename T>
+concept TranslationOutput = requires(T output, const Translated translated) {
+  output.add_hit(translated);
+  output.add_miss(translated);
+};
+
+template <Kernel K, TranslationOutput Output>
 class Station final : public Process, public Receiver, public L2Client {
  public:
-  Station(typename K::Module& owner, std::size_t number, SharedMmu<K>& mmu, FabricPort<K>& output,
-          Result& result)
+  Station(typename K::Module& owner, std::size_t number, SharedMmu<K>& mmu, Output& output, Result& result)
       : number_(number), mmu_(mmu), output_(output), result_(result), alarm_(owner, *this) {}
 
   void receive(const Request& request, Picoseconds arrival) override {
@@ -83,7 +89,7 @@ class Station final : public Process, public Receiver, public L2Client {
   }
 
   bool try_accept(const Queued& head, Cycle now) {
-    const Page page = head.request.page;
+    const Page page = head.request.page();
     const Cycle looked_up = now + Paper::l1_latency;
     if (tlb_.lookup(page)) {
       result_.translation_cycles += looked_up - head.arrival;
@@ -110,7 +116,7 @@ class Station final : public Process, public Receiver, public L2Client {
 
   std::size_t number_;
   SharedMmu<K>& mmu_;
-  FabricPort<K>& output_;
+  Output& output_;
   Result& result_;
   Fifo<Queued> input_;
   Cycle next_free_cycle_ = 0;

@@ -1,7 +1,7 @@
 #include <cstdlib>
 #include <systemc>
 
-#include "pod.hpp"
+#include "program.hpp"
 #include "systemc_kernel.hpp"
 
 int sc_main(int argc, char** argv) { return peer::run_program<peer::SystemcKernel>(argc, argv); }
