@@ -11,7 +11,7 @@ if(RATSIM_BUILD_EXAMPLES)
   # The time goes into the library, so optimising an example only slows its build.
   add_compile_options(-O0)
   foreach(example experiment replay host_loop clocked_host pod_host astra_host custom_policy fabric transfer_graph
-                  estimate sweep jobs tutorial demo extend)
+                  estimate sweep jobs tutorial demo extend produced_workload)
     add_executable(example_${example} ${example}.cpp)
     target_link_libraries(example_${example} PRIVATE ratsim::compiled ratsim_warnings)
   endforeach()

@@ -55,6 +55,14 @@ class Run(ProgramTest):
         self.assertEqual(len(self.rows("a.csv")), ran["requests"])
         self.assertTrue(self.rows("a.csv") == self.rows("b.csv"))
 
+    def test_a_long_run_logs_its_progress_to_a_file(self):
+        log = self.folder / "log"
+        with open(log, "w") as file, subprocess.Popen([PROGRAM, "run", "alltoall", "--size", "1TiB", "--threads", "1"], stderr=file) as process:
+            while process.poll() is None and not log.read_text().endswith("\n"):
+                time.sleep(0.1)
+            process.kill()
+        self.assertRegex(log.read_text(), r"\Aratsim: \d+% simulated, about \d+ (s|min) left\n")
+
     def test_progress_shows_on_a_terminal(self):
         ours, theirs = pty.openpty()
         self.addCleanup(os.close, ours)

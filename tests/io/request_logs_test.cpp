@@ -79,7 +79,7 @@ TEST_CASE("Prompts share whole blocks, as far as all their hashes are equal") {
         .gpus = 2, .prompts = {{0_ps, 64, 9, {1, 2, 3, 4}, 16}, {0_ps, 64, 9, hashes, 16}}, .layers = 1};
     shape.model.block_tokens = block_tokens;
     const Workload workload = kv_migration(shape);
-    return workload.bytes(workload.sections()[1]) / shape.model.kv_bytes;
+    return workload.sections()[1].bytes / shape.model.kv_bytes;
   };
   CHECK(second_sends(16, {1, 2, 3, 9}) == 16);
   CHECK(second_sends(32, {1, 2, 3, 9}) == 32);
@@ -107,7 +107,7 @@ TEST_CASE("An id of -1 sends nothing, in any layout") {
     shape.layout = layout;
     // GPU 0 has three picks on GPU 1, which has two on GPU 0. A token comes back as 256 B.
     const Workload workload = moe(shape);
-    CHECK(workload.bytes(workload.sections()[0]) == 5 * 256_B);
+    CHECK(workload.sections()[0].bytes == 5 * 256_B);
   }
   CHECK_REFUSED("r: no token picks an expert", routing_of("-1 -1\n"));
   CHECK_REFUSED("r:1: '-2' is negative", routing_of("-2 1\n"));

@@ -15,6 +15,8 @@ EXPECTED = {
     "host_loop": "0x80000000: walk after 1280.*0x80100000: l1_hit after 50.*0x80200000: walk after 470",
     "pod_host": "complete at 6296.56 ns",
     "transfer_graph": "complete at 6296.56 ns",
+    # Two cold hops as above, 998 that are each 1,230 ns quicker than the second, and an acknowledgement.
+    "produced_workload": "1000 steps, complete at 1351600.56 ns",
     # The second lap hits pages 0 to 30, misses page 31, which evicts page 30, and hits page 32.
     "custom_policy": "^lru misses 66 times.*mru misses 34 times.belady misses 34 times.L1 hits: lru 0, mru 32",
     # 1,020 ns of latency, 256 requests at each station and one more port.

@@ -1,7 +1,9 @@
-// For ThreadSanitizer: MMUs of different settings on threads of their own, and one pod on several.
+// For ThreadSanitizer: MMUs of different settings on threads of their own, and one pod and one replay on
+// several.
 #include <future>
 
 #include "ratsim/sim/pod.hpp"
+#include "ratsim/sim/replayer.hpp"
 #include "ratsim/workload/alltoall.hpp"
 
 namespace {
@@ -25,6 +27,14 @@ PodStats exchange(const Config& config, std::uint32_t threads) {
   return pod.stats();
 }
 
+MmuStats replayed(std::uint32_t threads) {
+  Replayer replayer(stock_mmu(), {}, {}, threads);
+  for (std::uint32_t id = 0; id < 80'000; ++id) {
+    replayer.add(Arrival{.request = {.npa = Npa(id * 256), .arrival = Cycles(id)}, .destination = id % 3});
+  }
+  return replayer.finish().stats;
+}
+
 }  // namespace
 
 int main() {
@@ -38,5 +48,5 @@ int main() {
   auto second = std::async(std::launch::async, scan, other);
   const bool apart = first.get() == scan(Config()) && second.get() == scan(other);
   const bool together = exchange({}, 3) == exchange({}, 1) && exchange(other, 3) == exchange(other, 1);
-  return apart && together ? 0 : 1;
+  return apart && together && replayed(3) == replayed(1) ? 0 : 1;
 }

@@ -50,6 +50,9 @@ TEST_CASE("Threads and short cuts change no result") {
       {{"allgather", 16, 1_MiB, {{"algorithm", "ring"}}},
        {"prefetch.policy=next_page", "mmu.page_size=4KiB"}},
       {{"moe", 8, {}, {{"tokens", "16"}, {"layers", "1"}, {"layout", "deepep"}}}, {"pod.gpus_per_node=1"}},
+      {{"moe", 8, {}, {{"tokens", "12"}, {"layout", "deepep_v2"}}}, {"pod.stations=3", "fabric.tags=40"}},
+      {{"random", 8, 9000_B, {{"count", "96"}, {"in_flight", "40"}}}, {"pod.stations=6", "fabric.tags=24"}},
+      {{"random", 4, 64_KiB, {{"count", "16"}}}, {"pod.stations=2", "pod.gpus_per_node=1"}},
       {{"random", 16, 1_KiB, {{"count", "256"}, {"op", "get"}}}, {"gpu.start_skew=100ns"}},
       {{"alltoall", 16, 1_MiB},
        {"mmu.map=0x0:0x0:512KiB", "mmu.page_size=4KiB", "mmu.large_pages=[]", "scale_out.pod_gpus=8"}},
@@ -75,11 +78,13 @@ TEST_CASE("Each short cut is taken where it should be, and none if they are turn
     Pod<> pod(config, {.gpus = 8, .short_cuts = short_cuts});
     pod.launch(generate({"alltoall", 8, 4_MiB}, config));
     pod.drain();
+    pod.launch(generate({"random", 8, 1_KiB, {{"count", "16"}}}, config));
+    pod.drain();
     return pod.short_cuts_taken();
   };
   const Counters on = taken({}, true);
   const Counters off = taken({}, false);
-  CHECK(std::ranges::distance(on) == 7);
+  CHECK(std::ranges::distance(on) == 8);
   for (const auto& [name, count] : on) {
     INFO(name);
     CHECK(count > 0);
@@ -93,7 +98,8 @@ std::string one_of(support::Dice& dice, std::initializer_list<const char*> choic
 }
 
 WorkloadSpec random_steady_work(support::Dice& dice) {
-  WorkloadSpec spec{one_of(dice, {"alltoall", "alltoall", "allreduce", "allgather", "broadcast", "shmem"}),
+  WorkloadSpec spec{one_of(dice, {"alltoall", "alltoall", "allreduce", "allgather", "broadcast", "shmem",
+                                  "random", "random"}),
                     support::u32(dice.between(2, 7))};
   spec.size = Bytes(dice.between(20, 400) * *spec.gpus * dice.pick({256, 256, 256, 100}));
   if (spec.name == "shmem") {
@@ -101,6 +107,11 @@ WorkloadSpec random_steady_work(support::Dice& dice) {
                     {"in_flight", one_of(dice, {"1", "3"})},
                     {"op", one_of(dice, {"put", "get", "signal"})}};
     spec.size = *spec.size / 8;
+  } else if (spec.name == "random") {
+    spec.options = {{"count", one_of(dice, {"3", "9"})},
+                    {"in_flight", one_of(dice, {"2", "unlimited"})},
+                    {"op", one_of(dice, {"put", "put", "get"})}};
+    spec.size = *spec.size / dice.pick({4U, 16U, 64U});
   } else if (spec.name != "alltoall") {
     spec.options["algorithm"] = one_of(dice, {"ring", "all_pairs"});
   }

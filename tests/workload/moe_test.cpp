@@ -53,10 +53,8 @@ TEST_CASE(
     return most;
   };
   const double remote = 1024.0 * (shape.gpus - 1);
-  CHECK(static_cast<double>(workload.bytes(workload.sections()[0]).count()) ==
-        Approx(remote * 7408).epsilon(0.02));
-  CHECK(static_cast<double>(workload.bytes(workload.sections()[1]).count()) ==
-        Approx(remote * 14336).epsilon(0.02));
+  CHECK(static_cast<double>(workload.sections()[0].bytes.count()) == Approx(remote * 7408).epsilon(0.02));
+  CHECK(static_cast<double>(workload.sections()[1].bytes.count()) == Approx(remote * 14336).epsilon(0.02));
   if (shape.gpus == 64) {
     CHECK(busiest(0) == 116);
     CHECK(busiest(1) >= 200);

@@ -29,7 +29,7 @@ KvMigration two_gpus(std::vector<Prompt> prompts) {
 
 TEST_CASE("A prompt's KV cache goes in whole blocks, the same in each layer, scattered over the pool") {
   const Workload workload = kv_migration(two_gpus({{0_ms, 1000, 10}, {1_ms, 16, 10}}));
-  CHECK(workload.bytes(workload.sections()[0]) == 1008 * 327680_B);
+  CHECK(workload.sections()[0].bytes == 1008 * 327680_B);
   std::set<Npa> places;
   std::set<std::uint64_t> slots;
   for (const Transfer& moved : remote_transfers(workload)) {

@@ -44,6 +44,8 @@ inline void classify_miss(std::uint32_t distance, PolicyResult& result) {
 
 template <ReplacementPolicy Replacement>
 [[nodiscard]] Contestant contestant(const TableSpec& spec) {
+  static_assert(!SeesAccesses<Replacement>,
+                "the untimed comparison has no Access to show a policy; use replay or sweep for this one");
   const Geometry geometry = geometry_of(spec);
   PolicyResult result{
       .policy = running_policy<Replacement>(spec), .entries = spec.entries, .ways = geometry.ways};

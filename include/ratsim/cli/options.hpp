@@ -115,9 +115,9 @@ inline void add_tables(CLI::App& command, OutputArguments& out) {
       ->type_name("FILE");
 }
 
-inline void add_simulation(CLI::App& command, Arguments& arguments, const std::string& usual_threads) {
+inline void add_simulation(CLI::App& command, Arguments& arguments) {
   OutputArguments& out = arguments.out;
-  add_threads(command, arguments, usual_threads);
+  add_threads(command, arguments, "all cores, up to 8");
   command.add_flag("--per-gpu", arguments.per_gpu,
                    "Also give the counts of each GPU, and in JSON of each station");
   add_report(command, out);

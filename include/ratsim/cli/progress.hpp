@@ -1,9 +1,11 @@
 #pragma once
 
-// One line on a terminal that says how far a long command has come.
+// Says how far a long command has come: in one line on a terminal, or in a new line now and then in a file.
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <concepts>
 #include <functional>
@@ -24,13 +26,19 @@ class ProgressLine {
   /// `describe` is given the seconds so far, and is called only when the line is due.
   template <std::invocable<double> Describe>
   void update(Describe&& describe) {
-    if (!on_terminal_ || Clock::now() < due_) {
+    if (Clock::now() < due_) {
       return;
     }
-    due_ = Clock::now() + std::chrono::milliseconds(200);
-    shown_ = true;
-    std::cerr << erase << describe(std::chrono::duration<double>(Clock::now() - start_).count())
-              << std::flush;
+    const Clock::duration elapsed = Clock::now() - start_;
+    const std::string text = describe(std::chrono::duration<double>(elapsed).count());
+    if (on_terminal_) {
+      shown_ = true;
+      std::cerr << erase << text << std::flush;
+      due_ = Clock::now() + std::chrono::milliseconds(200);
+    } else {
+      std::cerr << "ratsim: " + text + "\n";
+      due_ = Clock::now() + std::min<Clock::duration>(elapsed, std::chrono::minutes(5));
+    }
   }
 
   void clear() {
@@ -44,10 +52,20 @@ class ProgressLine {
   using Clock = std::chrono::steady_clock;
   static constexpr const char* erase = "\r\x1b[K";
 
+  /// What reads a pipe expects only notes and errors there.
+  [[nodiscard]] Clock::time_point first_due() const {
+    if (on_terminal_) {
+      return start_ + std::chrono::milliseconds(500);
+    }
+    struct stat status{};
+    return fstat(STDERR_FILENO, &status) == 0 && S_ISREG(status.st_mode) ? start_ + std::chrono::seconds(5)
+                                                                         : Clock::time_point::max();
+  }
+
   bool on_terminal_ = isatty(STDERR_FILENO) != 0;
   bool shown_ = false;
   Clock::time_point start_ = Clock::now();
-  Clock::time_point due_ = start_ + std::chrono::milliseconds(500);
+  Clock::time_point due_ = first_due();
 };
 
 [[nodiscard]] inline std::string time_left(double done, double seconds) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <iostream>
 #include <optional>
@@ -12,6 +13,7 @@
 #include "ratsim/cli/progress.hpp"
 #include "ratsim/cli/trace_input.hpp"
 #include "ratsim/cli/watchers.hpp"
+#include "ratsim/core/cores.hpp"
 #include "ratsim/io/result_json.hpp"
 #include "ratsim/io/summary.hpp"
 #include "ratsim/io/trace_reader.hpp"
@@ -21,7 +23,7 @@ namespace ratsim::cli {
 
 RATSIM_INLINE void replay_command(const Arguments& arguments) {
   const Config config = load_settings(arguments);
-  static_cast<void>(count_or("--threads", arguments.threads, 1));
+  const std::uint32_t threads = count_or("--threads", arguments.threads, std::min(all_cores(), 8U));
   TraceInput input(arguments.trace_in);
   TraceReader trace = open_trace(input, arguments, config);
   const std::size_t printed_notes = trace.notes().size();
@@ -29,7 +31,7 @@ RATSIM_INLINE void replay_command(const Arguments& arguments) {
   Watchers watchers(arguments.out, outputs, config);
 
   ProgressLine progress;
-  Replayer replayer(arguments.mmu, config, watchers.observer());
+  Replayer replayer(arguments.mmu, config, watchers.observer(), threads);
   for (std::uint64_t count = 0; const Arrival& arrival : trace) {
     replayer.add(arrival);
     if (++count % 65536 == 0) {

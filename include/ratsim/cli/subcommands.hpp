@@ -24,7 +24,7 @@ inline void add_run(CLI::App& app, Arguments& arguments) {
   add_trace_format(run, "--trace-format", arguments.out, "The format of that trace (default text)")
       ->needs(trace);
   run.add_flag("--no-short-cuts", arguments.plain, "Take the plain path everywhere; results stay the same");
-  add_simulation(run, arguments, "all cores, up to 8");
+  add_simulation(run, arguments);
   run.footer(R"(Examples:
   ratsim run alltoall --gpus 16 --size 1MiB --report run.html --timeline run.json
   ratsim run alltoall --gpus 64 --size 16MiB --set l2.entries=32 --json
@@ -64,7 +64,7 @@ inline void add_replay(CLI::App& app, Arguments& arguments) {
       ->required();
   add_reorder_window(replay, arguments);
   add_columns(replay, arguments.workload);
-  add_simulation(replay, arguments, "1");
+  add_simulation(replay, arguments);
   replay.footer(R"(Examples:
   ratsim replay arrivals.csv --set l1.entries=8 --requests records.csv
   printf '0x0\n0x200000\n' | ratsim replay -

@@ -60,6 +60,11 @@ class Router {
         planes_.remainder(region + rotation(source, destination, planes_.divide(region))));
   }
 
+  /// The plane that `stripe` would choose.
+  [[nodiscard]] StationId stripe_of(Npa npa) const {
+    return static_cast<StationId>(planes_.remainder(npa.value() >> shift_));
+  }
+
   [[nodiscard]] StationId station_of(GpuId source, GpuId destination, Npa npa) const {
     return static_cast<StationId>(stations_.remainder(plane_of(source, destination, npa)));
   }

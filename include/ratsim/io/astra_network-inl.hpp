@@ -134,8 +134,8 @@ RATSIM_INLINE void check_workload(const Network& network, const Workload& worklo
     if (!detail::is_long_ring(network.dimensions[at]) || detail::has_bisection(network, at)) {
       continue;
     }
-    for (StepId step = 0; step < workload.size(); ++step) {
-      const Transfer* moved = workload.transfer(step);
+    workload.for_each_step([&](const StepView& step) {
+      const Transfer* moved = step.transfer;
       const GpuId hops =
           moved == nullptr ? 0
                            : (moved->destination / inner % npus + npus - moved->source / inner % npus) % npus;
@@ -146,7 +146,7 @@ RATSIM_INLINE void check_workload(const Network& network, const Workload& worklo
             "run",
             moved->source, moved->destination, at + 1));
       }
-    }
+    });
   }
 }
 

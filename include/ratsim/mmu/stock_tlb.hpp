@@ -33,6 +33,8 @@ class StockTlb {
     return simple_ ? first_.lookup(keys_.plain(access), access) : lookup_any_size(access);
   }
 
+  void prefetch(const Access& access) const { first_.prefetch(keys_.plain(access)); }
+
   [[nodiscard]] const Translation* peek(const Access& access) {
     const std::optional<PageKey> key = find(access);
     return key ? table_of(access).peek(*key) : nullptr;

@@ -35,6 +35,9 @@ class TlbLevel {
   [[nodiscard]] Cycles least_latency() const { return latency_; }
 
   void request(const Miss& miss, LevelPort& /*port*/) {
+    if constexpr (requires { tlb_.prefetch(Access{}); }) {
+      tlb_.prefetch(miss.at({}));
+    }
     const std::uint64_t bank =
         banks_.size() == 1 ? 0 : bank_count_.remainder(keys_.of_page(miss.at({})).page().count());
     banks_[bank].queue.insert_sorted(miss, [](const Miss& a, const Miss& b) { return a.ready < b.ready; });

@@ -8,7 +8,8 @@
 
 #include "ratsim/core/config.hpp"
 #include "ratsim/core/detail/checks.hpp"
-#include "ratsim/core/detail/min_heap.hpp"
+#include "ratsim/core/detail/nearly_sorted.hpp"
+#include "ratsim/core/detail/pool.hpp"
 #include "ratsim/core/detail/ring.hpp"
 #include "ratsim/mechanism/table_formats.hpp"
 #include "ratsim/mechanism/walk_order.hpp"
@@ -54,10 +55,10 @@ class Walker {
   /// The next cycle that needs a `step`; empty when there is no work.
   [[nodiscard]] std::optional<Cycles> next_event() const {
     if (not_ready_.empty() || active_.size() == count_) {
-      return active_.empty() ? std::nullopt : std::optional(active_.top().read_ends);
+      return active_.empty() ? std::nullopt : std::optional(active_.top().ends);
     }
     return active_.empty() ? not_ready_.front().ready
-                           : std::min(active_.top().read_ends, not_ready_.front().ready);
+                           : std::min(active_.top().ends, not_ready_.front().ready);
   }
 
   /// Ends the reads that are due, and then starts walks. No cycle that `next_event` names may be skipped.
@@ -73,21 +74,23 @@ class Walker {
   /// The first half of `step`.
   template <std::invocable<const FinishedWalk&> OnFinished>
   void end_reads(Cycles now, OnFinished&& on_finished) {
-    while (!active_.empty() && active_.top().read_ends <= now) {
-      Active walk = active_.top();
+    while (!active_.empty() && active_.top().ends <= now) {
+      Read read = active_.top();
+      active_.pop();
+      Walk& walk = walks_[read.walk];
       ++walk.result.reads;
       if (walk.result.reads == walk.plan.reads) {
-        active_.pop();
         ++pool_of(walk.result.request).free;
         walk.result.finished = now;
         busy_.hold(walk.result.started, now);
         on_finished(walk.result);
+        walks_.remove(read.walk);
       } else {
         if constexpr (detail::HasOnReadOfAccessAndLevel<Format>) {
           format_.on_read(walk.result.request.at(now), walk.plan.first_level + walk.result.reads - 1);
         }
-        walk.read_ends += read_latency_;
-        active_.replace_top(walk);
+        read.ends += read_latency_;
+        active_.push(read);
       }
     }
   }
@@ -116,10 +119,9 @@ class Walker {
         if (plan.reads == 0 || plan.probe < Cycles{}) {
           throw InputError("a table format planned a walk with no reads, or with a negative probe");
         }
-        active_.push({.read_ends = now + plan.probe + read_latency_,
+        active_.push({.ends = now + plan.probe + read_latency_,
                       .start_order = started_++,
-                      .plan = plan,
-                      .result = {.request = walk, .started = now}});
+                      .walk = walks_.add({plan, {.request = walk, .started = now}})});
         on_started(walk, now + plan.probe + read_latency_ * plan.reads);
       }
     }
@@ -148,14 +150,17 @@ class Walker {
     Order ready;
     std::uint32_t free;
   };
-  struct Active {
-    Cycles read_ends;
-    std::uint64_t start_order;
+  struct Walk {
     WalkPlan plan;
     FinishedWalk result;
+  };
+  struct Read {
+    Cycles ends;
+    std::uint64_t start_order;
+    std::uint32_t walk;
 
-    [[nodiscard]] bool before(const Active& other) const {
-      return read_ends != other.read_ends ? read_ends < other.read_ends : start_order < other.start_order;
+    [[nodiscard]] bool before(const Read& other) const {
+      return ends != other.ends ? ends < other.ends : start_order < other.start_order;
     }
   };
 
@@ -169,7 +174,8 @@ class Walker {
   Cycles read_latency_;
   std::vector<Pool> pools_;
   detail::Ring<WalkRequest> not_ready_;
-  detail::MinHeap<Active> active_;
+  detail::Pool<Walk> walks_;
+  detail::NearlySorted<Read> active_;
   std::uint64_t started_ = 0;
   std::uint64_t queued_ = 0;
   Occupancy queue_;

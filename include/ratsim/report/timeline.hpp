@@ -33,7 +33,7 @@ class Timeline {
   explicit Timeline(const Config& config, const Workload* workload = nullptr,
                     const TimelineOptions& options = {})
       : clock_(detail::checked_clock(config)),
-        workload_(workload),
+        workload_(workload != nullptr ? &workload->stored() : nullptr),
         most_gpus_(detail::checked_count("timeline gpus", options.gpus)),
         most_slices_(detail::checked_count("timeline slices", options.slices)) {}
 

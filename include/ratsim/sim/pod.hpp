@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <utility>
+#include <vector>
 
 #include "ratsim/core/detail/cloned.hpp"
 #include "ratsim/mmu/link_mmu.hpp"
@@ -61,7 +62,16 @@ class Pod {
   /// Advances until the last step is complete, calling `on_progress` now and then. If that throws, the pod
   /// is of no further use.
   std::span<const StepEvent> drain(const std::function<void()>& on_progress = {}) {
-    return engine_->drain(on_progress, observe_each(observer_));
+    drained_.clear();
+    engine_->drain(
+        [&](std::span<const StepEvent> events) {
+          drained_.insert(drained_.end(), events.begin(), events.end());
+          if (on_progress) {
+            on_progress();
+          }
+        },
+        observe_each(observer_));
+    return drained_;
   }
 
   /// Exact while the pod is idle. In between, work in flight is counted as far as it has been worked out.
@@ -78,6 +88,7 @@ class Pod {
 
   detail::Cloned<detail::PodEngine> engine_;
   Observer observer_;
+  std::vector<StepEvent> drained_;
 };
 
 }  // namespace ratsim

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <cstdint>
 #include <ranges>
 
 #include "ratsim/mmu/link_mmu.hpp"
@@ -15,10 +16,11 @@ concept ArrivalRange =
 
 /// Streams requests or arrivals through Link MMUs alone, one for each destination. A destination's
 /// requests come in order of arrival; those that are not `timed` arrive as its MMU accepts them, one after
-/// the other. The observer sees every completion, in no fixed order.
+/// the other. The observer sees every completion, in no fixed order. See `Replayer` for `threads`.
 template <MmuPolicy Policy = DefaultPolicy, ArrivalRange Range, RequestObserver Observer = NoObserver>
-[[nodiscard]] ReplayResult replay(Range&& arrivals, const Config& config = {}, Observer observer = {}) {
-  Replayer replayer(mmu_model<Policy>(), config, observe_each(observer));
+[[nodiscard]] ReplayResult replay(Range&& arrivals, const Config& config = {}, Observer observer = {},
+                                  std::uint32_t threads = 1) {
+  Replayer replayer(mmu_model<Policy>(), config, observe_each(observer), threads);
   for (const auto& arrival : arrivals) {
     replayer.add(arrival);
   }

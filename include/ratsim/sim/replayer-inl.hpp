@@ -4,12 +4,14 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <numeric>
+#include <memory>
 #include <span>
 #include <utility>
 
 #include "ratsim/core/detail/checks.hpp"
+#include "ratsim/core/detail/thread_pool.hpp"
 #include "ratsim/mmu/detail/buffer_backing.hpp"
+#include "ratsim/sim/detail/replay_lane.hpp"
 #include "ratsim/sim/replayer.hpp"
 
 namespace ratsim {
@@ -22,8 +24,31 @@ inline void forget_input_queue(MmuStats& stats) {
 
 }  // namespace detail
 
-RATSIM_INLINE Replayer::Replayer(const MmuModel& model, const Config& config, BatchObserver observer)
-    : model_(model), result_{.config = model.config_in_force(config)}, observer_(std::move(observer)) {
+/// The MMUs, and the threads that run them.
+struct Replayer::Work {
+  Work(BatchObserver own_observer, std::uint32_t count)
+      : observer(std::move(own_observer)),
+        lanes(observer ? 1 : count, detail::ReplayLane(observer)),
+        threads(static_cast<std::uint32_t>(lanes.size())) {}
+
+  BatchObserver observer;
+  bool paced = false;
+  std::vector<detail::ReplayedMmu> mmus{max_gpus};
+  std::vector<detail::ReplayLane> lanes;  // by thread
+  /// The destinations that are being run.
+  std::vector<GpuId> round;
+  detail::ThreadPool::Task run = [this](std::uint32_t thread, std::size_t at) {
+    lanes[thread].run(mmus[round[at]]);
+  };
+  detail::ThreadPool threads;  // last, so that they stop before the rest goes
+};
+
+RATSIM_INLINE Replayer::Replayer(const MmuModel& model, const Config& config, BatchObserver observer,
+                                 std::uint32_t threads)
+    : model_(model),
+      result_{.config = model.config_in_force(config)},
+      work_(std::make_unique<Work>(std::move(observer),
+                                   std::min(detail::checked_count("threads", threads), max_gpus))) {
   // A trace may be empty, and its settings are checked all the same.
   static_cast<void>(AnyLinkMMU(model, config));
   if (config.shootdown.at_launch || config.prefetch.guide != GuideSource::none) {
@@ -32,116 +57,95 @@ RATSIM_INLINE Replayer::Replayer(const MmuModel& model, const Config& config, Ba
   }
 }
 
+RATSIM_INLINE Replayer::~Replayer() = default;
+
 RATSIM_INLINE void Replayer::add(const Arrival& arrival) {
-  // Enough to spread the cost of advancing, and few enough to keep the queues small.
-  constexpr std::size_t batch = 1024;
-  if (!arrival.timed || paced_) [[unlikely]] {
+  if (!arrival.timed || work_->paced) [[unlikely]] {
     add_paced(arrival);
     return;
   }
-  Destination& destination = find(arrival.destination);
+  Inbox& inbox = open(arrival.destination);
   const Request& request = arrival.request;
-  if (request.arrival < destination.latest) [[unlikely]] {
+  if (request.arrival < inbox.latest) [[unlikely]] {
     throw InputError(
         fmt::format("request {} arrives in cycle {}, after one in cycle {}; replay needs them in order",
-                    request.id, request.arrival.count(), destination.latest.count()));
+                    request.id, request.arrival.count(), inbox.latest.count()));
   }
-  destination.latest = request.arrival;
-  destination.waiting.push_back(request);
-  if (destination.waiting.size() == batch) {
-    feed(arrival.destination);
-    destination.mmu->advance(request.arrival, *this);
+  inbox.latest = request.arrival;
+  inbox.requests.push_back(request);
+  if (inbox.requests.size() >= batch_) [[unlikely]] {
+    hand_over(batch_ / 2);
   }
 }
 
 RATSIM_INLINE ReplayResult Replayer::finish(bool per_gpu) {
-  for (GpuId gpu = 0; gpu < max_gpus; ++gpu) {
-    if (Destination& destination = destinations_[gpu]; destination.mmu) {
-      feed(gpu);
-      destination.mmu->drain(*this);
-      GpuStats own = destination.mmu->stats_by_station();
-      own.gpu = gpu;
-      if (paced_) {
-        own.mmu.latency = destination.paced_latency;
-        detail::forget_input_queue(own.mmu);
-        std::ranges::for_each(own.stations, detail::forget_input_queue);
-      }
-      result_.stats += own.mmu;
-      if (per_gpu) {
-        result_.per_gpu.push_back(std::move(own));
-      }
+  hand_over(1);
+  work_->threads.finish();
+  for (const GpuId gpu : gpus_) {
+    detail::ReplayedMmu& replayed = work_->mmus[gpu];
+    work_->lanes.front().drain(replayed);
+    GpuStats own = replayed.mmu->stats_by_station();
+    own.gpu = gpu;
+    if (work_->paced) {
+      own.mmu.latency = replayed.pacing->latency;
+      detail::forget_input_queue(own.mmu);
+      std::ranges::for_each(own.stations, detail::forget_input_queue);
+    }
+    result_.last_done = detail::later(result_.last_done, replayed.last_done);
+    result_.stats += own.mmu;
+    if (per_gpu) {
+      result_.per_gpu.push_back(std::move(own));
     }
   }
   return result_;
 }
 
-RATSIM_INLINE Replayer::Destination& Replayer::find(GpuId gpu) {
-  if (gpu >= max_gpus || !destinations_[gpu].mmu) [[unlikely]] {
+RATSIM_INLINE Replayer::Inbox& Replayer::open(GpuId gpu) {
+  if (gpu >= max_gpus || !inboxes_[gpu].open) [[unlikely]] {
     detail::check_gpu(gpu, max_gpus);
     detail::checked_table_total(result_.config, ++result_.mmus);
-    destinations_[gpu].mmu = detail::Cloned<AnyLinkMMU>(
-        std::in_place_type<AnyLinkMMU>, model_, result_.config, HostOptions{.records = observer_ || paced_});
-    if (detail::maps_own_buffers(result_.config)) {
-      destinations_[gpu].mmu->map_all();
+    detail::ReplayedMmu& replayed = work_->mmus[gpu];
+    replayed.gpu = gpu;
+    replayed.stations = result_.config.pod.stations;
+    replayed.mmu = std::make_unique<AnyLinkMMU>(model_, result_.config,
+                                                HostOptions{.records = work_->observer || work_->paced});
+    if (work_->paced) {
+      replayed.pacing = std::make_unique<detail::ReplayedMmu::Pacing>();
     }
+    if (detail::maps_own_buffers(result_.config)) {
+      replayed.mmu->map_all();
+    }
+    inboxes_[gpu].open = true;
+    gpus_.insert(std::ranges::upper_bound(gpus_, gpu), gpu);
+    // A round must be long enough to pay for waking the other threads.
+    constexpr std::size_t worth_waking = 32768;
+    batch_ = std::max(detail::ReplayLane::slice, work_->lanes.size() > 1 ? worth_waking / gpus_.size() : 0);
   }
-  return destinations_[gpu];
+  return inboxes_[gpu];
 }
 
-/// Offers a request that has no time, in the cycle after the one that accepted the request before it.
 RATSIM_INLINE void Replayer::add_paced(const Arrival& arrival) {
-  if (arrival.timed || (!paced_ && result_.mmus > 0)) {
+  if (arrival.timed || (!work_->paced && result_.mmus > 0)) {
     throw InputError("replay cannot mix arrivals that have a time with arrivals that have none");
   }
-  paced_ = true;
-  Destination& destination = find(arrival.destination);
-  current_ = arrival.destination;
-  AnyLinkMMU& mmu = *destination.mmu;
-  Request request = arrival.request;
-  request.arrival = destination.next_offer;
-  // A certain hit completes at once, which spares moving the whole MMU on.
-  mmu.feed(std::span(&request, 1), *this);
-  while (mmu.queued(request.station) > 0) {
-    mmu.advance(*mmu.next_event(), *this);
-    destination.next_offer = mmu.now();
-  }
+  work_->paced = true;
+  open(arrival.destination);
+  work_->lanes.front().offer(work_->mmus[arrival.destination], arrival.request);
 }
 
-/// The MMU is much quicker with a run of requests for one station, so a stable sort makes such runs.
-RATSIM_INLINE void Replayer::feed(GpuId gpu) {
-  Destination& destination = destinations_[gpu];
-  // Stations that do not exist go last, for the MMU to refuse.
-  const StationId last = result_.config.pod.stations;
-  starts_.assign(std::size_t{last} + 2, 0);
-  for (const Request& request : destination.waiting) {
-    ++starts_[std::min(request.station, last) + 1];
-  }
-  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-  by_station_.resize(destination.waiting.size());
-  for (const Request& request : destination.waiting) {
-    by_station_[starts_[std::min(request.station, last)]++] = request;
-  }
-  destination.waiting.clear();
-  current_ = gpu;
-  destination.mmu->feed(by_station_, *this);
-}
-
-RATSIM_INLINE void Replayer::take(StationId /*station*/, std::span<const Finished> finished,
-                                  std::span<const Completion> records) {
-  result_.last_done = detail::later(result_.last_done, finished.back().done);
-  records_.clear();
-  for (const Completion& record : records) {
-    Completion& completion = records_.emplace_back(RequestRecord{record, current_}).completion;
-    if (paced_) {
-      // It counts as arriving when it is accepted, as the wait before that is of our own making.
-      Cycles& next_offer = destinations_[current_].next_offer;
-      next_offer = detail::later(next_offer, completion.accepted() + 1_cycles);
-      completion.request.arrival += std::exchange(completion.parts.input_queue, Cycles{});
-      destinations_[current_].paced_latency.add(completion.latency());
+/// Waits for the last round, and starts one for the destinations that have this many requests.
+RATSIM_INLINE void Replayer::hand_over(std::size_t fewest) {
+  work_->threads.finish();
+  work_->round.clear();
+  for (const GpuId gpu : gpus_) {
+    if (inboxes_[gpu].requests.size() >= fewest) {
+      std::swap(inboxes_[gpu].requests, work_->mmus[gpu].requests);
+      work_->round.push_back(gpu);
     }
   }
-  if (observer_) {
-    observer_(records_);
+  work_->threads.start(work_->round.size(), work_->run);
+  if (work_->lanes.size() == 1) {
+    work_->threads.finish();
   }
 }
 

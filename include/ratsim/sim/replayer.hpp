@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -13,42 +15,41 @@
 namespace ratsim {
 
 /// What `replay` does, one arrival at a time and on any kind of MMU.
-class Replayer final : private BatchSink {
+class Replayer {
  public:
-  RATSIM_INLINE Replayer(const MmuModel& model, const Config& config, BatchObserver observer = {});
+  /// With more `threads` the MMUs run beside each other and beside the caller, with the same result. An
+  /// observer, or arrivals that have no time, keep it all on the calling thread.
+  RATSIM_INLINE Replayer(const MmuModel& model, const Config& config, BatchObserver observer = {},
+                         std::uint32_t threads = 1);
 
   RATSIM_INLINE void add(const Arrival& arrival);
   void add(const Request& request) { add(Arrival{.request = request}); }
   [[nodiscard]] RATSIM_INLINE ReplayResult finish(bool per_gpu = false);
 
+  Replayer(const Replayer&) = delete;
+  Replayer& operator=(const Replayer&) = delete;
+  RATSIM_INLINE ~Replayer();
+
  private:
-  struct Destination {
-    detail::Cloned<AnyLinkMMU> mmu{};
+  struct Work;
+
+  /// What has been added for one destination, and not yet handed to its MMU.
+  struct Inbox {
     Cycles latest{};
-    /// For requests that have no time.
-    Cycles next_offer{};
-    Histogram paced_latency{};
-    std::vector<Request> waiting{};
+    std::vector<Request> requests{};
+    bool open = false;
   };
 
-  RATSIM_INLINE Destination& find(GpuId gpu);
+  RATSIM_INLINE Inbox& open(GpuId gpu);
   RATSIM_INLINE void add_paced(const Arrival& arrival);
-  RATSIM_INLINE void feed(GpuId gpu);
-  RATSIM_INLINE void take(StationId station, std::span<const Finished> finished,
-                          std::span<const Completion> records) override;
-  [[nodiscard]] Workspace* workspace() override { return &workspace_; }
+  RATSIM_INLINE void hand_over(std::size_t fewest);
 
   MmuModel model_;
   ReplayResult result_;
-  BatchObserver observer_;
-  std::vector<Destination> destinations_{max_gpus};
-  /// The destination whose MMU is being called.
-  GpuId current_ = 0;
-  Workspace workspace_;
-  std::vector<RequestRecord> records_;
-  std::vector<std::uint32_t> starts_;
-  std::vector<Request> by_station_;
-  bool paced_ = false;
+  std::vector<Inbox> inboxes_{max_gpus};
+  std::vector<GpuId> gpus_;  // in order
+  std::size_t batch_ = 0;
+  std::unique_ptr<Work> work_;
 };
 
 }  // namespace ratsim

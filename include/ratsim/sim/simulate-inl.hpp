@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <utility>
 
@@ -10,7 +11,7 @@
 #include "ratsim/mmu/any_link_mmu.hpp"
 #include "ratsim/mmu/detail/buffer_backing.hpp"
 #include "ratsim/sim/detail/pod_engine.hpp"
-#include "ratsim/sim/detail/scheduler/step_times.hpp"
+#include "ratsim/sim/detail/scheduler/section_times.hpp"
 #include "ratsim/sim/detail/scheduler/steps.hpp"
 #include "ratsim/sim/simulate.hpp"
 #include "ratsim/workload/footprint.hpp"
@@ -23,14 +24,14 @@ inline constexpr std::uint32_t max_iterations = 1'000'000;
 
 [[nodiscard]] inline double count_requests(const Workload& workload, Bytes request_size) {
   double requests = 0;
-  for (StepId step = 0; step < workload.size(); ++step) {
-    if (const Transfer* moved = workload.transfer(step);
+  workload.for_each_step([&](const StepView& step) {
+    if (const Transfer* moved = step.transfer;
         moved != nullptr && moved->source != moved->destination && moved->bytes > 0_B) {
       const Bytes size = (moved->npa - Npa{}) % request_size + moved->bytes;
       const std::uint64_t pieces = (size + request_size - 1_B) / request_size;
       requests += static_cast<double>(pieces);
     }
-  }
+  });
   return requests;
 }
 
@@ -39,27 +40,32 @@ inline constexpr std::uint32_t max_iterations = 1'000'000;
                                            const RunOptions& options, const BatchObserver& observer) {
   checked_count("iterations", options.iterations, max_iterations);
   const double requests =
-      std::max(1.0, count_requests(workload, config.fabric.request_size) * options.iterations);
-  const auto report = [&] {
-    if (options.on_progress) {
-      options.on_progress(static_cast<double>(pod.requests_served()) / requests);
-    }
-  };
+      options.on_progress
+          ? std::max(1.0, count_requests(workload, config.fabric.request_size) * options.iterations)
+          : 1;
   Timing timing;
   PodStats before;
   while (timing.iterations.size() < options.iterations) {
     const Picoseconds start = pod.now();
+    SectionTimes times(sections);
     pod.launch(workload, 0);
-    const std::span<const StepEvent> events = pod.drain(report, observer);
-    if (options.on_step) {
-      std::ranges::for_each(events, options.on_step);
-    }
+    pod.drain(
+        [&](std::span<const StepEvent> events) {
+          times.note(events);
+          if (options.on_step) {
+            std::ranges::for_each(events, std::cref(options.on_step));
+          }
+          if (options.on_progress) {
+            options.on_progress(static_cast<double>(pod.requests_served()) / requests);
+          }
+        },
+        observer);
     const PodStats after = pod.stats();
     timing.iterations.push_back({{.time = pod.now() - start}, after - before});
-    add_section_times(sections, events, timing.sections);
-    timing.communication += communication_time(workload, events);
+    times.add_to(timing.sections);
     before = after;
   }
+  timing.communication = pod.communication_time();
   return timing;
 }
 
@@ -120,7 +126,7 @@ RATSIM_INLINE RunResult run_translated(const MmuModel& model, const Workload& wo
   for (std::size_t at = 0; at < timing.sections.size(); ++at) {
     const Section& section = workload.sections()[at];
     result.sections.push_back(
-        {{.time = timing.sections[at]}, section.name, workload.bytes(section) * options.iterations});
+        {{.time = timing.sections[at]}, section.name, section.bytes * options.iterations});
   }
   result.communication.time = timing.communication;
   result.pages = std::ranges::max(pages_touched(workload, config));

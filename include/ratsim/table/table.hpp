@@ -45,6 +45,15 @@ class Table {
     return at == detail::no_slot ? nullptr : &values_[at];
   }
 
+  /// Only makes a later lookup or fill of this key quicker on the host. It takes the set to be the usual one.
+  void prefetch(PageKey key) const {
+    const auto set = static_cast<std::uint32_t>(key.page().count()) % geometry_.sets;
+    index_.prefetch(key, set * geometry_.ways);
+    detail::prefetch_after(sets_[set], 0);
+    __builtin_prefetch(&values_[std::size_t{set} * geometry_.ways]);
+    __builtin_prefetch(&values_[std::size_t{set + 1} * geometry_.ways - 1]);
+  }
+
   /// An access: the policy hears of a hit. A miss changes nothing.
   [[gnu::always_inline]] const Value* lookup(PageKey key, const Access& access = {}) {
     const std::uint32_t at = index_.find(key);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <numeric>
 #include <optional>
 #include <vector>
@@ -67,9 +68,11 @@ namespace detail {
                                    to_string(shape.pool), blocks, prompt.input_tokens, needed));
     }
     check_time(prompt.arrival);
-    steps += static_cast<double>(needed + 1) * layers;
+    const double own_steps = static_cast<double>(needed + 1) * layers;
+    check_step_count(own_steps);
+    steps += own_steps;
   }
-  check_step_count(steps);
+  check_step_count(steps, max_produced_steps);
   check_time(shape.token_time);
   if (!std::ranges::is_sorted(shape.prompts, std::less{}, &Prompt::arrival)) {
     throw InputError("the prompts must be in order of arrival");
@@ -77,51 +80,74 @@ namespace detail {
   return static_cast<std::uint32_t>(blocks);
 }
 
-}  // namespace detail
-
-RATSIM_INLINE Workload kv_migration(const KvMigration& shape) {
-  Workload workload(shape.gpus);
-  const GpuId prefill =
-      detail::checked_count("prefill_gpus", shape.prefill_gpus.value_or(shape.gpus / 2), shape.gpus - 1);
-  const std::uint32_t layers = detail::checked_count("layers", shape.layers.value_or(shape.model.layers),
-                                                     detail::checked_count("layers", shape.model.layers));
-  const std::uint32_t blocks = detail::checked_blocks(shape, layers);
-  const Bytes block = shape.model.kv_bytes * shape.model.block_tokens;
-  std::vector<detail::BlockPool> pools;
-  for (GpuId gpu = prefill; gpu < shape.gpus; ++gpu) {
-    pools.emplace_back(blocks, detail::mix(shape.seed) + gpu);
+/// Makes one prompt at a time.
+class KvProducer {
+ public:
+  explicit KvProducer(const KvMigration& shape)
+      : shape_(std::make_shared<const KvMigration>(shape)),
+        prefill_(checked_count("prefill_gpus", shape.prefill_gpus.value_or(shape.gpus / 2),
+                               checked_gpus(shape.gpus) - 1)),
+        layers_(checked_count("layers", shape.layers.value_or(shape.model.layers),
+                              checked_count("layers", shape.model.layers))),
+        blocks_(checked_blocks(shape, layers_)) {
+    for (GpuId gpu = prefill_; gpu < shape.gpus; ++gpu) {
+      pools_.emplace_back(blocks_, mix(shape.seed) + gpu);
+    }
   }
-  for (std::size_t index = 0; index < shape.prompts.size(); ++index) {
+
+  bool operator()(Workload& workload) {
+    if (next_ < shape_->prompts.size()) {
+      add_prompt(workload, next_++);
+    }
+    return next_ < shape_->prompts.size();
+  }
+
+ private:
+  void add_prompt(Workload& workload, std::size_t index) {
+    const KvMigration& shape = *shape_;
     const Prompt& prompt = shape.prompts[index];
-    const auto source = static_cast<GpuId>(index % prefill);
-    const auto decoder = static_cast<GpuId>(index % pools.size());
-    const Picoseconds stay(detail::scale_up(detail::ticks(shape.token_time), prompt.output_tokens, 1));
-    const detail::BlockPool::Placed placed =
-        pools[decoder].place(detail::units_of(shape, index), prompt.arrival, stay);
-    detail::check_time(placed.start);
+    const Bytes block = shape.model.kv_bytes * shape.model.block_tokens;
+    const auto source = static_cast<GpuId>(index % prefill_);
+    const auto decoder = static_cast<GpuId>(index % pools_.size());
+    const Picoseconds stay(scale_up(ticks(shape.token_time), prompt.output_tokens, 1));
+    const BlockPool::Placed placed = pools_[decoder].place(units_of(shape, index), prompt.arrival, stay);
+    check_time(placed.start);
     const StepId first = workload.size();
     std::vector<StepId> ends;
-    for (std::uint32_t layer = 0; layer < layers && !placed.blocks.empty(); ++layer) {
+    for (std::uint32_t layer = 0; layer < layers_ && !placed.blocks.empty(); ++layer) {
       const std::vector<Dependency> after = layer < shape.in_flight
                                                 ? std::vector<Dependency>()
                                                 : std::vector{Dependency(ends[layer - shape.in_flight])};
       std::vector<Dependency> sent;
       sent.reserve(placed.blocks.size());
       for (const std::uint32_t slot : placed.blocks) {
-        sent.push_back(Dependency(workload.add({.source = source,
-                                                .destination = prefill + decoder,
-                                                .npa = Npa{} + block * (std::uint64_t{layer} * blocks + slot),
-                                                .bytes = block,
-                                                .tenant = shape.tenant,
-                                                .earliest = placed.start},
-                                               after))
-                           .immediately());
+        sent.push_back(
+            Dependency(workload.add({.source = source,
+                                     .destination = prefill_ + decoder,
+                                     .npa = Npa{} + block * (std::uint64_t{layer} * blocks_ + slot),
+                                     .bytes = block,
+                                     .tenant = shape.tenant,
+                                     .earliest = placed.start},
+                                    after))
+                .immediately());
       }
       ends.push_back(workload.add_delay({.gpu = source}, sent));
     }
     workload.add_section(fmt::format("prompt {}", index), first);
   }
-  return workload;
+
+  std::shared_ptr<const KvMigration> shape_;
+  GpuId prefill_;
+  std::uint32_t layers_;
+  std::uint32_t blocks_;
+  std::vector<BlockPool> pools_;
+  std::size_t next_ = 0;
+};
+
+}  // namespace detail
+
+RATSIM_INLINE Workload kv_migration(const KvMigration& shape) {
+  return {shape.gpus, detail::KvProducer(shape)};
 }
 
 namespace detail {

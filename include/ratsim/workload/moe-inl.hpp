@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <memory>
+#include <utility>
 
 #include "ratsim/core/config.hpp"
 #include "ratsim/workload/detail/moe_calls.hpp"
@@ -50,47 +52,64 @@ namespace detail {
   } else if (shape.layout == MoeLayout::deepep_v2) {
     per_gpu = 1.0 * shape.tokens * std::min(model.top_k, shape.gpus) + 7.0 * shape.gpus;
   }
-  check_step_count((per_gpu + 2) * shape.gpus * *shape.layers * checked_count("steps", shape.steps));
+  const double layer = (per_gpu + 2) * shape.gpus;
+  const double layers = 1.0 * *shape.layers * checked_count("steps", shape.steps);
+  // The next layer is made while the last is still running.
+  check_step_count(layer * std::min(layers, 2.0));
+  check_step_count(layer * layers, max_produced_steps);
+  if (constexpr std::uint32_t most = 1U << 22U; layers > most) {
+    throw InputError(fmt::format("layers times steps is {:.0f}; the limit is {}", layers, most));
+  }
   return shape;
 }
+
+/// Makes one call at a time, with the compute before it.
+class MoeProducer {
+ public:
+  MoeProducer(const Moe& shape, Bytes page)
+      : shape_(std::make_shared<const Moe>(shape)),
+        chooser_(shape_->routing, shape.model.experts, shape.model.top_k, shape.seed),
+        calls_(*shape_, page),
+        per_token_(scale_up(6 * std::uint64_t{shape.model.hidden} * shape.model.width, picoseconds_per_second,
+                            shape.operations_per_second)) {}
+
+  bool operator()(Workload& workload) {
+    const Moe& shape = *shape_;
+    const std::uint32_t layer = layers_done_ % *shape.layers;
+    Rounds rounds(workload, shape.tenant, std::move(frontier_));
+    if (!dispatched_) {
+      calls_.route(chooser_.choose(layer, std::size_t{shape.gpus} * shape.tokens));
+    }
+    for (GpuId gpu = 0; (dispatched_ || layers_done_ > 0) && gpu < shape.gpus; ++gpu) {
+      rounds.compute(gpu, dispatched_ ? Picoseconds(scale_up(ticks(per_token_), calls_.expert_tokens(gpu), 1))
+                                      : shape.compute);
+    }
+    const bool combine = dispatched_ || shape.phases == MoePhases::combine;
+    const StepId first = workload.size();
+    calls_.add(rounds, combine);
+    workload.add_section(fmt::format("step {} layer {} {}", layers_done_ / *shape.layers, layer,
+                                     combine ? "combine" : "dispatch"),
+                         first);
+    frontier_ = std::move(rounds).frontier();
+    dispatched_ = !combine && shape.phases == MoePhases::both;
+    layers_done_ += dispatched_ ? 0 : 1;
+    return layers_done_ < shape.steps * *shape.layers;
+  }
+
+ private:
+  std::shared_ptr<const Moe> shape_;  // the next two point into it
+  ExpertChooser chooser_;
+  MoeCalls calls_;
+  Picoseconds per_token_;
+  Frontier frontier_;
+  std::uint32_t layers_done_ = 0;
+  bool dispatched_ = false;  // and this layer's combine is still to come
+};
 
 }  // namespace detail
 
 RATSIM_INLINE Workload moe(const Moe& asked, const Config& config) {
-  const Moe shape = detail::checked_moe(asked);
-  const Model& model = shape.model;
-  Workload workload(shape.gpus);
-  detail::Rounds rounds(workload, shape.tenant);
-  detail::ExpertChooser chooser(shape.routing, model.experts, model.top_k, shape.seed);
-  detail::MoeCalls calls(shape, std::max(config.mmu.page_size, 1_B), rounds);
-  const std::uint64_t operations = 6 * std::uint64_t{model.hidden} * model.width;
-  const Picoseconds per_token(
-      detail::scale_up(operations, detail::picoseconds_per_second, shape.operations_per_second));
-  for (std::uint32_t index = 0; index < shape.steps * *shape.layers; ++index) {
-    const std::uint32_t layer = index % *shape.layers;
-    const auto call = [&](bool combine) {
-      const StepId first = workload.size();
-      calls.add(combine);
-      workload.add_section(
-          fmt::format("step {} layer {} {}", index / *shape.layers, layer, combine ? "combine" : "dispatch"),
-          first);
-    };
-    calls.route(chooser.choose(layer, std::size_t{shape.gpus} * shape.tokens));
-    for (GpuId gpu = 0; index > 0 && gpu < shape.gpus; ++gpu) {
-      rounds.compute(gpu, shape.compute);
-    }
-    if (shape.phases != MoePhases::combine) {
-      call(false);
-    }
-    for (GpuId gpu = 0; shape.phases == MoePhases::both && gpu < shape.gpus; ++gpu) {
-      rounds.compute(gpu,
-                     Picoseconds(detail::scale_up(detail::ticks(per_token), calls.expert_tokens(gpu), 1)));
-    }
-    if (shape.phases != MoePhases::dispatch) {
-      call(true);
-    }
-  }
-  return workload;
+  return {asked.gpus, detail::MoeProducer(detail::checked_moe(asked), std::max(config.mmu.page_size, 1_B))};
 }
 
 namespace detail {

@@ -43,14 +43,14 @@ inline void check_pretranslations(double requests) {
                                                   const Config& config) {
   const Bytes page = config.mmu.page_size;
   PageSet whole;
-  for (StepId step = 0; step < workload.size(); ++step) {
-    if (const std::optional<Transfer> moved = translated_part(workload.transfer(step), topology)) {
+  workload.for_each_step([&](const StepView& step) {
+    if (const std::optional<Transfer> moved = translated_part(step.transfer, topology)) {
       const Bytes start = moved->npa - Npa{};
       const std::uint64_t asked_end = start / page + config.pretranslate.pages.value_or(UINT32_MAX);
       whole.add((std::uint64_t{moved->tenant} * max_gpus + moved->source) * max_gpus + moved->destination,
                 round_up(start, page) / page, std::min((start + moved->bytes) / page, asked_end));
     }
-  }
+  });
   const Router& router = topology.router();
   const std::uint64_t stations =
       config.fabric.routing == Routing::pair
@@ -62,6 +62,7 @@ inline void check_pretranslations(double requests) {
 }  // namespace detail
 
 RATSIM_INLINE Workload with_pretranslation(const Workload& workload, const Config& config) {
+  detail::check_step_count(workload.size());
   const detail::Topology topology(config);
   detail::check_pretranslations(detail::least_pretranslations(workload, topology, config));
   const Router& router = topology.router();
@@ -69,10 +70,10 @@ RATSIM_INLINE Workload with_pretranslation(const Workload& workload, const Confi
   Workload result(workload.gpus());
   detail::append_steps(result, workload, detail::pretranslation_lead(config), [](auto& /*step*/) {});
   std::set<std::tuple<GpuId, GpuId, TenantId, Npa, StationId>> sent;
-  for (StepId step = 0; step < workload.size(); ++step) {
-    const std::optional<Transfer> part = detail::translated_part(workload.transfer(step), topology);
+  workload.for_each_step([&](const StepView& step) {
+    const std::optional<Transfer> part = detail::translated_part(step.transfer, topology);
     if (!part) {
-      continue;
+      return;
     }
     const Transfer& moved = *part;
     const Npa end = moved.npa + moved.bytes;
@@ -94,7 +95,7 @@ RATSIM_INLINE Workload with_pretranslation(const Workload& workload, const Confi
       }
       detail::check_pretranslations(static_cast<double>(sent.size()));
     }
-  }
+  });
   return result;
 }
 

@@ -3,7 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <optional>
 #include <utility>
+#include <vector>
 
 #include "ratsim/core/detail/checks.hpp"
 #include "ratsim/workload/workload.hpp"
@@ -21,13 +26,68 @@ RATSIM_INLINE void check_transfer(const Transfer& transfer, GpuId gpus) {
   }
 }
 
+RATSIM_INLINE void check_step_count(double steps, StepId limit) {
+  if (steps > limit) {
+    throw InputError(fmt::format("the workload would have about {:.0f} steps; the limit is {}{}", steps,
+                                 limit, limit == max_steps ? " at once" : ""));
+  }
+}
+
+[[nodiscard]] inline Bytes payload_of(const Transfer& moved) {
+  return moved.source != moved.destination && moved.op != Op::translate ? moved.bytes - moved.flag_bytes
+                                                                        : 0_B;
+}
+
 }  // namespace detail
+
+struct Workload::Production {
+  Producer producer;
+  std::vector<Part> parts{};
+  /// For each part, the least `first_start` from there on.
+  std::vector<Picoseconds> needed_by{};
+  // Copies of a workload share this, perhaps on several threads.
+  std::mutex mutex{};
+  std::optional<Workload> stored{};
+};
 
 RATSIM_INLINE Workload::Workload(GpuId gpus) : gpus_(detail::checked_gpus(gpus)) {}
 
+RATSIM_INLINE Workload::Workload(GpuId gpus, Producer producer)
+    : gpus_(gpus), production_(std::make_shared<Production>()) {
+  production_->producer = producer;
+  std::vector<Part>& parts = production_->parts;
+  Workload window(gpus);
+  for (StepId last_part = 0; producer; last_part = std::exchange(size_, window.size())) {
+    if (const Part part = window.produce(producer, last_part); part.end > size_) {
+      parts.push_back(part);
+    }
+  }
+  bytes_ = window.bytes_;
+  furthest_ = window.furthest_;
+  sections_ = std::move(window.sections_);
+
+  production_->needed_by.resize(parts.size());
+  Picoseconds needed_by = detail::never<Picoseconds>;
+  StepId end_of_burst = 0;
+  for (std::size_t at = parts.size(); at-- > 0;) {
+    if (parts[at].first_start < needed_by) {
+      needed_by = parts[at].first_start;
+      end_of_burst = parts[at].end;
+    }
+    production_->needed_by[at] = needed_by;
+    // Parts that are needed at the same moment are all in memory then.
+    detail::check_step_count(1.0 * end_of_burst - (at > 0 ? parts[at - 1].end : 0));
+  }
+}
+
 RATSIM_INLINE StepId Workload::add(const Transfer& transfer, const std::vector<Dependency>& after) {
   detail::check_transfer(transfer, gpus_);
-  return append(transfer, transfer.source, after);
+  const StepId step = append(transfer, transfer.source, after);
+  bytes_ += detail::payload_of(transfer);
+  if (transfer.npa + transfer.bytes > furthest_.npa + furthest_.bytes) {
+    furthest_ = transfer;
+  }
+  return step;
 }
 
 RATSIM_INLINE StepId Workload::add_delay(const Delay& delay, const std::vector<Dependency>& after) {
@@ -43,43 +103,125 @@ RATSIM_INLINE void Workload::reserve(StepId steps) {
 }
 
 RATSIM_INLINE void Workload::add_section(std::string name, StepId first) {
-  if (first > size() || (!sections_.empty() && first < sections_.back().end)) {
+  take_over_steps();
+  if (first < first_ || first > size() || (!sections_.empty() && first < sections_.back().end)) {
     throw InputError(fmt::format("a section cannot start at step {}", first));
   }
-  sections_.push_back({std::move(name), first, size()});
+  Section& section = sections_.emplace_back(Section{std::move(name), first, size()});
+  for (StepId step = first; step < size(); ++step) {
+    const Transfer* moved = view(step).transfer;
+    section.bytes += moved != nullptr ? detail::payload_of(*moved) : 0_B;
+  }
 }
 
-RATSIM_INLINE Bytes Workload::bytes(const Section& section) const {
-  Bytes total;
-  for (StepId step = section.first; step < section.end; ++step) {
-    if (const Transfer* moved = transfer(step);
-        moved != nullptr && moved->source != moved->destination && moved->op != Op::translate) {
-      total += moved->bytes - moved->flag_bytes;
-    }
+RATSIM_INLINE void Workload::for_each_step(const Visit& visit) const {
+  for (Reader reader(*this); !reader.done();) {
+    reader.read(visit);
   }
-  return total;
+}
+
+RATSIM_INLINE const Workload& Workload::produced() const {
+  const std::scoped_lock lock(production_->mutex);
+  if (!production_->stored) {
+    detail::check_step_count(size());
+    Workload whole(gpus_);
+    whole.reserve(size());
+    for (Producer producer = production_->producer; producer(whole);) {
+    }
+    production_->stored = std::move(whole);
+  }
+  return *production_->stored;
+}
+
+RATSIM_INLINE void Workload::take_over_steps() {
+  if (production_) {
+    *this = Workload(produced());
+  }
 }
 
 RATSIM_INLINE StepId Workload::append(const detail::Work& work, GpuId runs_on,
                                       const std::vector<Dependency>& after) {
-  if (size() == max_steps) {
-    throw InputError(fmt::format("the workload has more than {} steps", max_steps));
+  take_over_steps();
+  if (steps_.size() == max_steps || size() == max_produced_steps) {
+    throw InputError(fmt::format("the workload has more than {} steps",
+                                 size() == max_produced_steps ? max_produced_steps : max_steps));
   }
   for (const Dependency& dependency : after) {
-    if (dependency.step >= size()) {
-      throw InputError(
-          fmt::format("step {} waits for step {}, which is not an earlier one", size(), dependency.step));
+    if (dependency.step >= size() || dependency.step < first_) {
+      throw InputError(fmt::format(
+          "step {} waits for step {}, which is {}", size(), dependency.step,
+          dependency.step < first_ ? "not in its own part or the one before" : "not an earlier one"));
     }
   }
   for (Dependency dependency : after) {
-    const Transfer* awaited = transfer(dependency.step);
+    const Transfer* awaited = std::get_if<Transfer>(&steps_[dependency.step - first_]);
     const bool on_receiver = awaited != nullptr && awaited->destination == runs_on;
     dependency.until = dependency.until.value_or(on_receiver ? Milestone::delivered : Milestone::complete);
     dependencies_.push_back(dependency);
   }
   first_dependency_.push_back(dependencies_.size());
   steps_.push_back(work);
-  return size() - 1;
+  return size_++;
+}
+
+RATSIM_INLINE Workload::Part Workload::produce(Producer& producer, StepId kept) {
+  const std::ptrdiff_t forgotten = kept - std::exchange(first_, kept);
+  steps_.erase(steps_.begin(), steps_.begin() + forgotten);
+  first_dependency_.erase(first_dependency_.begin(), first_dependency_.begin() + forgotten);
+  const std::size_t links = first_dependency_.front();
+  dependencies_.erase(dependencies_.begin(), dependencies_.begin() + static_cast<std::ptrdiff_t>(links));
+  for (std::size_t& first : first_dependency_) {
+    first -= links;
+  }
+
+  const StepId first = size();
+  while (producer && size() == first) {
+    if (!producer(*this)) {
+      producer = nullptr;
+    }
+  }
+  Part part{.end = size(), .first_start = detail::never<Picoseconds>};
+  for (StepId id = first; id < size(); ++id) {
+    const StepView step = view(id);
+    if (step.after.empty()) {
+      part.first_start = std::min(part.first_start,
+                                  step.transfer != nullptr ? step.transfer->earliest : step.delay->earliest);
+    }
+    for (const Dependency& dependency : step.after) {
+      part.waits_for_last = part.waits_for_last || dependency.step < first;
+    }
+  }
+  return part;
+}
+
+RATSIM_INLINE Workload::Reader::Reader(const Workload& workload)
+    : by_hand_(workload.production_ ? nullptr : &workload),
+      production_(workload.production_),
+      producer_(production_ ? production_->producer : nullptr),
+      window_(workload.gpus()),
+      size_(workload.size()) {}
+
+RATSIM_INLINE StepId Workload::Reader::next_size() const {
+  return production_ ? production_->parts[part_].end - position_ : size_;
+}
+
+RATSIM_INLINE bool Workload::Reader::next_waits_for_last() const {
+  return production_ && production_->parts[part_].waits_for_last;
+}
+
+RATSIM_INLINE std::optional<Picoseconds> Workload::Reader::next_start() const {
+  const Picoseconds start = production_ ? production_->needed_by[part_] : 0_ps;
+  return start < detail::never<Picoseconds> ? std::optional(start) : std::nullopt;
+}
+
+RATSIM_INLINE void Workload::Reader::read(const Visit& visit) {
+  if (production_ && window_.produce(producer_, last_part_) != production_->parts[part_++]) {
+    throw InputError("a producer made other steps than the first time; it must hold its state by value");
+  }
+  const Workload& source = production_ ? window_ : *by_hand_;
+  for (last_part_ = position_; position_ < source.size(); ++position_) {
+    visit(source.view(position_));
+  }
 }
 
 }  // namespace ratsim

@@ -3,6 +3,8 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -44,8 +46,9 @@ struct Delay {
 /// A step's position in its workload, from 0.
 using StepId = std::uint32_t;
 
-/// A run of this many takes about 8 GiB.
+/// The most steps that are held in memory at once, and the most that a producer may make in all.
 inline constexpr StepId max_steps = 1U << 25U;
+inline constexpr StepId max_produced_steps = 1U << 31U;
 
 enum class Milestone : std::uint8_t { delivered, complete };
 
@@ -75,6 +78,17 @@ struct Section {
   std::string name{};
   StepId first = 0;
   StepId end = 0;
+  /// Payload between different GPUs.
+  Bytes bytes{};
+};
+
+/// One step, while a workload is read in order. Either `transfer` or `delay` is null.
+struct StepView {
+  StepId id = 0;
+  const Transfer* transfer = nullptr;
+  const Delay* delay = nullptr;
+  /// Each has its milestone filled in.
+  std::span<const Dependency> after{};
 };
 
 namespace detail {
@@ -83,12 +97,24 @@ using Work = std::variant<Transfer, Delay>;
 
 RATSIM_INLINE void check_transfer(const Transfer& transfer, GpuId gpus);
 
+/// Refuses a count of steps before any is made.
+RATSIM_INLINE void check_step_count(double steps, StepId limit = max_steps);
+
 }  // namespace detail
 
 /// The transfer graph. A step can wait only for earlier ones, so there is never a cycle.
 class Workload {
  public:
+  /// Adds the next part of a graph to the workload that it is given, and returns whether more follow. A step
+  /// may wait for those of its own part and of the part before. Every copy must make the same steps.
+  using Producer = std::function<bool(Workload&)>;
+  using Visit = std::function<void(const StepView&)>;
+  class Reader;
+
   RATSIM_INLINE explicit Workload(GpuId gpus);
+
+  /// Keeps no steps: a copy of `producer` makes them part by part, once now and again for each reader.
+  RATSIM_INLINE Workload(GpuId gpus, Producer producer);
 
   RATSIM_INLINE StepId add(const Transfer& transfer, const std::vector<Dependency>& after = {});
 
@@ -102,33 +128,91 @@ class Workload {
 
   [[nodiscard]] const std::vector<Section>& sections() const { return sections_; }
   [[nodiscard]] GpuId gpus() const { return gpus_; }
-  [[nodiscard]] StepId size() const { return static_cast<StepId>(steps_.size()); }
+  [[nodiscard]] StepId size() const { return size_; }
+  /// Payload between different GPUs.
+  [[nodiscard]] Bytes bytes() const { return bytes_; }
+  /// The first of the transfers that reach the highest NPA.
+  [[nodiscard]] const Transfer& furthest() const { return furthest_; }
+
+  RATSIM_INLINE void for_each_step(const Visit& visit) const;
+
+  /// The workload with all its steps in memory, which the three calls below need, as does adding to it.
+  /// Throws InputError past `max_steps`.
+  [[nodiscard]] const Workload& stored() const { return production_ ? produced() : *this; }
 
   /// Null if the step is of another kind.
-  [[nodiscard]] const Transfer* transfer(StepId step) const {
-    return std::get_if<Transfer>(&steps_.at(step));
-  }
-  [[nodiscard]] const Delay* delay(StepId step) const { return std::get_if<Delay>(&steps_.at(step)); }
-
+  [[nodiscard]] const Transfer* transfer(StepId step) const { return stored().view(step).transfer; }
+  [[nodiscard]] const Delay* delay(StepId step) const { return stored().view(step).delay; }
   /// Each has its milestone filled in.
   [[nodiscard]] std::span<const Dependency> dependencies(StepId step) const {
-    const std::size_t end = first_dependency_.at(step + 1);
-    return std::span(dependencies_).first(end).subspan(first_dependency_[step]);
+    return stored().view(step).after;
   }
 
-  /// Payload between different GPUs.
-  [[nodiscard]] Bytes bytes() const { return bytes({.end = size()}); }
-
-  [[nodiscard]] RATSIM_INLINE Bytes bytes(const Section& section) const;
-
  private:
+  /// What the first pass of a producer has shown of one part.
+  struct Part {
+    StepId end = 0;
+    /// The earliest start of its steps that wait for no other.
+    Picoseconds first_start{};
+    bool waits_for_last = false;
+
+    friend bool operator==(const Part&, const Part&) = default;
+  };
+  struct Production;
+
+  [[nodiscard]] StepView view(StepId step) const {
+    const std::size_t at = step - first_;
+    const detail::Work& work = steps_.at(at);
+    return {step, std::get_if<Transfer>(&work), std::get_if<Delay>(&work),
+            std::span(dependencies_).first(first_dependency_[at + 1]).subspan(first_dependency_[at])};
+  }
+
+  [[nodiscard]] RATSIM_INLINE const Workload& produced() const;
+  RATSIM_INLINE void take_over_steps();
   RATSIM_INLINE StepId append(const detail::Work& work, GpuId runs_on, const std::vector<Dependency>& after);
+  /// Has the next part that is not empty added, and forgets the steps before `kept`.
+  RATSIM_INLINE Part produce(Producer& producer, StepId kept);
 
   GpuId gpus_;
+  StepId size_ = 0;
+  Bytes bytes_{};
+  Transfer furthest_{};
+  std::vector<Section> sections_;
+  std::shared_ptr<Production> production_;
+  // The steps from `first_` on. Only the workload that a producer is given has forgotten any.
+  StepId first_ = 0;
   std::vector<detail::Work> steps_;
   std::vector<Dependency> dependencies_;
-  std::vector<Section> sections_;
   std::vector<std::size_t> first_dependency_ = std::vector<std::size_t>(1);
+};
+
+/// Goes through a workload part by part. One that was built by hand is a single part, and must last until
+/// that has been read.
+class Workload::Reader {
+ public:
+  RATSIM_INLINE explicit Reader(const Workload& workload);
+
+  [[nodiscard]] bool done() const { return position_ == size_; }
+  /// The first step of the next part.
+  [[nodiscard]] StepId position() const { return position_; }
+
+  // These three are about the next part, so there must be one.
+  [[nodiscard]] RATSIM_INLINE StepId next_size() const;
+  [[nodiscard]] RATSIM_INLINE bool next_waits_for_last() const;
+  /// No step from there on starts sooner after the launch, unless it waits for another.
+  [[nodiscard]] RATSIM_INLINE std::optional<Picoseconds> next_start() const;
+
+  RATSIM_INLINE void read(const Visit& visit);
+
+ private:
+  const Workload* by_hand_;
+  std::shared_ptr<const Production> production_;
+  Producer producer_;
+  Workload window_;
+  std::size_t part_ = 0;
+  StepId last_part_ = 0;
+  StepId position_ = 0;
+  StepId size_;
 };
 
 namespace detail {
@@ -143,17 +227,18 @@ void append_steps(Workload& whole, const Workload& part, Picoseconds lead, Chang
     change(step);
     return step;
   };
-  for (StepId step = 0; step < part.size(); ++step) {
-    std::vector<Dependency> after(part.dependencies(step).begin(), part.dependencies(step).end());
+  check_step_count(1.0 * first + part.size());
+  part.for_each_step([&](const StepView& step) {
+    std::vector<Dependency> after(step.after.begin(), step.after.end());
     for (Dependency& dependency : after) {
       dependency.step += first;
     }
-    if (const Transfer* transfer = part.transfer(step)) {
-      whole.add(changed(*transfer), after);
+    if (step.transfer != nullptr) {
+      whole.add(changed(*step.transfer), after);
     } else {
-      whole.add_delay(changed(*part.delay(step)), after);
+      whole.add_delay(changed(*step.delay), after);
     }
-  }
+  });
 }
 
 }  // namespace detail

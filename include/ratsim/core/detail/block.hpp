@@ -19,6 +19,8 @@ concept Plain = std::is_trivially_copyable_v<T>;
 template <Plain T>
 [[gnu::always_inline]] inline void prefetch_after(const T& item, std::uintptr_t bytes) {
   __builtin_prefetch(std::bit_cast<const void*>(std::bit_cast<std::uintptr_t>(&item) + bytes));
+  // GCC would otherwise take a function that only prefetches to have no effect, and drop its calls.
+  asm volatile("");
 }
 
 /// For a table that is about to be read at random, and has not been for long.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 
 #include "ratsim/core/detail/min_heap.hpp"
 #include "ratsim/core/detail/ring.hpp"
@@ -16,13 +17,26 @@ class NearlySorted {
   [[nodiscard]] const T& top() const { return straggler_first() ? stragglers_.top() : in_order_.front(); }
 
   /// One that comes soon, for prefetching; or null.
-  [[nodiscard]] const T* upcoming() const { return in_order_.size() > 8 ? &in_order_[8] : nullptr; }
+  [[nodiscard]] const T* upcoming(std::size_t place) const {
+    return in_order_.size() > place ? &in_order_[place] : nullptr;
+  }
 
   void push(const T& item) {
     if (in_order_.empty() || !item.before(in_order_[in_order_.size() - 1])) {
       in_order_.push(item);
     } else {
       stragglers_.push(item);
+    }
+  }
+
+  /// For a batch in order, which may reach far back among those that are here.
+  void merge(std::span<const T> sorted) {
+    std::size_t own = in_order_.size();
+    in_order_.push(sorted);
+    for (std::size_t added = sorted.size(); added > 0;) {
+      const std::size_t place = own + added - 1;
+      in_order_[place] =
+          own > 0 && sorted[added - 1].before(in_order_[own - 1]) ? in_order_[--own] : sorted[--added];
     }
   }
 

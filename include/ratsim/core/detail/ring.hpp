@@ -80,12 +80,18 @@ class Ring {
   /// Keeps a sorted queue sorted. The item goes behind its equals.
   template <std::strict_weak_order<const T&, const T&> Before>
   void insert_sorted(const T& item, Before before) {
+    place_before([&](const T& other) { return before(item, other); }) = item;
+  }
+
+  /// A new place, for the caller to write, in front of those at the back that are `later`.
+  template <std::predicate<const T&> Later>
+  [[nodiscard]] T& place_before(Later later) {
     std::size_t at = size_;
     static_cast<void>(append());
-    for (; at > 0 && before(item, (*this)[at - 1]); --at) {
+    for (; at > 0 && later((*this)[at - 1]); --at) {
       (*this)[at] = (*this)[at - 1];
     }
-    (*this)[at] = item;
+    return (*this)[at];
   }
 
  private:

@@ -43,13 +43,21 @@ class ThreadPool {
       }
       return;
     }
-    shared().run(size_ - 1, count, std::ref(task), {});
+    const Task erased = std::ref(task);
+    start(count, erased);
+    finish();
   }
+
+  /// The same in two halves. The other threads begin at once, and the calling one joins them in `finish`.
+  /// `task` must last until then, or as long as the pool.
+  void start(std::size_t count, const Task& task) { shared().start(size_ - 1, count, task); }
+  void finish() { shared().finish({}); }
 
   /// The same on `size()` other threads, while the calling one calls `watch` ten times a second. That must
   /// not throw.
   void for_each_watched(std::size_t count, const Task& task, const std::function<void()>& watch) {
-    shared().run(size_, count, task, watch);
+    shared().start(size_, count, task);
+    shared().finish(watch);
   }
 
  private:
@@ -60,18 +68,26 @@ class ThreadPool {
     Shared& operator=(const Shared&) = delete;
 
     ~Shared() {
+      {
+        std::unique_lock lock(mutex_);
+        next_ = count_;
+        close(lock);
+      }
       post(nullptr, 0);
       for (std::thread& thread : threads_) {
         thread.join();
       }
     }
 
-    void run(std::uint32_t helpers, std::size_t count, const Task& task, const std::function<void()>& watch) {
+    void start(std::uint32_t helpers, std::size_t count, const Task& task) {
       while (threads_.size() < helpers) {
         threads_.emplace_back([this, number = static_cast<std::uint32_t>(threads_.size() + 1),
                                seen = round_] { serve(number, seen); });
       }
       post(&task, count);
+    }
+
+    void finish(const std::function<void()>& watch) {
       if (!watch) {
         work(0);
       }
@@ -82,14 +98,18 @@ class ThreadPool {
         watch();
         lock.lock();
       }
-      open_ = false;
-      finished_.wait(lock, [this] { return working_ == 0; });
+      close(lock);
       if (error_) {
         std::rethrow_exception(std::exchange(error_, nullptr));
       }
     }
 
    private:
+    void close(std::unique_lock<std::mutex>& lock) {
+      open_ = false;
+      finished_.wait(lock, [this] { return working_ == 0; });
+    }
+
     /// A null task tells the threads to exit.
     void post(const Task* task, std::size_t count) {
       const std::scoped_lock lock(mutex_);

@@ -70,12 +70,8 @@ class L1Cache {
     fetch.outcome = fill.outcome;
     fetch.faulted = !fill.translation;
     const std::pair place(fill.due + fill.penalty, fill.order);
-    std::size_t at = fills_.size();
-    static_cast<void>(fills_.append());
-    for (; at > 0 && place < std::pair(fills_[at - 1].access.cycle, fills_[at - 1].order); --at) {
-      fills_[at] = fills_[at - 1];
-    }
-    Arriving& arriving = fills_[at];
+    Arriving& arriving = fills_.place_before(
+        [&](const Arriving& other) { return place < std::pair(other.access.cycle, other.order); });
     // Built in place, as a copy of what has just been written field by field stalls the processor.
     new (&arriving.access) Access(miss.at(place.first));
     arriving.order = fill.order;
@@ -87,8 +83,7 @@ class L1Cache {
   }
 
   /// Runs the cycles before `end`. Every fill that is due in them must have been received. Returns the cycle
-  /// of
-  /// the next acceptance or fill.
+  /// of the next acceptance or fill.
   Cycles run(Cycles end, Outputs& out) {
     while (true) {
       const Cycles turn = next_accept();

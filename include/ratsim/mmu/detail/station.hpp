@@ -138,8 +138,8 @@ class Station {
   Cycles last_fed{};
   SlidingQueue<Request> input;
   CompletionQueue finished;
-  Cloned<PrefetchUnit>
-      prefetch;  // none unless it is needed: it is large, and a pod has thousands of stations
+  /// None unless it is needed: it is large, and a pod has thousands of stations.
+  Cloned<PrefetchUnit> prefetch;
   Fences fences;
   MmuStats stats;
 

@@ -74,11 +74,7 @@ class EpochEngine final : public PodEngine {
     if (workload.gpus() > gpus_) {
       throw InputError(fmt::format("the workload has {} GPUs, but the pod only {}", workload.gpus(), gpus_));
     }
-    for (StepId step = 0; step < workload.size(); ++step) {
-      if (const Transfer* transfer = workload.transfer(step)) {
-        check_reach(*transfer);
-      }
-    }
+    check_reach(workload.furthest());
     if (prepares_) {
       prepare_mmus(workload);
     }
@@ -99,12 +95,21 @@ class EpochEngine final : public PodEngine {
     return arrive_at(time, observer);
   }
 
-  std::span<const StepEvent> drain(const std::function<void()>& on_progress,
-                                   const BatchObserver& observer) override {
-    events_.reserve(2 * steps_.size());
-    run_until(never<Picoseconds> - 1_ps, on_progress, observer);
-    return arrive_at(events_.empty() ? now_ : events_.back().time, observer);
+  void drain(const EventSink& on_events, const BatchObserver& observer) override {
+    Picoseconds last = now_;
+    const auto hand_out = [&] {
+      const Picoseconds certain = std::min(events_known(), steps_.next_time());
+      const auto end =
+          std::ranges::partition_point(events_, [&](const StepEvent& event) { return event.time < certain; });
+      last = end == events_.begin() ? last : end[-1].time;
+      on_events({events_.begin(), end});
+      events_.erase(events_.begin(), end);
+    };
+    run_until(never<Picoseconds> - 1_ps, hand_out, observer);
+    arrive_at(last, observer);
   }
+
+  [[nodiscard]] Picoseconds communication_time() const override { return steps_.communication_time(); }
 
   [[nodiscard]] PodStats stats() const override { return network_.stats(); }
 
@@ -146,7 +151,7 @@ class EpochEngine final : public PodEngine {
   }
 
   // The network runs only when the host's time forces it to, so small steps do not make for tiny epochs.
-  void run_until(Picoseconds time, const std::function<void()>& on_progress, const BatchObserver& observer) {
+  void run_until(Picoseconds time, const std::function<void()>& on_epoch, const BatchObserver& observer) {
     events_.clear();
     while (true) {
       const std::size_t earlier_events = events_.size();
@@ -157,13 +162,13 @@ class EpochEngine final : public PodEngine {
         }
       }
       merge_events(earlier_events);
+      if (on_epoch) {
+        on_epoch();
+      }
       if (events_known() > time) {
         break;
       }
       run_epoch(first_work(), std::min(causes_known(), time), observer);
-      if (on_progress) {
-        on_progress();
-      }
     }
   }
 
@@ -199,11 +204,12 @@ class EpochEngine final : public PodEngine {
     std::ranges::sort(starts_.begin(), beyond, {}, [](const Start& start) {
       return std::tuple(start.time.count(), start.rank, start.order);
     });
-    std::for_each(starts_.begin(), beyond, [&](const Start& start) {
-      network_.planes().start(start.time, start.step, steps_.transfer(start.step));
-    });
+    for (auto start = starts_.begin(); start != beyond; ++start) {
+      steps_.prefetch(start[std::min<std::ptrdiff_t>(8, beyond - start - 1)].step);
+      network_.planes().start(start->time, start->step, steps_.transfer(start->step));
+    }
     starts_.erase(starts_.begin(), beyond);
-    network_.run_epoch(begin, end, [this](const Notice& notice) { steps_.schedule(notice); });
+    steps_.schedule(network_.run_epoch(begin, end));
     network_.report(end, observer);
   }
 

@@ -19,6 +19,8 @@ class AnyLinkMMU;
 
 namespace ratsim::detail {
 
+using EventSink = std::function<void(std::span<const StepEvent>)>;
+
 /// What lies behind `Pod`, which describes these calls. It knows neither the policy nor the observer's type.
 class PodEngine {
  public:
@@ -36,8 +38,10 @@ class PodEngine {
   virtual void launch(const Workload& workload, std::uint64_t first_id) = 0;
   [[nodiscard]] virtual std::optional<Picoseconds> next_event() const = 0;
   virtual std::span<const StepEvent> advance(Picoseconds time, const BatchObserver& observer) = 0;
-  virtual std::span<const StepEvent> drain(const std::function<void()>& on_progress,
-                                           const BatchObserver& observer) = 0;
+  /// After each epoch, `on_events` is given those that nothing can come before any more.
+  virtual void drain(const EventSink& on_events, const BatchObserver& observer) = 0;
+  /// For how long any transfer between two GPUs has been under way. It is exact while the pod is idle.
+  [[nodiscard]] virtual Picoseconds communication_time() const = 0;
   [[nodiscard]] virtual PodStats stats() const = 0;
   [[nodiscard]] virtual std::uint64_t requests_served() const = 0;
   [[nodiscard]] virtual Counters short_cuts_taken() const = 0;

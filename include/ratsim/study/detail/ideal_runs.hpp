@@ -20,20 +20,20 @@ namespace ratsim::detail {
 [[nodiscard]] inline std::string digest_of(const Workload& workload) {
   Digest digest;
   digest.add({workload.gpus()});
-  for (StepId step = 0; step < workload.size(); ++step) {
-    if (const Transfer* moved = workload.transfer(step)) {
+  workload.for_each_step([&](const StepView& step) {
+    if (const Transfer* moved = step.transfer) {
       // A new member stops this from compiling until it is counted too.
       const auto [source, destination, npa, bytes, op, tenant, earliest, flag_bytes] = *moved;
       digest.add({0, source, destination, npa.value(), bytes.count(), static_cast<std::uint64_t>(op), tenant,
                   ticks(earliest), flag_bytes.count()});
-    } else if (const Delay* delay = workload.delay(step)) {
+    } else if (const Delay* delay = step.delay) {
       const auto [gpu, duration, earliest] = *delay;
       digest.add({1, gpu, ticks(duration), ticks(earliest)});
     }
-    for (const auto& [earlier, until, immediate] : workload.dependencies(step)) {
+    for (const auto& [earlier, until, immediate] : step.after) {
       digest.add({2, earlier, static_cast<std::uint64_t>(*until), immediate ? 1U : 0U});
     }
-  }
+  });
   for (const Section& section : workload.sections()) {
     digest.add({3, section.first, section.end});
   }
@@ -45,8 +45,9 @@ class IdealRuns {
  public:
   /// The graph itself is compared, as settings may have shaped it.
   template <std::invocable Simulate>
-  [[nodiscard]] Timing times(const Workload& workload, const Config& config, std::uint32_t iterations,
+  [[nodiscard]] Timing times(const Workload& workload, Config config, std::uint32_t iterations,
                              Simulate&& simulate) {
+    config.parts.clear();
     std::string key = fmt::format("{} {}", digest_of(workload), iterations);
     for_each_setting(config, [&](const SettingInfo& info, const auto& value) {
       key += " " + (only_translates(info.key) ? "" : setting_text(info.key, value));
@@ -72,9 +73,9 @@ class IdealRuns {
 
   // The clock stays, since a request still waits for its edge.
   [[nodiscard]] static bool only_translates(std::string_view key) {
-    constexpr std::array<std::string_view, 11> groups = {
-        "mmu.",      "l1.",          "l2.",    "pwc.",       "walker.",   "pretranslate.",
-        "prefetch.", "speculation.", "range.", "isolation.", "shootdown."};
+    constexpr std::array<std::string_view, 13> groups = {
+        "mmu.",          "l1.",       "l2.",          "l3.",    "forward.",   "pwc.",      "walker.",
+        "pretranslate.", "prefetch.", "speculation.", "range.", "isolation.", "shootdown."};
     return key != "mmu.clock" &&
            std::ranges::any_of(groups, [key](std::string_view group) { return key.starts_with(group); });
   }

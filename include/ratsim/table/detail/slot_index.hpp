@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "ratsim/core/detail/block.hpp"
 #include "ratsim/core/detail/pool.hpp"
 #include "ratsim/table/detail/vectors.hpp"
 #include "ratsim/table/key.hpp"
@@ -36,6 +37,13 @@ class SlotIndex {
       link = links_[link].next;
     }
     return link - 1;
+  }
+
+  void prefetch(PageKey key, std::uint32_t slot) const {
+    prefetch_after(links_[slot + 1], 0);
+    if (!small_) {
+      prefetch_after(heads_[bucket_of(key)], 0);
+    }
   }
 
   [[nodiscard]] bool used(std::uint32_t slot) const { return links_[slot + 1].used; }

@@ -15,9 +15,8 @@ namespace ratsim::detail {
 /// The traffic of one layer's dispatch and combine, in each layout.
 class MoeCalls {
  public:
-  MoeCalls(const Moe& shape, Bytes page, Rounds& rounds)
+  MoeCalls(const Moe& shape, Bytes page)
       : shape_(&shape),
-        rounds_(&rounds),
         page_(page),
         gpus_(shape.gpus),
         experts_(shape.model.experts),
@@ -54,22 +53,22 @@ class MoeCalls {
     return shape_->layout == MoeLayout::tutel ? slots_ * experts_ : total;
   }
 
-  void add(bool combine) {
+  void add(Rounds& rounds, bool combine) {
     switch (shape_->layout) {
       case MoeLayout::packed:
-        add_packed(combine);
+        add_packed(rounds, combine);
         break;
       case MoeLayout::tutel:
-        add_tutel(combine);
+        add_tutel(rounds, combine);
         break;
       case MoeLayout::deepep:
-        add_deepep(combine);
+        add_deepep(rounds, combine);
         break;
       case MoeLayout::deepep_v2:
-        add_deepep_v2(combine);
+        add_deepep_v2(rounds, combine);
         break;
     }
-    rounds_->end_round();
+    rounds.end_round();
     ++calls_;
   }
 
@@ -103,7 +102,7 @@ class MoeCalls {
     return allocation(first + combined_ * combine_tokens) + (combine ? first : 0_B);
   }
 
-  void add_packed(bool combine) {
+  void add_packed(Rounds& rounds, bool combine) {
     const std::uint32_t top_k = shape_->model.top_k;
     TrafficMatrix matrix(gpus_, std::vector<Bytes>(gpus_));
     std::vector<std::size_t> last_token(gpus_, SIZE_MAX);
@@ -117,11 +116,11 @@ class MoeCalls {
         (combine ? matrix[host][home] : matrix[home][host]) += combine ? combined_ : dispatched_;
       }
     }
-    send_packed(*rounds_, matrix, checked_group({}, gpus_),
+    send_packed(rounds, matrix, checked_group({}, gpus_),
                 buffer(combine, std::uint64_t{gpus_} * shape_->tokens * std::min(top_k, local_), picks_));
   }
 
-  void add_tutel(bool combine) {
+  void add_tutel(Rounds& rounds, bool combine) {
     const std::uint64_t most = experts_ * (shape_->capacity > 0 ? slots_ : shape_->tokens);
     const Npa start = buffer(combine, most, most);
     const Bytes message = combine ? combined_ : dispatched_;
@@ -130,24 +129,24 @@ class MoeCalls {
       for (GpuId to = 0; to < gpus_; ++to) {
         const std::uint64_t filled =
             combine ? tokens_between(to, from, slots_) : tokens_between(from, to, slots_);
-        rounds_->send({.source = from,
-                       .destination = to,
-                       .npa = start + chunk * from,
-                       .bytes = chunk,
-                       .flag_bytes = chunk - message * filled});
+        rounds.send({.source = from,
+                     .destination = to,
+                     .npa = start + chunk * from,
+                     .bytes = chunk,
+                     .flag_bytes = chunk - message * filled});
       }
     }
   }
 
-  void add_deepep_v2(bool combine) {
+  void add_deepep_v2(Rounds& rounds, bool combine) {
     const Bytes scales = shape_->fp8_dispatch ? scales_ : 0_B;
-    DeepEpV2 calls(*shape_, dispatched_ - scales, scales, *rounds_);
+    DeepEpV2 calls(*shape_, dispatched_ - scales, scales, rounds);
     calls.add(combine, chosen_, allocation(calls.allocation()));
   }
 
   /// DeepEP V1 in its low-latency mode. The allocation holds two signal arrays, two send areas and two
   /// receive areas, and calls alternate.
-  void add_deepep(bool combine) {
+  void add_deepep(Rounds& rounds, bool combine) {
     const Bytes signals = round_up(flag * experts_, 128_B);
     const Bytes area =
         std::max(combined_ + scales_, dispatched_ + header) * (std::uint64_t{experts_} * shape_->tokens);
@@ -155,27 +154,27 @@ class MoeCalls {
     const Npa flags = start + signals * (calls_ % 2);
     const Npa received = start + 2 * signals + area * (2 + calls_ % 2);
     for (GpuId home = 0; home < gpus_; ++home) {
-      combine ? combine_to(home, received, flags) : dispatch_from(home, received, flags);
+      combine ? combine_to(rounds, home, received, flags) : dispatch_from(rounds, home, received, flags);
     }
   }
 
-  void dispatch_from(GpuId home, Npa received, Npa flags) {
+  void dispatch_from(Rounds& rounds, GpuId home, Npa received, Npa flags) {
     const Bytes message = header + dispatched_;
     for (ExpertId expert = 0; expert < experts_; ++expert) {
       const std::uint64_t cell = std::uint64_t{expert % local_} * gpus_ + home;
       std::vector<Dependency> data;
       if (const std::uint64_t tokens = count(home, expert); tokens > 0) {
-        data.emplace_back(rounds_->start({.source = home,
-                                          .destination = expert / local_,
-                                          .npa = received + message * (cell * shape_->tokens),
-                                          .bytes = message * tokens}));
+        data.emplace_back(rounds.start({.source = home,
+                                        .destination = expert / local_,
+                                        .npa = received + message * (cell * shape_->tokens),
+                                        .bytes = message * tokens}));
       }
-      rounds_->signal(
+      rounds.signal(
           {.source = home, .destination = expert / local_, .npa = flags + flag * cell, .bytes = flag}, data);
     }
   }
 
-  void combine_to(GpuId home, Npa received, Npa flags) {
+  void combine_to(Rounds& rounds, GpuId home, Npa received, Npa flags) {
     std::vector<std::vector<Dependency>> data(experts_);
     for (std::size_t pick = 0; pick < picks_; ++pick) {
       const ExpertId expert = chosen_[home * picks_ + pick];
@@ -183,13 +182,13 @@ class MoeCalls {
         continue;
       }
       const std::uint64_t slot = std::uint64_t{expert} * shape_->tokens + pick / shape_->model.top_k;
-      data[expert].emplace_back(rounds_->start({.source = expert / local_,
-                                                .destination = home,
-                                                .npa = received + (combined_ + scales_) * slot,
-                                                .bytes = combined_}));
+      data[expert].emplace_back(rounds.start({.source = expert / local_,
+                                              .destination = home,
+                                              .npa = received + (combined_ + scales_) * slot,
+                                              .bytes = combined_}));
     }
     for (ExpertId expert = 0; expert < experts_; ++expert) {
-      rounds_->signal(
+      rounds.signal(
           {.source = expert / local_, .destination = home, .npa = flags + flag * expert, .bytes = flag},
           data[expert]);
     }
@@ -199,7 +198,6 @@ class MoeCalls {
   static constexpr Bytes flag = 4_B;
 
   const Moe* shape_;
-  Rounds* rounds_;
   Bytes page_;
   GpuId gpus_;
   ExpertId experts_;

@@ -13,14 +13,6 @@
 
 namespace ratsim::detail {
 
-/// Refuses a count of steps before any is made.
-inline void check_step_count(double steps) {
-  if (steps > max_steps) {
-    throw InputError(
-        fmt::format("the workload would have about {:.0f} steps; the limit is {}", steps, max_steps));
-  }
-}
-
 /// An empty group stands for the whole pod.
 [[nodiscard]] inline Group checked_group(Group group, GpuId gpus) {
   if (group.empty()) {

@@ -166,8 +166,8 @@ class IngressPipeline {
   }
 
   [[gnu::noinline]] void all_served(PacketHeader request, Picoseconds acknowledgement) const {
-    worker_->ends.push_back({own_flows_[request.flow()].served.last, acknowledgement, place_.gpu,
-                             request.flow(), own_flows_[request.flow()].step});
+    worker_->ends.push_back(
+        {own_flows_[request.flow()].served.last, acknowledgement, place_.gpu, request.flow()});
   }
 
   [[gnu::noinline]] void serve_translated(PacketHeader request, Picoseconds entered) const {
@@ -215,8 +215,7 @@ class IngressPipeline {
     returns_->add(place_.gpu, inside);
     if (Flow::Countdown& replied = flows_->to(reply.peer())[reply.flow()].replied;
         replied.count(reply.bytes(), inside)) {
-      worker_->ends.push_back({replied.last, never<Picoseconds>, reply.peer(), reply.flow(),
-                               flows_->to(reply.peer())[reply.flow()].step});
+      worker_->ends.push_back({replied.last, never<Picoseconds>, reply.peer(), reply.flow()});
     }
     return inside;
   }

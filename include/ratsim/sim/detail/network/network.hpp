@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <concepts>
 #include <span>
 #include <utility>
 #include <vector>
@@ -44,8 +43,8 @@ class Network {
   [[nodiscard]] Picoseconds next_work() const { return next_work_; }
 
   /// No work is pending before `begin`, and every transfer that starts before `end` has been started.
-  template <std::invocable<const Notice&> Notify>
-  void run_epoch(Picoseconds begin, Picoseconds end, Notify&& notify) {
+  /// Returns the milestones that have become known.
+  [[nodiscard]] std::span<const Notice> run_epoch(Picoseconds begin, Picoseconds end) {
     planes_.send(begin, end, translating_);
     receivers_.clear();
     translating_.for_each([&](GpuId gpu) { receivers_.push_back(gpu); });
@@ -60,8 +59,10 @@ class Network {
         translating_.erase(gpu);
       }
     }
-    planes_.finish_epoch(notify);
+    notices_.clear();
+    planes_.finish_epoch(notices_);
     next_work_ = planes_.next_work(end, mmu_work);
+    return notices_;
   }
 
   /// Brings an MMU of an idle pod to the first edge from `now`, ready for a command.
@@ -118,6 +119,7 @@ class Network {
   TableLayout layout_;
   IndexSet translating_;
   std::vector<GpuId> receivers_;
+  std::vector<Notice> notices_;
   bool short_cuts_;
   bool free_translation_;
   bool observed_;

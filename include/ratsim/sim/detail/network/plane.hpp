@@ -97,10 +97,12 @@ class alignas(64) Plane {
   /// Gives the senders their new transfers and their tags.
   void prepare(std::span<const Join> joins) {
     const PlaneAddressMap& address_map = context_.address_map;
-    for (const std::uint32_t number : joins_) {
-      const Join& join = joins[number];
+    for (std::size_t at = 0; at < joins_.size(); ++at) {
+      prefetch_after(joins[joins_[std::min(at + 8, joins_.size() - 1)]], 0);
+      const Join& join = joins[joins_[at]];
       Cursor cursor = join.cursor;
-      cursor.npa = address_map.first(join.source, cursor.header.peer(), cursor.npa);
+      cursor.npa =
+          cursor.is_scatter() ? cursor.npa : address_map.first(join.source, cursor.header.peer(), cursor.npa);
       if (cursor.npa < cursor.end) {
         senders_[join.source].join(join.time, cursor, address_map);
         sending_.insert(join.source);

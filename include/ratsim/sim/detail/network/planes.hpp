@@ -143,26 +143,18 @@ class Planes {
     }
   }
 
-  template <std::invocable<const Notice&> Notify>
-  void finish_epoch(Notify&& notify) {
+  void finish_epoch(std::vector<Notice>& notices) {
     for (const StationId plane : active_) {
       planes_[plane].receiving().clear();
     }
-    std::vector<FlowEnd>& ends = first_worker().ends;
     for (Worker& worker : workers_) {
       pass_on_notes(worker);
-      if (worker.number > 0) {
-        ends.insert(ends.end(), worker.ends.begin(), worker.ends.end());
-        worker.ends.clear();
+      // If a flow is served and has its replies in one epoch, it is on a side link, which has one worker.
+      for (const FlowEnd& end : worker.ends) {
+        flows_.finish(end, notices);
       }
+      worker.ends.clear();
     }
-    // A flow's requests are served before its replies are back, and in order of time notices are cheapest to
-    // keep.
-    std::ranges::sort(ends, {}, [](const FlowEnd& end) { return std::pair(end.time.count(), end.step); });
-    for (const FlowEnd& end : ends) {
-      flows_.finish(end, notify);
-    }
-    ends.clear();
   }
 
   /// The earliest pending work after the epoch that ended at `end`, given that of the MMUs.
@@ -200,6 +192,7 @@ class Planes {
   [[nodiscard]] Counters short_cuts_taken() const {
     Counters taken;
     taken.add("groups", grouped_);
+    taken.add("scatters", scattered_);
     taken.add("long_epochs", long_epochs_);
     for (const Plane& plane : planes_) {
       taken.add("steady_rounds", plane.context().steady_requests);
@@ -244,26 +237,44 @@ class Planes {
     }
   }
 
-  /// Adds a transfer to the last one if each plane would cut both alike.
+  /// Adds a transfer to the last one if each plane would cut both alike, or if both reach every plane.
   bool joins_group(const Join& join) {
     if (!short_cuts_ || last_group_ == no_slot || router().routing() != Routing::stripe) {
       return false;
     }
     Join& last = joins_[last_group_];
     Cursor& cursor = last.cursor;
-    if (last.time != join.time || last.source != join.source || cursor.npa != join.cursor.npa ||
-        cursor.end != join.cursor.end || cursor.header.op() != join.cursor.header.op()) {
+    const Op op = join.cursor.header.op();
+    const Bytes size = join.cursor.end - join.cursor.npa;
+    const Bytes stride = router().request_size() * router().planes();
+    const bool scatter = cursor.is_scatter() || cursor.npa != join.cursor.npa;
+    if (last.time != join.time || last.source != join.source || cursor.header.op() != op ||
+        size != (cursor.is_scatter() ? flows_.group(cursor.group()).size : cursor.end - cursor.npa) ||
+        (scatter && !cursor.is_scatter() && (cursor.last > 0 || size < stride))) {
       return false;
     }
     if (cursor.last == 0) {
-      const std::uint32_t group = flows_.new_group();
-      flows_.enlist(group, std::exchange(cursor.header, PacketHeader(group, 0, cursor.header.op(), 0)));
-      cursor.last = 1;
+      const Cursor first =
+          std::exchange(cursor, {.npa = scatter ? Npa{} : cursor.npa,
+                                 .end = scatter ? Npa{} + stride * (size / stride) : cursor.end,
+                                 .header = Cursor::group_header(flows_.new_group(), scatter, op)});
+      enlist(cursor, first);
     }
-    flows_.enlist(cursor.header.flow(), join.cursor.header);
-    ++cursor.last;
-    ++grouped_;
+    enlist(cursor, join.cursor);
+    ++(scatter ? scattered_ : grouped_);
     return true;
+  }
+
+  void enlist(Cursor& cursor, const Cursor& member) {
+    flows_.enlist(cursor.group(), member.header);
+    ++cursor.last;
+    if (cursor.is_scatter()) {
+      TransferGroup& group = flows_.group(cursor.group());
+      group.size = member.end - member.npa;
+      group.starts.push_back(member.npa);
+      group.whole_requests = group.whole_requests && ((member.npa.value() | member.end.value()) &
+                                                      (router().request_size().count() - 1)) == 0;
+    }
   }
 
   void begin_epoch(Picoseconds end) {
@@ -362,6 +373,7 @@ class Planes {
   std::vector<StationId> active_;
   std::size_t emitted_ = 0;  // in the last epoch
   std::uint64_t grouped_ = 0;
+  std::uint64_t scattered_ = 0;
   std::uint64_t long_epochs_ = 0;
 };
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <concepts>
 #include <cstdint>
 #include <unordered_map>
 #include <vector>
@@ -53,7 +52,6 @@ struct FlowEnd {
   Picoseconds acknowledgement;
   GpuId destination;
   std::uint32_t flow;
-  std::uint32_t step;
 };
 
 /// The flows of each destination, and the groups that they are sent in.
@@ -76,6 +74,7 @@ class Flows {
   }
 
   [[nodiscard]] std::uint32_t new_group() { return groups_.add({}); }
+  [[nodiscard]] TransferGroup& group(std::uint32_t number) { return groups_[number]; }
 
   void enlist(std::uint32_t group, PacketHeader member) {
     groups_[group].members.push_back(member);
@@ -86,16 +85,15 @@ class Flows {
   /// The step's milestones are reached only with the last of this many flows.
   void share(std::uint32_t step, std::uint32_t flows) { shared_[step] = {.left = {flows, flows}}; }
 
-  template <std::invocable<const Notice&> Notify>
-  void finish(const FlowEnd& end, Notify&& notify) {
+  void finish(const FlowEnd& end, std::vector<Notice>& notices) {
     const Flow& flow = flows_[end.destination][end.flow];
     const bool replied = end.acknowledgement == never<Picoseconds>;
     if (replied == (flow.op == Op::load)) {
-      reach({flow.step, Milestone::delivered, end.time, flow.faults}, notify);
+      reach({flow.step, Milestone::delivered, end.time, flow.faults}, notices);
     }
     if (replied || flow.op == Op::store || flow.op == Op::translate) {
       reach({flow.step, Milestone::complete, end.time + (replied ? 0_ps : end.acknowledgement), flow.faults},
-            notify);
+            notices);
       if (flow.group != no_slot && --groups_[flow.group].open == 0) {
         groups_[flow.group] = {};
         groups_.remove(flow.group);
@@ -113,8 +111,7 @@ class Flows {
     std::uint64_t faults = 0;
   };
 
-  template <std::invocable<const Notice&> Notify>
-  void reach(Notice notice, Notify& notify) {
+  void reach(Notice notice, std::vector<Notice>& notices) {
     if (const auto found = shared_.empty() ? shared_.end() : shared_.find(notice.step);
         found != shared_.end()) {
       Shared& whole = found->second;
@@ -128,7 +125,7 @@ class Flows {
         shared_.erase(found);
       }
     }
-    notify(notice);
+    notices.push_back(notice);
   }
 
   std::vector<Pool<Flow>> flows_;

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
-#include <tuple>
-#include <variant>
+#include <span>
 #include <vector>
 
 #include "ratsim/core/config.hpp"
@@ -14,8 +16,9 @@
 #include "ratsim/core/detail/nearly_sorted.hpp"
 #include "ratsim/core/detail/pool.hpp"
 #include "ratsim/fabric/port.hpp"
+#include "ratsim/sim/detail/scheduler/busy_time.hpp"
 #include "ratsim/sim/detail/scheduler/flows.hpp"
-#include "ratsim/sim/detail/scheduler/lookahead.hpp"
+#include "ratsim/sim/detail/scheduler/launch.hpp"
 #include "ratsim/sim/step_event.hpp"
 #include "ratsim/workload/workload.hpp"
 
@@ -41,114 +44,78 @@ class Steps {
         copy_rate_(checked_rate("gpu.copy_bandwidth", config.gpu.copy_bandwidth)),
         copy_engines_(gpus) {}
 
-  [[nodiscard]] const Transfer& transfer(std::uint32_t step) const {
-    return std::get<Transfer>(steps_[step].work);
-  }
-  [[nodiscard]] Feedback feedback(std::uint32_t step) const {
-    return {.delivery_awaited = steps_[step].delivery_waiters != no_slot,
-            .completion_awaited = steps_[step].completion_waiters != no_slot};
-  }
-  [[nodiscard]] Picoseconds next_time() const {
-    return events_[first_].empty() ? never<Picoseconds> : events_[first_].top().time;
-  }
-
-  /// Those that are not complete.
-  [[nodiscard]] std::size_t size() const { return steps_.size(); }
+  [[nodiscard]] Transfer transfer(std::uint32_t step) const { return steps_[step].transfer(); }
+  void prefetch(std::uint32_t step) const { prefetch_after(steps_[step], 0); }
+  [[nodiscard]] Feedback feedback(std::uint32_t step) const { return steps_[step].feedback(); }
+  [[nodiscard]] Picoseconds next_time() const { return earlier(next_event(), next_part_); }
+  [[nodiscard]] Picoseconds communication_time() const { return communication_.total(); }
 
   void submit(std::uint64_t id, const Transfer& transfer, Picoseconds now) {
-    add(id, transfer, now + transfer.earliest, 0);
+    LiveStep step(transfer);
+    step.id = id;
+    step.order = submitted_++;
+    step.ready += now;
+    add(step);
   }
 
   void launch(const Workload& workload, std::uint64_t first_id, Picoseconds now) {
-    const std::uint64_t launch_seed = mix(mix(seed_) + launches_++);
-    const auto start_of = [&](GpuId gpu) {
-      return now + launch_latency_ +
-             Picoseconds(mix(launch_seed + gpu) % static_cast<std::uint64_t>(skew_.count() + 1));
-    };
-    std::vector<std::uint32_t> slots(workload.size());
-    steps_.make_room(workload.size());
-    for (StepId step = 0; step < workload.size(); ++step) {
-      const std::span<const Dependency> after = workload.dependencies(step);
-      if (const Transfer* moved = workload.transfer(step)) {
-        slots[step] = add(first_id + step, *moved, start_of(moved->source) + moved->earliest, after.size());
-      } else if (const Delay* delay = workload.delay(step)) {
-        slots[step] = add(first_id + step, *delay, start_of(delay->gpu) + delay->earliest, after.size());
+    const Launch::Options options{first_id, submitted_, now + launch_latency_, skew_,
+                                  mix(mix(seed_) + launched_++)};
+    submitted_ += workload.size();
+    if (workload.size() > 0) {
+      take_part(launches_.emplace_back(workload, options));
+    }
+  }
+
+  void schedule(std::span<const Notice> notices) {
+    for (const Milestone milestone : {Milestone::delivered, Milestone::complete}) {
+      noticed_.clear();
+      for (std::size_t at = 0; at < notices.size(); ++at) {
+        prefetch(notices[std::min(at + 16, notices.size() - 1)].step);
+        if (const Notice& notice = notices[at]; notice.milestone == milestone) {
+          noticed_.push_back({notice.time, steps_[notice.step].order, notice.faults, notice.step, milestone});
+        }
       }
-      for (const Dependency& dependency : after) {
-        std::uint32_t& first = steps_[slots[dependency.step]].first_waiter(*dependency.until);
-        first = waiters_.add({.step = slots[step], .next = first, .immediate = dependency.immediate});
+      if (!noticed_.empty()) {
+        std::ranges::sort(noticed_, [](const Event& a, const Event& b) { return a.before(b); });
+        check_time(noticed_.back().time);
+        events_[queue_of(milestone)].merge(noticed_);
+        consider(queue_of(milestone));
       }
     }
   }
 
-  void schedule(const Notice& notice) {
-    check_time(notice.time);
-    push({.time = notice.time,
-          .order = steps_[notice.step].order,
-          .step = notice.step,
-          .milestone = notice.milestone});
-    steps_[notice.step].faults = notice.faults;
-  }
-
-  /// Handles the event at `next_time()`. A milestone goes to `reached`; a transfer for the network is
+  /// Handles what is due at `next_time()`. A milestone goes to `reached`; a transfer for the network is
   /// returned.
   [[nodiscard]] std::optional<Start> handle_next(std::vector<StepEvent>& reached) {
+    if (next_part_ <= next_event()) [[unlikely]] {
+      take_part(*std::ranges::find(launches_, next_part_, &Launch::due));
+      return std::nullopt;
+    }
     const Event event = events_[first_].top();
     events_[first_].pop();
-    if (const Event* soon = events_[first_].upcoming()) {
-      prefetch_after(steps_[soon->step], 0);
-      prefetch_after(steps_[soon->step], sizeof(Step) - 1);
-    }
-    for (std::size_t kind = 0; kind < events_.size(); ++kind) {
-      consider(kind);
+    prefetch_ahead(events_[first_]);
+    for (std::size_t queue = 0; queue < events_.size(); ++queue) {
+      consider(queue);
     }
     if (!event.milestone) {
       return start(event);
     }
-    Step& step = steps_[event.step];
-    reached.push_back({.id = step.id,
-                       .milestone = *event.milestone,
-                       .time = event.time,
-                       .faults = step.faults,
-                       .started = step.ready});
-    for (std::uint32_t link = step.first_waiter(*event.milestone); link != no_slot;
-         link = waiters_[link].next) {
-      const Waiter& waiter = waiters_[link];
-      Step& dependent = steps_[waiter.step];
-      dependent.ready = std::max(dependent.ready, event.time + (waiter.immediate ? 0_ps : step_latency_));
-      --dependent.waiting;
-      schedule_if_ready(waiter.step);
-      waiters_.remove(link);
-    }
-    if (event.milestone == Milestone::complete) {
-      steps_.remove(event.step);
-    }
+    reach(event, *event.milestone, reached);
     return std::nullopt;
   }
 
  private:
-  struct Step {
-    Work work;
-    std::uint64_t id;
-    std::uint64_t order;
-    Picoseconds ready;
-    std::size_t waiting;
-    std::uint64_t faults = 0;
-    std::uint32_t delivery_waiters = no_slot;
-    std::uint32_t completion_waiters = no_slot;
-
-    std::uint32_t& first_waiter(Milestone milestone) {
-      return milestone == Milestone::delivered ? delivery_waiters : completion_waiters;
-    }
-  };
   struct Waiter {
     std::uint32_t step;
     std::uint32_t next;
+    Milestone until;
     bool immediate;
   };
   struct Event {
     Picoseconds time;
     std::uint64_t order;
+    std::uint64_t faults;
     std::uint32_t step;
     std::optional<Milestone> milestone;  // empty for the start
 
@@ -161,38 +128,113 @@ class Steps {
     }
   };
 
-  std::uint32_t add(std::uint64_t id, const Work& work, Picoseconds earliest, std::size_t waiting) {
-    const std::uint32_t step =
-        steps_.add({.work = work, .id = id, .order = submitted_++, .ready = earliest, .waiting = waiting});
-    schedule_if_ready(step);
-    return step;
+  [[nodiscard]] static std::size_t queue_of(std::optional<Milestone> milestone) {
+    return milestone ? 1 + static_cast<std::size_t>(*milestone) : 0;
+  }
+
+  [[nodiscard]] Picoseconds next_event() const {
+    return events_[first_].empty() ? never<Picoseconds> : events_[first_].top().time;
+  }
+
+  [[gnu::noinline]] void take_part(Launch& launch) {
+    if (steps_.size() + launch.next_size() > max_steps) {
+      throw InputError(fmt::format("more than {} steps have been launched and are not complete", max_steps));
+    }
+    steps_.make_room(launch.next_size());
+    launch.take_part([this](const LiveStep& step) { return add(step); },
+                     [this](std::uint32_t step, std::uint32_t slot, const Dependency& dependency) {
+                       LiveStep& awaited = steps_[slot];
+                       awaited.await(*dependency.until);
+                       awaited.first_waiter = waiters_.add(
+                           {step, awaited.first_waiter, *dependency.until, dependency.immediate});
+                     });
+    std::erase_if(launches_, std::mem_fn(&Launch::done));
+    next_part_ = never<Picoseconds>;
+    for (const Launch& other : launches_) {
+      next_part_ = earlier(next_part_, other.due());
+    }
+  }
+
+  std::uint32_t add(const LiveStep& step) {
+    const std::uint32_t slot = steps_.add(step);
+    schedule_if_ready(slot);
+    return slot;
+  }
+
+  /// An event leads to a step, that to a waiter, and that to another step, so each is fetched in its turn.
+  void prefetch_ahead(const NearlySorted<Event>& queue) const {
+    const Event* const far = queue.upcoming(12);
+    if (far == nullptr) {
+      return;
+    }
+    prefetch(far->step);
+    if (const std::uint32_t link = steps_[queue.upcoming(8)->step].first_waiter; link != no_slot) {
+      prefetch_after(waiters_[link], 0);
+    }
+    if (const std::uint32_t link = steps_[queue.upcoming(4)->step].first_waiter; link != no_slot) {
+      prefetch(waiters_[link].step);
+    }
+  }
+
+  void reach(const Event& event, Milestone milestone, std::vector<StepEvent>& reached) {
+    const LiveStep& step = steps_[event.step];
+    reached.push_back({step.id, milestone, event.time, event.faults, step.ready});
+    const bool complete = milestone == Milestone::complete;
+    if (!complete && !step.feedback().delivery_awaited) {
+      return;
+    }
+    for (std::uint32_t link = step.first_waiter; link != no_slot; link = waiters_[link].next) {
+      if (const Waiter& waiter = waiters_[link]; waiter.until == milestone) {
+        LiveStep& dependent = steps_[waiter.step];
+        dependent.ready = later(dependent.ready, event.time + (waiter.immediate ? 0_ps : step_latency_));
+        --dependent.waiting;
+        schedule_if_ready(waiter.step);
+      }
+      if (complete) {
+        waiters_.remove(link);
+      }
+    }
+    if (complete) {
+      if (step.communicates()) {
+        communication_.end(step.ready, event.time);
+      }
+      steps_.remove(event.step);
+    }
   }
 
   void push(const Event& event) {
-    const std::size_t kind = event.milestone ? 1 + static_cast<std::size_t>(*event.milestone) : 0;
-    events_[kind].push(event);
-    consider(kind);
+    events_[queue_of(event.milestone)].push(event);
+    consider(queue_of(event.milestone));
   }
 
-  void consider(std::size_t kind) {
-    if (!events_[kind].empty() &&
-        (events_[first_].empty() || events_[kind].top().before(events_[first_].top()))) {
-      first_ = kind;
+  void consider(std::size_t queue) {
+    if (!events_[queue].empty() &&
+        (events_[first_].empty() || events_[queue].top().before(events_[first_].top()))) {
+      first_ = queue;
     }
   }
 
   void schedule_if_ready(std::uint32_t step) {
     if (steps_[step].waiting == 0) {
-      push(
-          {.time = steps_[step].ready, .order = steps_[step].order, .step = step, .milestone = std::nullopt});
+      push({steps_[step].ready, steps_[step].order, 0, step, std::nullopt});
     }
   }
 
   std::optional<Start> start(const Event& event) {
+    for (Launch& launch : launches_) {
+      if (launch.due_before_start_of(event.order)) {
+        take_part(launch);
+        break;
+      }
+    }
+    const LiveStep& step = steps_[event.step];
+    if (step.communicates()) {
+      communication_.begin();
+    }
     Picoseconds end = event.time;
-    if (const Delay* delay = std::get_if<Delay>(&steps_[event.step].work)) {
-      end += delay->duration;
-    } else if (const Transfer& moved = transfer(event.step); moved.bytes > 0_B) {
+    if (step.is_delay()) {
+      end += step.duration();
+    } else if (const Transfer moved = step.transfer(); moved.bytes > 0_B) {
       if (moved.source != moved.destination) {
         return Start{.time = event.time,
                      .order = event.order,
@@ -203,8 +245,9 @@ class Steps {
         end = copy_engines_[moved.source].pass(event.time, serialisation_time(moved.bytes, *copy_rate_));
       }
     }
-    schedule({.step = event.step, .milestone = Milestone::delivered, .time = end});
-    schedule({.step = event.step, .milestone = Milestone::complete, .time = end});
+    check_time(end);
+    push({end, event.order, 0, event.step, Milestone::delivered});
+    push({end, event.order, 0, event.step, Milestone::complete});
     return std::nullopt;
   }
 
@@ -214,13 +257,17 @@ class Steps {
   std::uint32_t seed_;
   std::optional<BitsPerSecond> copy_rate_;
   std::vector<Port> copy_engines_;
-  Pool<Step> steps_;
+  Pool<LiveStep> steps_;
   Pool<Waiter> waiters_;
   // Starts, deliveries and completions. Each kind comes nearly in order.
   std::array<NearlySorted<Event>, 3> events_;
   std::size_t first_ = 0;
   std::uint64_t submitted_ = 0;
-  std::uint64_t launches_ = 0;
+  std::uint64_t launched_ = 0;
+  std::vector<Launch> launches_;  // that have parts left
+  Picoseconds next_part_ = never<Picoseconds>;
+  std::vector<Event> noticed_;
+  BusyTime communication_;
 };
 
 }  // namespace ratsim::detail

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <vector>
 
 #include "ratsim/core/detail/pool.hpp"
@@ -15,6 +15,10 @@ namespace ratsim::detail {
 struct TransferGroup {
   std::vector<PacketHeader> members{};
   std::uint32_t open = 0;
+  // A scatter's members have one size, but each its own start.
+  bool whole_requests = true;
+  Bytes size{};
+  std::vector<Npa> starts{};
 };
 
 /// Which addresses of a transfer go through one plane.
@@ -32,9 +36,7 @@ class PlaneAddressMap {
 
   /// Call this before each epoch, as the groups may have moved.
   void use_groups(const Pool<TransferGroup>& groups) { groups_ = groups.data(); }
-  [[nodiscard]] std::span<const PacketHeader> members(std::uint32_t group) const {
-    return groups_[group].members;
-  }
+  [[nodiscard]] const TransferGroup& group(std::uint32_t number) const { return groups_[number]; }
 
   [[nodiscard]] Bytes request_size() const { return router_.request_size(); }
   [[nodiscard]] bool starts_request(Npa npa) const {
@@ -44,6 +46,14 @@ class PlaneAddressMap {
 
   [[nodiscard, gnu::noinline]] Npa first(GpuId source, GpuId destination, Npa from) const {
     return takes_all_ ? from : router_.first_in_plane(plane_, source, destination, from);
+  }
+
+  /// Under `stripe`, where this plane's request of a later round lies, for a transfer that starts at `start`.
+  [[nodiscard]] Npa in_round(Npa start, Bytes rounds) const {
+    const StationId first = router_.stripe_of(start);
+    const std::uint64_t regions = plane_ - first + (plane_ < first ? router_.planes() : 0);
+    return std::max(start,
+                    Npa(start.value() & ~(request_size().count() - 1)) + request_size() * regions + rounds);
   }
 
   /// From one of a transfer's requests to its next, unless that varies.

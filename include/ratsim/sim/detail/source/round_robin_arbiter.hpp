@@ -4,27 +4,14 @@
 #include <concepts>
 #include <cstdint>
 #include <span>
+#include <utility>
 
 #include "ratsim/core/detail/ring.hpp"
 #include "ratsim/sim/detail/network/packet.hpp"
+#include "ratsim/sim/detail/source/cursor.hpp"
 #include "ratsim/sim/detail/source/plane_address_map.hpp"
 
 namespace ratsim::detail {
-
-/// What one station has left to send of one transfer, or of a *group*: transfers that started together with
-/// the same operation and range for different GPUs. Those share one list of headers over all planes, so an
-/// All-to-All needs no cursor for each source, destination and station.
-struct Cursor {
-  Npa npa{};
-  Npa end{};
-  /// For a group, the flow's place holds the number of its list.
-  PacketHeader header{};
-  /// The members of a group; a lone transfer has none.
-  std::uint32_t first = 0;
-  std::uint32_t last = 0;
-
-  [[nodiscard]] std::uint32_t transfers() const { return std::max(1U, last - first); }
-};
 
 /// A station's transfers, served one request each in turn. Tags are taken as early as the rules say, but
 /// worked out only when the port is ready for the request, so transfers that start later wait apart until
@@ -64,27 +51,23 @@ class RoundRobinArbiter {
 
   /// Cuts the next request. Its time is left to the caller.
   [[nodiscard, gnu::always_inline]] Packet take(GpuId gpu, const PlaneAddressMap& address_map) {
-    const Npa npa = active_.front().npa;
-    const Npa end = active_.front().end;
-    const PacketHeader header = next_label(address_map);
+    const auto [npa, end, header] = next_turn(address_map);
     const Npa boundary = address_map.boundary_after(npa);
-    pass_turn(address_map.next(gpu, header.peer(), boundary));
+    pass_turn(address_map.next(gpu, header.peer(), boundary), end, address_map);
     return {.npa = npa, .header = header.with_bytes(earlier(boundary - npa, end - npa))};
   }
 
   /// Like `take` for settled turns, but only if the request has the full size and carries its payload.
   template <std::invocable<Npa, PacketHeader> Send>
   [[gnu::always_inline]] bool take_full(GpuId gpu, const PlaneAddressMap& address_map, Send&& send) {
-    const Npa npa = active_.front().npa;
-    const Npa end = active_.front().end;
-    const PacketHeader header = next_label(address_map);
+    const auto [npa, end, header] = next_turn(address_map);
     const Npa boundary = npa + address_map.request_size();
     const Npa next = address_map.next(gpu, header.peer(), boundary);
     if (!address_map.starts_request(npa) || header.is_load() ||
         (next.value() >= end.value() && (boundary > end || transfers_ == 1))) [[unlikely]] {
       return false;
     }
-    pass_turn(next);
+    pass_turn(next, end, address_map);
     send(npa, header.with_bytes(address_map.request_size()));
     return true;
   }
@@ -93,10 +76,10 @@ class RoundRobinArbiter {
   /// have its address.
   [[nodiscard]] std::span<const PacketHeader> rest_of_group(const PlaneAddressMap& address_map) const {
     const Cursor& front = active_.front();
-    return served_ == 0 ? std::span<const PacketHeader>()
-                        : address_map.members(front.header.flow())
-                              .first(front.last - 1)
-                              .subspan(front.first + served_);
+    return served_ == 0 || front.is_scatter() ? std::span<const PacketHeader>()
+                                              : std::span(address_map.group(front.group()).members)
+                                                    .first(front.last - 1)
+                                                    .subspan(front.first + served_);
   }
 
   /// Some of those have been sent.
@@ -113,12 +96,15 @@ class RoundRobinArbiter {
 
   /// How many times every transfer can move on by `stride` and still have something left.
   [[nodiscard]] std::uint64_t whole_periods(Bytes stride) const {
-    Bytes least = active_.front().end - active_.front().npa;
+    const auto left = [](const Cursor& cursor) {
+      return cursor.npa < cursor.end ? cursor.end - cursor.npa : 1_B;
+    };
+    Bytes least = left(active_.front());
     if (served_ > 0) {
       least = least > stride ? least - stride : 1_B;
     }
     for (std::size_t at = 1; at < active_.size(); ++at) {
-      least = earlier(least, active_[at].end - active_[at].npa);
+      least = earlier(least, left(active_[at]));
     }
     return (least - 1_B) / stride;
   }
@@ -135,23 +121,65 @@ class RoundRobinArbiter {
     Cursor cursor;
   };
 
-  [[nodiscard, gnu::always_inline]] PacketHeader next_label(const PlaneAddressMap& address_map) const {
+  /// What is left of the transfer whose turn it is.
+  struct Turn {
+    Npa npa;
+    Npa end;
+    PacketHeader header;
+  };
+
+  [[nodiscard, gnu::always_inline]] Turn next_turn(const PlaneAddressMap& address_map) const {
     const Cursor& front = active_.front();
-    return front.last == 0 ? front.header : address_map.members(front.header.flow())[front.first + served_];
+    if (front.last == 0) {
+      return {front.npa, front.end, front.header};
+    }
+    const TransferGroup& group = address_map.group(front.group());
+    const std::uint32_t member = front.first + served_;
+    if (!front.is_scatter()) {
+      return {front.npa, front.end, group.members[member]};
+    }
+    const Npa start = group.starts[member];
+    return {address_map.in_round(start, front.npa - Npa{}), start + group.size, group.members[member]};
   }
 
-  [[gnu::always_inline]] void pass_turn(Npa next) {
-    const Cursor front = active_.front();
-    const bool ends = next.value() >= front.end.value();
+  [[gnu::always_inline]] void pass_turn(Npa next, Npa end, const PlaneAddressMap& address_map) {
+    const bool ends = next.value() >= end.value();
     transfers_ -= ends ? 1 : 0;
-    if (front.first + ++served_ < front.last) {
+    some_go_on_ = some_go_on_ || !ends;
+    ++served_;
+    skip_ended(address_map);
+    const Cursor front = active_.front();
+    if (front.first + served_ < front.last) {
       return;
     }
     served_ = 0;
-    if (ends) [[unlikely]] {
-      active_.pop();
+    if (std::exchange(some_go_on_, false)) [[likely]] {
+      active_.rotate() = {front.is_scatter() ? next_round(front, address_map) : next, front.end, front.header,
+                          front.first, front.last};
     } else {
-      active_.rotate() = {next, front.end, front.header, front.first, front.last};
+      active_.pop();
+    }
+    if (!active_.empty()) {
+      skip_ended(address_map);
+    }
+  }
+
+  [[nodiscard]] static Npa next_round(const Cursor& group, const PlaneAddressMap& address_map) {
+    return address_map.next(0, 0, address_map.boundary_after(group.npa));
+  }
+
+  /// Only a scatter is ever past its `end`.
+  [[gnu::always_inline]] void skip_ended(const PlaneAddressMap& address_map) {
+    if (active_.front().npa.value() >= active_.front().end.value()) [[unlikely]] {
+      skip_ended_members(address_map);
+    }
+  }
+
+  [[gnu::noinline]] void skip_ended_members(const PlaneAddressMap& address_map) {
+    for (; active_.front().first + served_ < active_.front().last; ++served_) {
+      if (const Turn turn = next_turn(address_map); turn.npa < turn.end) {
+        return;
+      }
     }
   }
 
@@ -161,13 +189,15 @@ class RoundRobinArbiter {
     if (served_ > 0) {
       Cursor served = active_.front();
       served.last = active_[0].first += std::exchange(served_, 0);
-      served.npa = address_map.next(0, 0, address_map.boundary_after(served.npa));
-      if (served.npa < served.end) {
+      served.npa = next_round(served, address_map);
+      if (std::exchange(some_go_on_, false)) {
         active_.push(served);
       }
     }
     all_full_ = (all_full_ || active_.empty()) && !cursor.header.is_load() &&
-                address_map.starts_request(cursor.npa) && address_map.starts_request(cursor.end);
+                (cursor.is_scatter()
+                     ? address_map.group(cursor.group()).whole_requests
+                     : address_map.starts_request(cursor.npa) && address_map.starts_request(cursor.end));
     last_join_ = time;
     transfers_ += cursor.transfers();
     active_.push(cursor);
@@ -176,6 +206,8 @@ class RoundRobinArbiter {
   Picoseconds last_join_{};
   std::uint32_t served_ = 0;  // of the front group
   std::uint32_t transfers_ = 0;
+  /// Of those that were served. A cursor stays only while a member needs it, since its list may go then.
+  bool some_go_on_ = false;
   bool all_full_ = true;
   Ring<Cursor> active_;
   Ring<Joining> joining_;

@@ -15,14 +15,15 @@ class LayoutGuide {
   LayoutGuide(const Workload& workload, const Config& config)
       : router_(config), page_(config.mmu.page_size), incoming_(max_gpus) {
     constexpr std::uint64_t most_pages = 1U << 26U;
+    check_step_count(workload.size());
     const Topology topology(config);
     std::uint64_t pages = 0;
-    for (StepId step = 0; step < workload.size(); ++step) {
-      if (const std::optional<Transfer> moved = translated_part(workload.transfer(step), topology)) {
+    workload.for_each_step([&](const StepView& step) {
+      if (const std::optional<Transfer> moved = translated_part(step.transfer, topology)) {
         incoming_[moved->destination].push_back(*moved);
         pages += config.prefetch.guide == GuideSource::layout ? moved->bytes / page_ + 1 : 0;
       }
-    }
+    });
     if (pages > most_pages / router_.stations()) {
       throw ConfigError("prefetch.guide",
                         fmt::format("the layout would give the stations more than {} pages", most_pages));

@@ -1,0 +1,12 @@
+// A long workload that is made as the run needs it: a message goes to and fro a thousand times.
+#include <ratsim/experiment.hpp>
+
+int main() {
+  using namespace ratsim;
+  const Workload rally(8, [from = GpuId{0}, after = std::vector<Dependency>()](Workload& part) mutable {
+    after = {part.add({.source = from, .destination = 4 - from, .bytes = 256_B}, after)};
+    from = 4 - from;
+    return part.size() < 1000;
+  });
+  fmt::print("{} steps, complete at {} ns\n", rally.size(), to_nanoseconds(run(rally).time));
+}
