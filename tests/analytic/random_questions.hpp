@@ -131,7 +131,9 @@ inline std::vector<Group> equal_groups(GpuId gpus, GpuId count, bool strided) {
 inline Question random_question(std::uint64_t seed, std::uint64_t most_requests = 1U << 20U) {
   using enum CollectiveKind;
   support::Dice dice(seed);
-  const std::vector<Preset> presets = all_presets();
+  std::vector<Preset> presets = all_presets();
+  // It is no pod, and the estimate does not cover its ordering.
+  std::erase_if(presets, [](const Preset& known) { return known.name == "intel-iommu"; });
   Question question{.preset_name = std::string(presets[seed % presets.size()].name)};
   Collective& shape = question.shape;
   shape.kind =

@@ -31,7 +31,7 @@ class Docs(ProgramTest):
             self.assertTrue(any(squeezed(block) in example for example in examples), block)
 
     def test_the_commands_and_the_sweep_file_of_the_manual_run(self):
-        text = "".join((ROOT / "docs" / name).read_text() for name in ["sweeps.md", "pictures.md", "estimate.md", "mechanisms.md", "structures.md", "workloads.md", "tutorial.md"])
+        text = "".join((ROOT / "docs" / name).read_text() for name in ["sweeps.md", "pictures.md", "estimate.md", "mechanisms.md", "structures.md", "workloads.md", "nccl.md", "tutorial.md"])
         commands = [line.split()[1:] for block in re.findall(r"```sh\n(.*?)```", text, re.DOTALL) for line in block.splitlines()]
         self.assertTrue(commands)
         for command in [*commands, ["sweep", self.write("plan.json", re.search(r"```json\n(.*?)```", text, re.DOTALL)[1])]]:

@@ -1,11 +1,7 @@
-"""The findings and the errors against measurements are as the docs say."""
-
-import re
-import subprocess
-import sys
+"""The findings are as the docs say."""
 
 from doc_blocks import check_block
-from program import DATA, DOCS, PROGRAM, ProgramTest, needs_data, run_tests
+from program import DOCS, ProgramTest, run_tests
 
 
 class Findings(ProgramTest):
@@ -15,16 +11,15 @@ class Findings(ProgramTest):
         self.assertEqual(len(rows), 5)
         self.assertEqual([row for row in rows if row.split() not in page], [])
 
-    @needs_data
-    def test_measured_fabrics(self):
-        command = [sys.executable, DOCS.parent / "benchmarks" / "measured_fabrics.py", PROGRAM, DATA / "fabric-measurements"]
-        fit, nccl, moe = subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip().split("\n\n")
-        self.assertIn(fit, (DOCS / "measurements.md").read_text())
-        check_block(self, "measurements.md", "nccl", nccl, fenced=False)
-        check_block(self, "measurements.md", "moe", moe, fenced=False)
-        self.assertEqual(self.result("config", "--preset", "h100-nccl"), self.result("config", "--preset", "h100", *(f"--set={value}" for value in fit.split())))
-        errors = re.findall(r"^\| (\d+) MiB \| (\S+)% \| (\S+)% ", nccl, re.MULTILINE)
-        self.assertLessEqual(max(abs(int(error)) for size, *others in errors if int(size) >= 16 for error in others), 20)
+    def test_what_translation_costs_under_nccl_is_fresh_in_the_docs(self):
+        rows = ["| Preset | GPUs | Size | Traffic | Time without translation | Walks | Added, cold | Added, warm |", "|---" * 8 + "|"]
+        for preset, gpus, size in [("paper", 16, "1MiB"), ("paper", 64, "1MiB"), ("paper", 64, "16MiB"), ("gb200", 64, "4MiB")]:
+            for traffic in ["plain stores", "staged", "registered", "symmetric"]:
+                nccl = [] if traffic == "plain stores" else ["--algorithm", "nccl", "--nccl-buffers", traffic]
+                cold, warm = self.result("run", "alltoall", "--preset", preset, "--gpus", gpus, "--size", size, "--iterations", 2, *nccl)["iterations"]
+                rows.append(f"| `{preset}` | {gpus} | {size[:-3]} MiB | {traffic} | {cold['ideal_time_ns'] / 1e3:.1f} µs | {cold['walks']:,} "
+                            f"| {cold['added_ns']:,.0f} ns | {warm['added_ns']:,.0f} ns |")
+        check_block(self, "findings.md", "nccl", "\n".join(rows), fenced=False)
 
 
 if __name__ == "__main__":

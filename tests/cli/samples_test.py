@@ -60,6 +60,8 @@ class Samples(ProgramTest):
             with self.subTest(name):
                 result = self.result("run", DATA / "chakra" / name, *TRANSLATED)
                 self.assertEqual((result["bytes"], 256 * result["requests"]), (payload, payload))
+                if not name.startswith("custom"):
+                    self.assertEqual(self.result("run", DATA / "chakra" / name, "--algorithm", "nccl", *COARSE)["bytes"], payload)
         for name, cause in refused.items():
             self.assertIn(cause, self.ratsim("run", DATA / "chakra" / name, status=2).stderr.replace(name, ""))
 

@@ -60,7 +60,7 @@ class Workloads(ProgramTest):
     def test_presets_and_options_are_axes(self):
         presets = [line.split()[0] for line in self.ratsim("config", "--presets").stdout.splitlines()]
         points = self.result("sweep", "allgather", "--size", "64KiB", "--vary", "preset=" + ",".join(presets), "--vary", "algorithm=all_pairs,ring")["points"]
-        self.assertEqual(len(points), 2 * 11)
+        self.assertEqual(len(points), 2 * 14)
         for preset, point in zip(presets, points[1::2]):
             self.assertEqual(point["result"]["time_ns"], self.result("run", "allgather", "--size", "64KiB", "--algorithm", "ring", "--preset", preset)["time_ns"])
 
@@ -73,6 +73,12 @@ class Workloads(ProgramTest):
     def test_groups_may_be_lists_in_a_job(self):
         job = {"workload": "allgather", "gpus": 8, "size": "64KiB", "start": 0, "options": {"groups": [[0, 1, 2, 3], [4, 6]]}}
         self.assertEqual(self.run_of(self.write("jobs.json", json.dumps({"jobs": [job]})))["bytes"], (3 + 1) * 64 * KIB)
+
+    def test_a_job_of_nccl_cannot_be_placed_across_pods(self):
+        job = {"workload": "allreduce", "size": "64KiB", "on": "6-9", "options": {"algorithm": "nccl"}}
+        self.write("jobs.json", json.dumps({"jobs": [job]}))
+        self.assertIn("GPUs 7 and 8", self.ratsim("run", "jobs.json", "--preset", "h100", status=2).stderr)
+        self.ratsim("run", "jobs.json", "--preset", "gb200")
 
     def test_what_a_recording_is_taken_for_is_noted(self):
         done = self.ratsim("run", "moe", "--gpus", 2, "--tokens", 2, "--model", "mixtral-8x7b", "--routing", self.write("r.csv", "0,6\n1,2\n"))

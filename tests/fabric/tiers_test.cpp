@@ -75,13 +75,17 @@ TEST_CASE("The presets have the latencies and rates of their sources") {
   };
   CHECK(warm("h100", Op::load) == Approx(826).margin(4));
   CHECK(warm("cxl", Op::load) == Approx(658).margin(4));
-  CHECK(warm("gb200", Op::store) - (2 * 120 + 2 * 100 + 150) == Approx(792).margin(4));
+  CHECK(warm("gb200", Op::load) == Approx(1727).margin(4));
   CHECK(warm("ualink", Op::store) - (4 * 120 + 150 + 50) == Approx(980).margin(4));
   const auto rate = [](std::string_view name) {
     return 16777216 / to_nanoseconds(simulate(lone({0, 4, 0_npa, 32_MiB}), preset(name)).ideal_time -
                                      simulate(lone({0, 4, 0_npa, 16_MiB}), preset(name)).ideal_time);
   };
-  CHECK(rate("h100") == Approx(396).epsilon(0.015));
+  // 20 of each link's 25 GB/s, as NCCL's maintainer gives for SMs.
+  CHECK(rate("h100") == Approx(18 * 20).epsilon(0.005));
+  CHECK(rate("a100") == Approx(12 * 20).epsilon(0.005));
+  CHECK(rate("gb200") == Approx(717).epsilon(0.01));
+  CHECK(rate("mi300x") == Approx(48).epsilon(0.005));
   CHECK(rate("ualink") == Approx(0.93 * 1600).epsilon(0.01));
   CHECK(rate("rubin") == Approx(2 * rate("gb200")).epsilon(0.01));
 }

@@ -19,6 +19,7 @@
 #include "ratsim/io/jobs_json.hpp"
 #include "ratsim/io/msccl_xml.hpp"
 #include "ratsim/io/mscclpp_json.hpp"
+#include "ratsim/io/nccl_times_reader.hpp"
 #include "ratsim/io/prompt_reader.hpp"
 #include "ratsim/io/routing_reader.hpp"
 #include "ratsim/io/trace_reader.hpp"
@@ -110,6 +111,10 @@ inline std::vector<Prompt> prompts_in(std::istream& stream, const std::string& n
   return read_prompts(stream, name);
 }
 
+inline std::vector<TimedCollective> nccl_times_in(std::istream& stream, const std::string& name) {
+  return read_nccl_times(stream, name);
+}
+
 inline void settings(const std::string& bytes) {
   std::istringstream stream(bytes);
   const Config config = read_config(stream, file);
@@ -184,6 +189,7 @@ inline const std::map<std::string, Target> targets = {
     {"matrix", [](const std::string& bytes) { read_with(read_traffic_matrix, bytes); }},
     {"routing", [](const std::string& bytes) { read_with(read_expert_routing, bytes); }},
     {"prompts", [](const std::string& bytes) { read_with(prompts_in, bytes); }},
+    {"nccl_times", [](const std::string& bytes) { read_with(nccl_times_in, bytes); }},
     {"settings", settings},
     {"sweep", sweep},
     {"jobs", jobs},

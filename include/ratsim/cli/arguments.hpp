@@ -60,6 +60,12 @@ struct StudyArguments {
   std::vector<std::string> inputs;
 };
 
+struct CalibrateArguments {
+  std::vector<std::string> logs;
+  std::optional<std::string> collective;
+  std::string settings_out = "calibrated.json";
+};
+
 struct PoliciesArguments {
   std::optional<std::string> entries;
   std::string ways = "full";
@@ -77,9 +83,11 @@ struct Arguments {
   MergeArguments merge;
   StudyArguments study;
   PoliciesArguments policies;
+  CalibrateArguments calibrate;
   std::string trace_in;
   std::optional<std::string> reorder_window;
   std::optional<std::string> iterations;
+  std::optional<std::string> warmup;
   std::optional<std::string> threads;
   bool plain = false;
   bool per_gpu = false;
@@ -95,6 +103,7 @@ RATSIM_INLINE void policies_command(const Arguments& arguments);
 RATSIM_INLINE void sweep_command(const Arguments& arguments);
 RATSIM_INLINE void merge_command(const Arguments& arguments);
 RATSIM_INLINE void study_command(const Arguments& arguments);
+RATSIM_INLINE void calibrate_command(const Arguments& arguments);
 RATSIM_INLINE void config_command(const Arguments& arguments);
 
 }  // namespace ratsim::cli

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ratsim/cli/inputs.hpp"
+#include "ratsim/core/detail/numbers.hpp"
 #include "ratsim/core/settings.hpp"
 #include "ratsim/io/config_json.hpp"
 #include "ratsim/sim/presets.hpp"
@@ -61,6 +62,15 @@ RATSIM_INLINE Config merge_settings(const Arguments& arguments, Config config) {
     }
   }
   return config;
+}
+
+RATSIM_INLINE std::uint32_t warmup_or(const Arguments& arguments, std::uint32_t otherwise) {
+  return arguments.warmup ? blaming("--warmup",
+                                    [&] {
+                                      return static_cast<std::uint32_t>(
+                                          ratsim::detail::parse_whole(*arguments.warmup, 1'000'000));
+                                    })
+                          : otherwise;
 }
 
 RATSIM_INLINE Config load_settings(const Arguments& all) {

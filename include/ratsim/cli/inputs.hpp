@@ -18,6 +18,8 @@ namespace ratsim::cli {
                                                    const std::optional<std::string>& text,
                                                    std::uint32_t otherwise);
 
+[[nodiscard]] RATSIM_INLINE std::uint32_t warmup_or(const Arguments& arguments, std::uint32_t otherwise);
+
 /// Not checked, since a sweep may yet change what clashes.
 [[nodiscard]] RATSIM_INLINE Config merge_settings(const Arguments& arguments, Config config);
 [[nodiscard]] RATSIM_INLINE Config load_settings(const Arguments& arguments);

@@ -90,6 +90,8 @@ inline void add_workload_options(CLI::App& command, Arguments& arguments) {
   add_shape(command, arguments.workload);
   command.add_option("--iterations", arguments.iterations, "Repeat on a pod that stays warm (default 1)")
       ->type_name("N");
+  command.add_option("--warmup", arguments.warmup, "Iterations that run first and are left out (default 0)")
+      ->type_name("N");
 }
 
 inline void add_threads(CLI::App& command, Arguments& arguments, const std::string& usual) {

@@ -54,10 +54,12 @@ RATSIM_INLINE void policies_command(const Arguments& arguments) {
 
   AccessLog log(config, arguments.policies.per == "station" ? TablePer::station : TablePer::gpu);
   if (workload) {
-    run_translated(arguments.mmu, *workload, config,
-                   {.iterations = count_or("--iterations", arguments.iterations, 1)}, observe_each(log));
+    run_translated(
+        arguments.mmu, *workload, config,
+        {.iterations = count_or("--iterations", arguments.iterations, 1), .warmup = warmup_or(arguments, 0)},
+        observe_each(log));
   } else if (spec.gpus || spec.size || spec.options.size() > spec.options.count("columns") ||
-             arguments.iterations) {
+             arguments.iterations || arguments.warmup) {
     throw InputError(fmt::format(
         "{}: is read as a trace, which has no size or shape; add --workload to run it", spec.name));
   } else {

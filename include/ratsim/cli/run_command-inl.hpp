@@ -35,7 +35,8 @@ RATSIM_INLINE void run_command(const Arguments& arguments) {
                                },
                            .on_step = std::ref(watchers),
                            .short_cuts = !arguments.plain,
-                           .per_gpu = arguments.per_gpu};
+                           .per_gpu = arguments.per_gpu,
+                           .warmup = warmup_or(arguments, 0)};
   const RunResult result = run(arguments.mmu, workload, config, options, watchers.observer());
   progress.clear();
   watchers.finish(result, spec.name);

@@ -8,6 +8,7 @@
 #include "ratsim/cli/outputs.hpp"
 #include "ratsim/cli/progress.hpp"
 #include "ratsim/study/studies/fabrics_study.hpp"
+#include "ratsim/study/studies/hardware_study.hpp"
 #include "ratsim/study/studies/kv_study.hpp"
 #include "ratsim/study/studies/moe_study.hpp"
 #include "ratsim/study/studies/paper_study.hpp"
@@ -30,11 +31,13 @@ RATSIM_INLINE void study_command(const Arguments& arguments) {
   if (arguments.workload.gpus && study.name != "scale") {
     throw InputError("--gpus: only the study scale takes it");
   }
-  if (!study.inputs.empty() && study.name != "moe" && study.name != "kv") {
-    throw InputError("--input: only the studies moe and kv take recorded traffic");
+  if (!study.inputs.empty() && study.name != "moe" && study.name != "kv" && study.name != "hardware") {
+    throw InputError("--input: only the studies moe, kv and hardware take it");
   }
-  if (study.name == "fabrics" && (arguments.settings.preset || arguments.settings.network)) {
-    throw InputError("the study fabrics runs every preset, and takes neither --preset nor --network");
+  if ((study.name == "fabrics" || study.name == "hardware") &&
+      (arguments.settings.preset || arguments.settings.network)) {
+    throw InputError(fmt::format(
+        "the study {} runs its own presets, and takes neither --preset nor --network", study.name));
   }
   if (study.full) {
     options.simulate_up_to.reset();
@@ -48,8 +51,9 @@ RATSIM_INLINE void study_command(const Arguments& arguments) {
   std::ostream* csv = outputs.open("--csv", arguments.out.csv);
 
   const std::map<std::string, StudyResult (*)(const StudyOptions&)> studies = {
-      {"paper", paper_study},     {"remedies", remedies_study}, {"moe", moe_study},    {"kv", kv_study},
-      {"tenants", tenants_study}, {"fabrics", fabrics_study},   {"scale", scale_study}};
+      {"paper", paper_study}, {"remedies", remedies_study}, {"moe", moe_study},
+      {"kv", kv_study},       {"tenants", tenants_study},   {"fabrics", fabrics_study},
+      {"scale", scale_study}, {"hardware", hardware_study}};
   const StudyResult result = studies.at(study.name)(options);
   progress.clear();
   print_notes(result.notes);

@@ -151,7 +151,7 @@ inline void add_sweep(CLI::App& app, Arguments& arguments) {
   ratsim sweep --size 16MiB --vary l2.entries=16,32,512 --vary l1.latency=10ns..50ns:+10ns --out results
   mpirun -n 8 ratsim sweep plan.json --out results --shard mpi && ratsim merge results
 
-KEY is a setting, an option of the workload (such as top_k), or preset, workload, gpus, size, iterations or method.
+KEY is a setting, an option of the workload (such as top_k), or preset, workload, gpus, size, iterations, warmup or method.
 A range doubles, unless it ends in :xFACTOR or :+STEP.)");
   sweep.callback([&] { sweep_command(arguments); });
 }
@@ -179,9 +179,9 @@ inline void add_study(CLI::App& app, Arguments& arguments) {
       .add_option("NAME", arguments.study.name,
                   "paper: each result of arXiv 2604.02473 beside ours; remedies: ways to hide cold misses; "
                   "moe, kv: live pages and the L2 that they need; tenants: what a neighbour costs; fabrics: "
-                  "each preset; scale: what limits up to 1,024 GPUs")
+                  "each preset; scale: what limits up to 1,024 GPUs; hardware: simulated beside measured")
       ->type_name("")
-      ->check(CLI::IsMember({"paper", "remedies", "moe", "kv", "tenants", "fabrics", "scale"}))
+      ->check(CLI::IsMember({"paper", "remedies", "moe", "kv", "tenants", "fabrics", "scale", "hardware"}))
       ->required();
   CLI::Option* limit = study
                            .add_option("--simulate-up-to", arguments.study.simulate_up_to,
@@ -189,7 +189,8 @@ inline void add_study(CLI::App& app, Arguments& arguments) {
                            ->type_name("SIZE");
   study.add_flag("--full", arguments.study.full, "Simulate every point")->excludes(limit);
   study
-      .add_option("--input", arguments.study.inputs, "moe: recorded routing; kv: a request trace; repeatable")
+      .add_option("--input", arguments.study.inputs,
+                  "moe: recorded routing; kv: a request trace; hardware: the folder of measurements")
       ->type_name("FILE")
       ->allow_extra_args(false);
   study.add_option("--gpus", arguments.workload.gpus, "scale: the largest pod (default 1024)")
@@ -204,6 +205,28 @@ inline void add_study(CLI::App& app, Arguments& arguments) {
 
 The report goes to study-NAME.html unless --report is given.)");
   study.callback([&] { study_command(arguments); });
+}
+
+inline void add_calibrate(CLI::App& app, Arguments& arguments) {
+  CLI::App& calibrate =
+      *app.add_subcommand("calibrate", "Fit the nccl settings to times from your own machine");
+  CalibrateArguments& own = arguments.calibrate;
+  calibrate.add_option("LOG", own.logs, "The output of nccl-tests, or a table of aiconfigurator as CSV")
+      ->type_name("")
+      ->required();
+  calibrate.add_option("--collective", own.collective, "What was timed, if neither a log nor its name says")
+      ->type_name("NAME");
+  calibrate.add_option("--out", own.settings_out, "Write the settings here (default calibrated.json)")
+      ->type_name("FILE");
+  add_threads(calibrate, arguments, "all cores");
+  add_json(calibrate, arguments.out);
+  add_settings(calibrate, arguments.settings);
+  calibrate.footer(R"(Examples:
+  ratsim calibrate all_reduce.log alltoall.log --preset h100 --out mine.json
+  ratsim run allreduce --algorithm nccl --gpus 8 --config mine.json
+
+The links are taken from the preset or the settings, so name the nearest one.)");
+  calibrate.callback([&] { calibrate_command(arguments); });
 }
 
 inline void add_config(CLI::App& app, Arguments& arguments) {
@@ -225,7 +248,7 @@ inline void add_config(CLI::App& app, Arguments& arguments) {
 
 inline void add_commands(CLI::App& app, Arguments& arguments) {
   for (const auto add : {add_run, add_estimate, add_replay, add_convert, add_policies, add_sweep, add_merge,
-                         add_study, add_config}) {
+                         add_study, add_calibrate, add_config}) {
     add(app, arguments);
   }
 }

@@ -80,6 +80,7 @@ inline std::set<std::string> fixed_keys(const WorkloadArguments& workload, const
                                    {"size", workload.size.has_value()},
                                    {"preset", arguments.settings.preset || arguments.settings.network},
                                    {"iterations", arguments.iterations.has_value()},
+                                   {"warmup", arguments.warmup.has_value()},
                                    {"method", arguments.sweep.estimate},
                                    {"pretranslate.lead", arguments.settings.pretranslate.has_value()}}) {
     if (given) {
@@ -122,6 +123,7 @@ inline Sweep plan_of(const Arguments& arguments, WorkloadLibrary& workloads) {
   base.workload = merge_workload(workload, arguments.settings, base.workload);
   base.config = merge_settings(arguments, base.config);
   base.iterations = count_or("--iterations", arguments.iterations, base.iterations);
+  base.warmup = warmup_or(arguments, base.warmup);
   base.method = arguments.sweep.estimate ? Method::estimate : base.method;
   const std::set<std::string> fixed = fixed_keys(workload, arguments);
   if (arguments.settings.network && std::ranges::any_of(arguments.sweep.axes, [](const std::string& axis) {

@@ -237,6 +237,20 @@ struct Config {
     friend bool operator==(const Forward&, const Forward&) = default;
   } forward{};
 
+  /// What NCCL's kernels take. Each bandwidth is the payload that one channel sends.
+  struct Nccl {
+    std::uint32_t channels = 24;
+    Duration call_latency = 4_us;
+    Duration peer_latency = 200_ns;
+    Duration step_latency = 200_ns;
+    Duration ll128_latency = 500_ns;
+    Duration fence_latency = 2_us;
+    BitsPerSecond ll_bandwidth = 6_GBps;
+    BitsPerSecond ll128_bandwidth = 20_GBps;
+    BitsPerSecond simple_bandwidth = 20_GBps;
+    friend bool operator==(const Nccl&, const Nccl&) = default;
+  } nccl{};
+
   /// In order of key. `config_for<Policy>()` declares them.
   std::vector<PartSetting> parts{};
 

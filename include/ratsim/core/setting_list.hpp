@@ -169,6 +169,15 @@ void for_each_setting(Settings& c, Visit&& visit) {
             "Part of a large transfer that goes through the host");
   extension("multipath.network_share", c.multipath.network_share, "Part that goes through the network");
   extension("multipath.least_size", c.multipath.least_size, "Smallest transfer that is split");
+  extension("nccl.channels", c.nccl.channels, "Thread blocks that a collective may use, up to 64");
+  extension("nccl.call_latency", c.nccl.call_latency, "From a call to its first step");
+  extension("nccl.peer_latency", c.nccl.peer_latency, "Added to that for each rank of an All-to-All");
+  extension("nccl.step_latency", c.nccl.step_latency, "Of a channel, for each piece that it handles");
+  extension("nccl.ll128_latency", c.nccl.ll128_latency, "Added to that under LL128");
+  extension("nccl.fence_latency", c.nccl.fence_latency, "From the end of a piece to its flag, under Simple");
+  extension("nccl.ll_bandwidth", c.nccl.ll_bandwidth, "Payload that one channel sends under LL");
+  extension("nccl.ll128_bandwidth", c.nccl.ll128_bandwidth, "The same under LL128");
+  extension("nccl.simple_bandwidth", c.nccl.simple_bandwidth, "The same under Simple");
   for (auto& part : c.parts) {
     std::visit([&](auto& value) { extension(part.key, value, part.meaning); }, part.value);
   }

@@ -13,6 +13,7 @@
 #include "ratsim/workload/collective_options.hpp"
 #include "ratsim/workload/generators.hpp"
 #include "ratsim/workload/jobs.hpp"
+#include "ratsim/workload/nccl/call.hpp"
 
 namespace ratsim {
 namespace detail {
@@ -74,13 +75,35 @@ RATSIM_INLINE std::vector<JobSpec> jobs_from_json(const Json& json, const std::f
   return jobs;
 }
 
+namespace detail {
+
+/// NCCL's model has checked the job's own numbers for its GPUs, and not those in the pod.
+inline void check_nccl_placement(const JobSpec& spec, const Workload& workload, const Config& config) {
+  const auto algorithm = spec.workload.options.find("algorithm");
+  if (algorithm == spec.workload.options.end() || lower_case(trim(algorithm->second)) != "nccl" ||
+      spec.on.size() != workload.gpus()) {
+    return;
+  }
+  workload.for_each_step([&](const StepView& step) {
+    if (step.transfer != nullptr) {
+      nccl::detail::check_one_pod(spec.on[step.transfer->source], spec.on[step.transfer->destination],
+                                  config.scale_out.pod_gpus);
+    }
+  });
+}
+
+}  // namespace detail
+
 RATSIM_INLINE std::vector<Job> make_jobs(const std::vector<JobSpec>& specs, const Config& config,
                                          const WorkloadFactory& factory) {
   std::vector<Job> jobs;
   jobs.reserve(specs.size());
   for (const JobSpec& spec : specs) {
-    Workload workload =
-        blaming("job " + detail::quote(spec.name), [&] { return factory.make(spec.workload, config); });
+    Workload workload = blaming("job " + detail::quote(spec.name), [&] {
+      Workload made = factory.make(spec.workload, config);
+      detail::check_nccl_placement(spec, made, config);
+      return made;
+    });
     jobs.push_back({spec.name, std::move(workload), spec.on, detail::checked_clock(config).time(spec.start)});
   }
   return jobs;

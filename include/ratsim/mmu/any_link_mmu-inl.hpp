@@ -71,8 +71,8 @@ class AnyLinkMMU::Upward final : public detail::Stations {
   /// Returns the number of the station's L1.
   std::uint32_t expect_work(StationId station, Cycles cycle) {
     const std::uint32_t l1 = mmu_->l1_of(station);
-    mmu_->steps_[l1] = detail::earlier(mmu_->steps_[l1], cycle);
-    mmu_->events_[l1] = detail::earlier(mmu_->events_[l1], cycle);
+    mmu_->steps_.bring_forward(l1, cycle);
+    mmu_->events_.bring_forward(l1, cycle);
     return l1;
   }
 
@@ -89,7 +89,7 @@ RATSIM_INLINE AnyLinkMMU::AnyLinkMMU(const MmuModel& model, const Config& config
 
 RATSIM_INLINE AnyLinkMMU::AnyLinkMMU(detail::MmuParts parts, const Config& config, const HostOptions& options)
     : levels_(std::move(parts.page_table), std::move(parts.levels)),
-      steps_(detail::checked_stations(config) / config.l1.shared_by, detail::never<Cycles>),
+      steps_(detail::checked_stations(config) / config.l1.shared_by),
       events_(steps_),
       stations_(config.pod.stations),
       shared_by_(config.l1.shared_by),
@@ -242,6 +242,13 @@ RATSIM_INLINE GpuStats AnyLinkMMU::stats_by_station() const {
   return all;
 }
 
+RATSIM_INLINE void AnyLinkMMU::forget_peaks() {
+  levels_.forget_peaks();
+  for (detail::L1Cache& l1 : l1s_) {
+    l1.forget_peaks();
+  }
+}
+
 RATSIM_INLINE void AnyLinkMMU::feed(std::span<const Request> requests, BatchSink& sink) {
   detail::Outputs out = outputs_for(sink);
   while (!requests.empty()) {
@@ -347,9 +354,9 @@ RATSIM_INLINE void AnyLinkMMU::check(const Request& request, Cycles earliest) co
 
 RATSIM_INLINE void AnyLinkMMU::wake(std::uint32_t l1) {
   const Cycles accept = l1s_[l1].next_accept();
-  steps_[l1] = detail::earlier(steps_[l1], accept);
+  steps_.bring_forward(l1, accept);
   // `advance(t)` stops short of cycle t's acceptances, so they show in the next cycle.
-  events_[l1] = detail::earlier(events_[l1], accept + 1_cycles);
+  events_.bring_forward(l1, accept + 1_cycles);
   next_event_ = detail::earlier(next_event_, events_[l1]);
 }
 
@@ -367,47 +374,28 @@ RATSIM_INLINE void AnyLinkMMU::advance_to(Cycles cycle, bool ahead, BatchSink& s
 /// Runs every step of the cycles before `last`, and all but the acceptances of `last` itself.
 RATSIM_INLINE void AnyLinkMMU::run(Cycles last, bool ahead, detail::Outputs& out) {
   Upward upward(*this);
-  const auto l1s = static_cast<std::uint32_t>(l1s_.size());
-  for (std::uint32_t l1 = 0; ahead && l1 < l1s; ++l1) {
-    if (steps_[l1] < last) {
-      l1s_[l1].prefetch();
-    }
+  if (ahead) {
+    steps_.for_each_before(last, [&](std::uint32_t l1) { l1s_[l1].prefetch(); });
   }
-  for (Cycles start = next_step(); start < last;) {
+  for (Cycles start = detail::earlier(steps_.first(), levels_.next_event()); start < last;) {
     // A miss reaches the levels only after the L1's latency, and they know their fills a while before those
     // are due. For that long the two sides can run apart.
     const Cycles from = detail::earlier(start + l1_latency_, last);
     levels_.run_through(from - 1_cycles, upward);
     const Cycles stop = short_cuts_ ? detail::earlier(last, levels_.fills_known(from)) : from;
-    Cycles next = detail::never<Cycles>;
-    for (std::uint32_t l1 = 0; l1 < l1s; ++l1) {
-      if (steps_[l1] < stop) {
-        steps_[l1] = l1s_[l1].run(stop, out);
-      }
-      next = detail::earlier(next, steps_[l1]);
-    }
+    steps_.for_each_before(stop, [&](std::uint32_t l1) { steps_.set(l1, l1s_[l1].run(stop, out)); });
     if (!out.workspace.misses.input().empty()) {
       levels_.request(out.workspace.misses.sorted(), upward);
     }
-    start = detail::later(stop, detail::earlier(next, levels_.next_event()));
+    start = stop == last ? last : detail::later(stop, detail::earlier(steps_.first(), levels_.next_event()));
   }
   levels_.run_through(last, upward);
-  Cycles next = levels_.next_event();
-  for (std::uint32_t l1 = 0; l1 < l1s; ++l1) {
-    if (events_[l1] <= last || (ahead && steps_[l1] < detail::never<Cycles>)) {
+  events_.for_each_before(ahead ? detail::never<Cycles> : last + 1_cycles, [&](std::uint32_t l1) {
+    if (events_[l1] <= last || steps_[l1] < detail::never<Cycles>) {
       settle(l1, last, ahead, out);
     }
-    next = detail::earlier(next, events_[l1]);
-  }
-  next_event_ = next;
-}
-
-RATSIM_INLINE Cycles AnyLinkMMU::next_step() const {
-  Cycles first = levels_.next_event();
-  for (const Cycles step : steps_) {
-    first = detail::earlier(first, step);
-  }
-  return first;
+  });
+  next_event_ = detail::earlier(levels_.next_event(), events_.first());
 }
 
 /// Takes an L1's fills of cycle `last`, and hands out what is done.
@@ -427,8 +415,8 @@ RATSIM_INLINE void AnyLinkMMU::settle(std::uint32_t number, Cycles last, bool ah
     done = std::min({done, station.finished.next_done(), station.fences.held_until()});
   }
   const Cycles accept = l1.next_accept();
-  steps_[number] = detail::earlier(accept, l1.next_fill());
-  events_[number] = std::min({done, accept + 1_cycles, l1.next_fill()});
+  steps_.set(number, detail::earlier(accept, l1.next_fill()));
+  events_.set(number, std::min({done, accept + 1_cycles, l1.next_fill()}));
 }
 
 /// Completes the leading requests that hit, if nothing can change the L1, and returns how many they are.
@@ -473,9 +461,11 @@ RATSIM_INLINE void AnyLinkMMU::deliver(detail::Station& station, Cycles last, de
 }
 
 RATSIM_INLINE std::span<const Completion> AnyLinkMMU::sorted_completions() {
-  std::ranges::sort(completions_, {}, [](const Completion& completion) {
-    return std::tuple(completion.done.count(), completion.accepted().count(), completion.request.station);
-  });
+  if (completions_.size() > 1) {
+    std::ranges::sort(completions_, {}, [](const Completion& completion) {
+      return std::tuple(completion.done.count(), completion.accepted().count(), completion.request.station);
+    });
+  }
   return completions_;
 }
 

@@ -10,6 +10,7 @@
 #include "ratsim/core/linkage.hpp"
 #include "ratsim/mechanism/permissions.hpp"
 #include "ratsim/mmu/detail/l1_cache.hpp"
+#include "ratsim/mmu/detail/l1_schedule.hpp"
 #include "ratsim/mmu/detail/level_chain.hpp"
 #include "ratsim/mmu/detail/mmu_parts.hpp"
 #include "ratsim/mmu/model.hpp"
@@ -79,6 +80,8 @@ class AnyLinkMMU {
   [[nodiscard]] RATSIM_INLINE MmuStats stats() const;
   /// With the outcomes, faults, latency parts and input queue of each station.
   [[nodiscard]] RATSIM_INLINE GpuStats stats_by_station() const;
+  /// Starts the peaks of occupancy anew, since subtracting a snapshot cannot.
+  RATSIM_INLINE void forget_peaks();
 
   // The batch calls are for a host that knows each station's arrivals in order. They give the same records,
   // but each goes to `sink` as soon as it is certain, which may be before its cycle. A station's records
@@ -149,7 +152,7 @@ class AnyLinkMMU {
   RATSIM_INLINE void wake(std::uint32_t l1);
   RATSIM_INLINE void advance_to(Cycles cycle, bool ahead, BatchSink& sink);
   RATSIM_INLINE void run(Cycles last, bool ahead, detail::Outputs& out);
-  [[nodiscard]] RATSIM_INLINE Cycles next_step() const;
+
   RATSIM_INLINE void settle(std::uint32_t number, Cycles last, bool ahead, detail::Outputs& out);
   RATSIM_INLINE std::size_t run_ahead(detail::L1Cache& l1, std::span<const Request> requests,
                                       detail::Outputs& out);
@@ -158,10 +161,9 @@ class AnyLinkMMU {
 
   detail::LevelChain levels_;
   std::vector<detail::L1Cache> l1s_;
-  // For each L1: its next acceptance or fill, and its `next_event`. A call then touches only those that have
-  // work.
-  std::vector<Cycles> steps_;
-  std::vector<Cycles> events_;
+  // For each L1: its next acceptance or fill, and its `next_event`.
+  detail::L1Schedule steps_;
+  detail::L1Schedule events_;
   StationId stations_;
   detail::Divisor shared_by_;
   Cycles l1_latency_;

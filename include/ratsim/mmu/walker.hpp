@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "ratsim/core/config.hpp"
@@ -129,8 +130,11 @@ class Walker {
     busy_.reach(active_.size());
   }
 
-  [[nodiscard]] Occupancy queue_occupancy() const { return queue_; }
-  [[nodiscard]] Occupancy occupancy() const { return busy_; }
+  /// Adds what has not been added yet.
+  void move_occupancy_to(Occupancies& total) {
+    total.walker_queue += std::exchange(queue_, {});
+    total.walkers += std::exchange(busy_, {});
+  }
 
   void invalidate(const Scope& scope) {
     if constexpr (detail::HasInvalidateOfScope<Format>) {

@@ -33,8 +33,7 @@ class WalkerLevel {
           table.prefetch(miss.npa, miss.tenant);
           port.walk_started(miss, ends);
         });
-    port.stats().occupancy.walker_queue = walker_.queue_occupancy();
-    port.stats().occupancy.walkers = walker_.occupancy();
+    walker_.move_occupancy_to(port.stats().occupancy);
   }
 
   void invalidate(const Scope& scope) { walker_.invalidate(scope); }

@@ -12,7 +12,7 @@
 #include "ratsim/core/detail/strings.hpp"
 #include "ratsim/core/error.hpp"
 #include "ratsim/core/settings.hpp"
-#include "ratsim/sim/preset_list.hpp"
+#include "ratsim/sim/detail/preset_list.hpp"
 #include "ratsim/sim/presets.hpp"
 
 namespace ratsim {
@@ -21,7 +21,9 @@ RATSIM_INLINE std::vector<Preset> all_presets() {
   std::vector<Preset> presets = {{"paper", "The pod of arXiv 2604.02473"}};
   detail::add_ualink_presets(presets);
   detail::add_nvlink_presets(presets);
+  detail::add_amd_preset(presets);
   detail::add_cxl_preset(presets);
+  detail::add_iommu_preset(presets);
   return presets;
 }
 

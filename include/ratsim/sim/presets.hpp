@@ -9,7 +9,7 @@
 #include "ratsim/core/config.hpp"
 #include "ratsim/core/linkage.hpp"
 #include "ratsim/core/setting_list.hpp"
-#include "ratsim/sim/preset_list.hpp"
+#include "ratsim/sim/preset.hpp"
 
 namespace ratsim {
 

@@ -15,6 +15,7 @@
 #include "ratsim/sim/detail/scheduler/steps.hpp"
 #include "ratsim/sim/simulate.hpp"
 #include "ratsim/workload/footprint.hpp"
+#include "ratsim/workload/nccl/costs.hpp"
 #include "ratsim/workload/pretranslate.hpp"
 
 namespace ratsim {
@@ -35,16 +36,48 @@ inline constexpr std::uint32_t max_iterations = 1'000'000;
   return requests;
 }
 
+[[nodiscard]] inline std::vector<GpuStats> stats_of_each(const PodEngine& pod, bool wanted) {
+  std::vector<GpuStats> all;
+  for (GpuId gpu = 0; wanted && gpu < pod.gpus(); ++gpu) {
+    all.emplace_back(pod.mmu(gpu).stats_by_station()).gpu = gpu;
+  }
+  return all;
+}
+
+/// The counts since `earlier`.
+inline void subtract(std::vector<GpuStats>& gpus, const std::vector<GpuStats>& earlier) {
+  for (const GpuStats& before : earlier) {
+    gpus[before.gpu].mmu -= before.mmu;
+    for (std::size_t station = 0; station < before.stations.size(); ++station) {
+      gpus[before.gpu].stations[station] -= before.stations[station];
+    }
+  }
+}
+
 [[nodiscard]] inline Timing run_iterations(PodEngine& pod, const Workload& workload,
                                            std::span<const Section> sections, const Config& config,
                                            const RunOptions& options, const BatchObserver& observer) {
-  checked_count("iterations", options.iterations, max_iterations);
-  const double requests =
-      options.on_progress
-          ? std::max(1.0, count_requests(workload, config.fabric.request_size) * options.iterations)
-          : 1;
+  const double launches = 1.0 * checked_count("iterations", options.iterations, max_iterations) +
+                          (options.warmup > 0 ? checked_count("warmup", options.warmup, max_iterations) : 0);
+  const double requests = options.on_progress
+                              ? std::max(1.0, count_requests(workload, config.fabric.request_size) * launches)
+                              : 1;
+  const auto report = [&](std::span<const StepEvent> /*events*/) {
+    if (options.on_progress) {
+      options.on_progress(static_cast<double>(pod.requests_served()) / requests);
+    }
+  };
+  for (std::uint32_t done = 0; done < options.warmup; ++done) {
+    pod.launch(workload, 0);
+    pod.drain(report, [](std::span<const RequestRecord> /*records*/) {});
+    pod.end_warmup();
+  }
+  const Timing warmup{.communication = pod.communication_time(),
+                      .stats = pod.stats(),
+                      .per_gpu = stats_of_each(pod, options.per_gpu)};
+
   Timing timing;
-  PodStats before;
+  PodStats before = warmup.stats;
   while (timing.iterations.size() < options.iterations) {
     const Picoseconds start = pod.now();
     SectionTimes times(sections);
@@ -55,9 +88,7 @@ inline constexpr std::uint32_t max_iterations = 1'000'000;
           if (options.on_step) {
             std::ranges::for_each(events, std::cref(options.on_step));
           }
-          if (options.on_progress) {
-            options.on_progress(static_cast<double>(pod.requests_served()) / requests);
-          }
+          report(events);
         },
         observer);
     const PodStats after = pod.stats();
@@ -65,7 +96,10 @@ inline constexpr std::uint32_t max_iterations = 1'000'000;
     times.add_to(timing.sections);
     before = after;
   }
-  timing.communication = pod.communication_time();
+  timing.communication = pod.communication_time() - warmup.communication;
+  timing.stats = before - warmup.stats;
+  timing.per_gpu = stats_of_each(pod, options.per_gpu);
+  subtract(timing.per_gpu, warmup.per_gpu);
   return timing;
 }
 
@@ -78,6 +112,7 @@ RATSIM_INLINE Timing ideal_times(const MmuModel& model, const Workload& workload
                                            .short_cuts = options.short_cuts},
                                           false);
   options.on_step = {};
+  options.per_gpu = false;
   return run_iterations(*pod, workload, workload.sections(), config, options, {});
 }
 
@@ -130,10 +165,8 @@ RATSIM_INLINE RunResult run_translated(const MmuModel& model, const Workload& wo
   }
   result.communication.time = timing.communication;
   result.pages = std::ranges::max(pages_touched(workload, config));
-  result.stats = pod->stats();
-  for (GpuId gpu = 0; options.per_gpu && gpu < workload.gpus(); ++gpu) {
-    result.per_gpu.emplace_back(pod->mmu(gpu).stats_by_station()).gpu = gpu;
-  }
+  result.stats = std::move(timing.stats);
+  result.per_gpu = std::move(timing.per_gpu);
   result.config = model.config_in_force(config);
   result.gpus = workload.gpus();
   return result;
@@ -163,6 +196,7 @@ RATSIM_INLINE void validate(const Config& config, const MmuModel& model) {
   static_cast<void>(Clos(config, 2));
   static_cast<void>(detail::Steps(config, 0));
   static_cast<void>(detail::pretranslation_lead(config));
+  static_cast<void>(nccl::detail::Costs(config));
   detail::checked_rate("gpu.issue_bandwidth", config.gpu.issue_bandwidth);
 }
 

@@ -25,6 +25,8 @@ struct RunOptions {
   bool short_cuts = true;
   /// Also give the counts of each GPU and station.
   bool per_gpu = false;
+  /// Iterations that run first, and are left out of every figure and of what the observers see.
+  std::uint32_t warmup = 0;
 };
 
 /// Simulates the workload with translation and without.

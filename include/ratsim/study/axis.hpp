@@ -16,8 +16,8 @@ namespace ratsim {
 
 inline constexpr std::size_t max_sweep_points = 100'000;
 
-/// One dimension of a sweep: a setting, `preset`, `workload`, `gpus`, `size`, `iterations`, `method` or an
-/// option of the workload, and its values as text.
+/// One dimension of a sweep: a setting, `preset`, `workload`, `gpus`, `size`, `iterations`, `warmup`,
+/// `method` or an option of the workload, and its values as text.
 struct Axis {
   std::string key;
   std::vector<std::string> values;

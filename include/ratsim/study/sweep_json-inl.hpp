@@ -30,6 +30,9 @@ namespace detail {
   }
   json["options"] = workload.options;
   json["iterations"] = experiment.iterations;
+  if (experiment.warmup > 0) {
+    json["warmup"] = experiment.warmup;
+  }
   json["method"] = to_string(experiment.method);
   json["config"] = to_json(experiment.config);
   return json;
@@ -73,8 +76,8 @@ RATSIM_INLINE Experiment read_experiment(const Json& json, const std::vector<Par
 }
 
 RATSIM_INLINE Sweep sweep_from_json(const Json& json, const std::vector<PartSetting>& parts) {
-  constexpr std::array<std::string_view, 12> keys = {
-      "schema_version", "workload", "gpus",   "size", "options",      "iterations",
+  constexpr std::array<std::string_view, 13> keys = {
+      "schema_version", "workload", "gpus",   "size", "options",      "iterations",    "warmup",
       "method",         "preset",   "config", "vary", "fingerprints", "ratsim_version"};
   if (!json.is_object()) {
     throw InputError(R"(a sweep is a JSON object, such as {"vary": {"size": "1MiB..16MiB"}})");

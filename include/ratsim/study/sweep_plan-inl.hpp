@@ -45,6 +45,8 @@ RATSIM_INLINE void set(Experiment& experiment, std::string_view key, std::string
       experiment.workload.size = parse_byte_count(text);
     } else if (key == "iterations") {
       experiment.iterations = detail::parse_as<std::uint32_t>(text);
+    } else if (key == "warmup") {
+      experiment.warmup = detail::parse_as<std::uint32_t>(text);
     } else if (key == "preset") {
       const Config own = std::exchange(experiment.config, preset(text));
       experiment.config.parts = own.parts;

@@ -28,6 +28,7 @@ struct Experiment {
   Config config = Config();
   std::uint32_t iterations = 1;
   Method method = Method::simulate;
+  std::uint32_t warmup = 0;
 
   friend bool operator==(const Experiment&, const Experiment&) = default;
 };
@@ -42,8 +43,8 @@ struct Sweep {
 
 namespace detail {
 
-inline constexpr std::array<std::string_view, 5> experiment_keys = {"workload", "gpus", "size", "iterations",
-                                                                    "method"};
+inline constexpr std::array<std::string_view, 6> experiment_keys = {"workload",   "gpus",   "size",
+                                                                    "iterations", "warmup", "method"};
 
 }  // namespace detail
 

@@ -61,6 +61,9 @@ RATSIM_INLINE Cells experiment_cells(const PointResult& point) {
                  {"size", size ? to_string(*size) : ""},
                  {"size_bytes", size ? std::to_string(size->count()) : ""},
                  {"iterations", std::to_string(experiment.iterations)}};
+  if (experiment.warmup > 0) {
+    cells.emplace_back("warmup", std::to_string(experiment.warmup));
+  }
   cells.insert(cells.end(), workload.options.begin(), workload.options.end());
   return cells;
 }

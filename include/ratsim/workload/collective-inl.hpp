@@ -13,6 +13,7 @@
 #include "ratsim/workload/collective.hpp"
 #include "ratsim/workload/collective_shape.hpp"
 #include "ratsim/workload/detail/phased_collective.hpp"
+#include "ratsim/workload/nccl/library.hpp"
 
 namespace ratsim {
 namespace detail {
@@ -40,8 +41,15 @@ RATSIM_INLINE Npa scratch_of(const Collective& shape, const Config& config) {
 
 RATSIM_INLINE Frontier add_collective(Workload& workload, const Collective& shape, const Config& config,
                                       Frontier after) {
-  detail::Rounds rounds(workload, shape.tenant, std::move(after));
   const Npa scratch = detail::scratch_of(shape, config);
+  if (shape.algorithm == Algorithm::nccl) {
+    nccl::detail::Library library(workload, config, shape.nccl_buffers, shape.tenant, scratch + shape.size);
+    for (const Group& group : detail::checked_groups(shape, workload.gpus())) {
+      after = library.add({shape.kind, group, shape.size, shape.root, scratch, shape.npa}, std::move(after));
+    }
+    return after;
+  }
+  detail::Rounds rounds(workload, shape.tenant, std::move(after));
   const bool hierarchical = shape.algorithm == Algorithm::hierarchical;
   const std::vector<Tier> tiers = hierarchical ? detail::tiers_of(config) : std::vector<Tier>();
   for (const Group& group : detail::checked_groups(shape, workload.gpus())) {

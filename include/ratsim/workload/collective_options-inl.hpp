@@ -85,6 +85,12 @@ RATSIM_INLINE std::vector<Group> groups_in(OptionReader& options, GpuId gpus) {
   return groups;
 }
 
+RATSIM_INLINE void read_nccl_buffers(OptionReader& options, Algorithm algorithm, NcclBuffers& buffers) {
+  if (options.applies(algorithm == Algorithm::nccl)) {
+    options.choice("nccl_buffers", buffers, {"staged", "registered", "symmetric"}, "where NCCL's data lands");
+  }
+}
+
 RATSIM_INLINE CollectiveSpec collective_in(std::string_view name, OptionReader& options) {
   CollectiveSpec spec{.shape = {.kind = static_cast<CollectiveKind>(
                                     std::ranges::find(collective_names, name) - collective_names.begin())}};
@@ -92,10 +98,11 @@ RATSIM_INLINE CollectiveSpec collective_in(std::string_view name, OptionReader& 
   shape.gpus = options.gpus(shape.gpus);
   shape.size = options.size(shape.size);
   unsigned algorithm = 0;
-  options.choice("algorithm", algorithm, {"all_pairs", "ring", "hierarchical", "pool"},
-                 "directly, by ring, in a phase for each tier, or through a memory pool");
-  const bool pool = algorithm > static_cast<unsigned>(Algorithm::hierarchical);
+  options.choice("algorithm", algorithm, {"all_pairs", "ring", "hierarchical", "nccl", "pool"},
+                 "directly, by ring, in a phase for each tier, as NCCL runs it, or through a memory pool");
+  const bool pool = algorithm > static_cast<unsigned>(Algorithm::nccl);
   shape.algorithm = pool ? Algorithm::all_pairs : static_cast<Algorithm>(algorithm);
+  read_nccl_buffers(options, shape.algorithm, shape.nccl_buffers);
   if (options.applies(shape.kind == CollectiveKind::broadcast)) {
     options.count("root", shape.root, "the rank that a broadcast comes from");
   }

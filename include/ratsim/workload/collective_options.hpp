@@ -29,6 +29,8 @@ inline constexpr std::array<std::string_view, 5> collective_names = {"alltoall",
 
 [[nodiscard]] RATSIM_INLINE std::vector<Group> groups_in(OptionReader& options, GpuId gpus);
 
+RATSIM_INLINE void read_nccl_buffers(OptionReader& options, Algorithm algorithm, NcclBuffers& buffers);
+
 struct CollectiveSpec {
   Collective shape;
   std::optional<MemoryPool> pool{};

@@ -17,7 +17,11 @@ using TrafficMatrix = std::vector<std::vector<Bytes>>;
 enum class CollectiveKind : std::uint8_t { all_to_all, all_reduce, all_gather, reduce_scatter, broadcast };
 
 /// `hierarchical` runs an all-pairs phase for each tier of the fabric that the group spans.
-enum class Algorithm : std::uint8_t { all_pairs, ring, hierarchical };
+/// `nccl` follows that library's kernels; see docs/nccl.md.
+enum class Algorithm : std::uint8_t { all_pairs, ring, hierarchical, nccl };
+
+/// Where NCCL's data lands: in its own slots, in registered buffers of the user, or in symmetric windows.
+enum class NcclBuffers : std::uint8_t { staged, registered, symmetric };
 
 /// docs/workloads.md gives each one's steps and addresses.
 struct Collective {
@@ -33,6 +37,7 @@ struct Collective {
   /// Where the output starts. Scratch memory follows on the next page boundary.
   Npa npa{};
   TenantId tenant = 0;
+  NcclBuffers nccl_buffers = NcclBuffers::staged;
 };
 
 /// One level of a fabric, as a collective sees it: a pod, say, or the network between pods.

@@ -57,8 +57,11 @@ namespace detail {
   // The next layer is made while the last is still running.
   check_step_count(layer * std::min(layers, 2.0));
   check_step_count(layer * layers, max_produced_steps);
-  if (constexpr std::uint32_t most = 1U << 22U; layers > most) {
-    throw InputError(fmt::format("layers times steps is {:.0f}; the limit is {}", layers, most));
+  // Every layer is routed once before the run, which must not take minutes.
+  if (constexpr std::uint32_t most = 1U << 16U; layers > most && layer * layers > max_steps) {
+    throw InputError(fmt::format(
+        "the workload would have about {:.0f} steps in {:.0f} layers; the limit is {} layers past {} steps",
+        layer * layers, layers, most, max_steps));
   }
   return shape;
 }

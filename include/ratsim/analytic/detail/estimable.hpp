@@ -26,8 +26,8 @@ inline void check_estimable(const Config& config, const Mapping& used) {
   if (config.range.entries > 0 && std::ranges::none_of(config.mmu.map, holds_all)) {
     refuse("range.entries", "a range TLB unless one range of mmu.map holds the whole collective");
   }
-  constexpr std::array<std::string_view, 8> covered = {"pod.",          "fabric.", "spine.",     "scale_out.",
-                                                       "scale_across.", "host.",   "multipath.", "range."};
+  constexpr std::array<std::string_view, 9> covered = {
+      "pod.", "fabric.", "spine.", "scale_out.", "scale_across.", "host.", "multipath.", "range.", "nccl."};
   for (const SettingInfo& info : differences(Config{}, config)) {
     // A collective writes no address twice, so keeping each in order costs nothing.
     if (info.key == "mmu.ordering" && config.mmu.ordering == Ordering::none) {

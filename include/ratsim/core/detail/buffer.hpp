@@ -77,6 +77,10 @@ class Buffer {
 
   /// Moves the items from `first` on into the memory of `other`, which gets ours in return.
   void move_into(Buffer& other, std::size_t first = 0) {
+    // Otherwise each of a pod's stations would keep the memory of its longest backlog.
+    if (size_ == first && other.capacity() < capacity()) {
+      other = {};
+    }
     other.assign(items().subspan(first));
     std::swap(items_, other.items_);
     size_ = std::exchange(other.size_, 0);

@@ -10,6 +10,7 @@
 #include "ratsim/core/detail/digest.hpp"
 #include "ratsim/io/chakra_et.hpp"
 #include "ratsim/io/workload_library.hpp"
+#include "ratsim/workload/collective_options.hpp"
 #include "ratsim/workload/option_reader.hpp"
 
 namespace ratsim::chakra {
@@ -55,8 +56,9 @@ inline std::vector<std::filesystem::path> add_files(WorkloadLibrary& library, co
 [[nodiscard]] inline WorkloadFormat::Import read_options(OptionReader& given) {
   Options options;
   given.count("mirror", options.mirror, "run a trace of one rank on this many GPUs");
-  given.choice("algorithm", options.algorithm, {"all_pairs", "ring", "hierarchical"},
+  given.choice("algorithm", options.algorithm, {"all_pairs", "ring", "hierarchical", "nccl"},
                "of each phase; hierarchical is a ring only on a Ring dimension");
+  ratsim::detail::read_nccl_buffers(given, options.algorithm, options.nccl_buffers);
   given.read({"element_size", "SIZE", {}, "the bytes in one unit of comm_size, for STAGE (default 1)"},
              options.element_size, parse_byte_count);
   given.choice("buffers", options.fresh_buffers, {"reused", "fresh"},

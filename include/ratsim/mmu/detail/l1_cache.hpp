@@ -206,6 +206,13 @@ class L1Cache {
     prefetch_all<Fetch>(fetches_);
   }
 
+  void forget_peaks() {
+    mshr_occupancy_.peak = 0;
+    for (Station& station : stations_) {
+      station.stats.occupancy.input_queue.peak = 0;
+    }
+  }
+
   void report(MmuStats& stats) const {
     tlb_->report(stats.counters);
     mshrs_.report(stats.counters);

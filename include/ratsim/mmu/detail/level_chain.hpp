@@ -84,6 +84,12 @@ class LevelChain {
     }
   }
 
+  void forget_peaks() {
+    for (const auto& [name, kind] : occupancies) {
+      (stats_.occupancy.*kind).peak = 0;
+    }
+  }
+
   [[nodiscard]] MmuStats stats() const {
     MmuStats total = stats_;
     page_table_.report(total.counters);

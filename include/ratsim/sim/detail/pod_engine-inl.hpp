@@ -111,6 +111,8 @@ class EpochEngine final : public PodEngine {
 
   [[nodiscard]] Picoseconds communication_time() const override { return steps_.communication_time(); }
 
+  void end_warmup() override { network_.end_warmup(); }
+
   [[nodiscard]] PodStats stats() const override { return network_.stats(); }
 
   [[nodiscard]] std::uint64_t requests_served() const override { return network_.planes().requests_served(); }

@@ -42,6 +42,8 @@ class PodEngine {
   virtual void drain(const EventSink& on_events, const BatchObserver& observer) = 0;
   /// For how long any transfer between two GPUs has been under way. It is exact while the pod is idle.
   [[nodiscard]] virtual Picoseconds communication_time() const = 0;
+  /// Starts anew what no snapshot can take away: peaks, and the numbers of an observer's requests.
+  virtual void end_warmup() = 0;
   [[nodiscard]] virtual PodStats stats() const = 0;
   [[nodiscard]] virtual std::uint64_t requests_served() const = 0;
   [[nodiscard]] virtual Counters short_cuts_taken() const = 0;

@@ -35,19 +35,21 @@ struct alignas(64) ReplayedMmu {
 class alignas(64) ReplayLane final : private BatchSink {
  public:
   /// Enough requests to spread the cost of advancing, and few enough to keep the queues small.
-  static constexpr std::size_t slice = 1024;
+  static constexpr std::size_t slice = 4096;
 
   explicit ReplayLane(const BatchObserver& observer) : observer_(&observer) {}
 
   /// Gives the MMU its `requests`, and clears those.
   void run(ReplayedMmu& replayed) {
     current_ = &replayed;
+    replayed.mmu->swap_memory(workspace_);
     for (std::span<const Request> left = replayed.requests; !left.empty();) {
       const std::span<const Request> some = left.first(std::min(left.size(), slice));
       replayed.mmu->feed(by_station(some), *this);
       replayed.mmu->advance(some.back().arrival, *this);
       left = left.subspan(some.size());
     }
+    replayed.mmu->swap_memory(workspace_);
     replayed.requests.clear();
   }
 

@@ -23,7 +23,8 @@ namespace ratsim::detail {
   return experiment.method == Method::estimate
              ? 1.0
              : 1.0 + static_cast<double>(workload.size.value_or(usual.size).count()) *
-                         workload.gpus.value_or(usual.gpus) * experiment.iterations;
+                         workload.gpus.value_or(usual.gpus) *
+                         (1.0 * experiment.warmup + experiment.iterations);
 }
 
 [[nodiscard]] inline RunResult simulate(const MmuModel& mmu, const Experiment& experiment,
@@ -35,18 +36,20 @@ namespace ratsim::detail {
   const Workload workload = factory.make(experiment.workload, config);
   RunResult result = run_translated(mmu, workload, config,
                                     {.iterations = experiment.iterations,
-                                     .on_progress = [&](double done) { tell(translated_part * done); }});
-  add_ideal_times(result, ideals.times(workload, config, experiment.iterations, [&] {
-    return ideal_times(mmu, workload, config,
-                       {.iterations = experiment.iterations, .on_progress = [&](double done) {
-                          tell(translated_part + (1 - translated_part) * done);
-                        }});
+                                     .on_progress = [&](double done) { tell(translated_part * done); },
+                                     .warmup = experiment.warmup});
+  add_ideal_times(result, ideals.times(workload, experiment, [&] {
+    return ideal_times(
+        mmu, workload, config,
+        {.iterations = experiment.iterations,
+         .on_progress = [&](double done) { tell(translated_part + (1 - translated_part) * done); },
+         .warmup = experiment.warmup});
   }));
   return result;
 }
 
 [[nodiscard]] inline Estimate estimate_one(const MmuModel& mmu, const Experiment& experiment) {
-  if (experiment.iterations != 1) {
+  if (experiment.iterations != 1 || experiment.warmup > 0) {
     throw InputError("an estimate is of one cold iteration; simulate to repeat it");
   }
   if (mmu != stock_mmu()) {

@@ -14,6 +14,7 @@
 #include "ratsim/core/detail/setting_text.hpp"
 #include "ratsim/core/settings.hpp"
 #include "ratsim/sim/simulate.hpp"
+#include "ratsim/study/sweep_plan.hpp"
 
 namespace ratsim::detail {
 
@@ -45,10 +46,10 @@ class IdealRuns {
  public:
   /// The graph itself is compared, as settings may have shaped it.
   template <std::invocable Simulate>
-  [[nodiscard]] Timing times(const Workload& workload, Config config, std::uint32_t iterations,
-                             Simulate&& simulate) {
+  [[nodiscard]] Timing times(const Workload& workload, const Experiment& experiment, Simulate&& simulate) {
+    Config config = experiment.config;
     config.parts.clear();
-    std::string key = fmt::format("{} {}", digest_of(workload), iterations);
+    std::string key = fmt::format("{} {} {}", digest_of(workload), experiment.iterations, experiment.warmup);
     for_each_setting(config, [&](const SettingInfo& info, const auto& value) {
       key += " " + (only_translates(info.key) ? "" : setting_text(info.key, value));
     });

@@ -53,6 +53,9 @@ RATSIM_INLINE StudyResult fabrics_study(const StudyOptions& options) {
         fmt::format("The time with free translation, and what translation adds.\n{}", detail::why_negative);
     TextTable presets{.columns = {"Preset", "Meaning"}};
     for (const Preset& known : all_presets()) {
+      if (known.name == "intel-iommu") {
+        continue;  // It is one device and its host, and no pod.
+      }
       study.findings.rows.push_back({std::string(known.name)});
       presets.rows.push_back({std::string(known.name), std::string(known.meaning)});
     }

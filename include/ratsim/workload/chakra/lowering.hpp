@@ -18,6 +18,7 @@
 #include "ratsim/workload/chakra/layout.hpp"
 #include "ratsim/workload/chakra/options.hpp"
 #include "ratsim/workload/detail/phased_collective.hpp"
+#include "ratsim/workload/nccl/library.hpp"
 
 namespace ratsim::chakra::detail {
 
@@ -273,10 +274,21 @@ class Lowering {
     for (const Place member : call.members) {
       frontier[member.gpu] = dependencies(member);
     }
-    ratsim::detail::Rounds rounds(workload_, options_->tenant, std::move(frontier));
     const Npa output = layout_.place(call);
-    ratsim::detail::PhasedCollective phases(
-        rounds, grid, output, output + ratsim::detail::round_up(call.size, config_->mmu.page_size));
+    const Npa scratch = output + ratsim::detail::round_up(call.size, config_->mmu.page_size);
+    frontier = options_->algorithm == Algorithm::nccl
+                   ? add_nccl(call, output, scratch, std::move(frontier))
+                   : add_phases(call, output, scratch, std::move(frontier));
+    for (const Place member : call.members) {
+      finish(member, join(member.gpu, std::move(frontier[member.gpu])),
+             grid.size() > 1 ? rough_time(call.size) : 0_ps);
+    }
+  }
+
+  [[nodiscard]] Frontier add_phases(const CollectiveCall& call, Npa output, Npa scratch, Frontier after) {
+    const ratsim::detail::RankGrid& grid = matches_->grids[call.group];
+    ratsim::detail::Rounds rounds(workload_, options_->tenant, std::move(after));
+    ratsim::detail::PhasedCollective phases(rounds, grid, output, scratch);
     if (call.inputs.empty()) {
       phases.add(*call.kind, call.size, call.members.front().gpu);
     } else {
@@ -286,11 +298,18 @@ class Lowering {
       }
       phases.add_all_to_all(std::move(inputs));
     }
-    frontier = std::move(rounds).frontier();
-    for (const Place member : call.members) {
-      finish(member, join(member.gpu, std::move(frontier[member.gpu])),
-             grid.size() > 1 ? rough_time(call.size) : 0_ps);
+    return std::move(rounds).frontier();
+  }
+
+  [[nodiscard]] Frontier add_nccl(const CollectiveCall& call, Npa output, Npa scratch, Frontier after) {
+    if (!nccl_) {
+      // No GPU has this much memory, so NCCL's own blocks lie clear of the trace's buffers.
+      nccl_.emplace(workload_, *config_, options_->nccl_buffers, options_->tenant, Npa{} + 16384_GiB);
     }
+    Group group(call.members.size());
+    std::ranges::transform(call.members, group.begin(), &Place::gpu);
+    return nccl_->add({*call.kind, group, call.size, 0, scratch, output, call.inputs, call.group},
+                      std::move(after));
   }
 
   /// With no cycle inside a rank, a node that is stuck though its own dependencies ended waits for a peer.
@@ -321,6 +340,7 @@ class Lowering {
   const Config* config_;
   BufferLayout layout_;
   Workload workload_;
+  std::optional<nccl::detail::Library> nccl_;
   std::vector<std::vector<State>> states_;
   std::vector<IssueQueues> queues_;
   std::vector<std::size_t> arrivals_;

@@ -24,6 +24,7 @@ struct Options {
   /// The dimensions of the network that the trace was made for, which it must fill. By default they are
   /// the tiers of the settings.
   std::vector<Tier> dimensions{};
+  NcclBuffers nccl_buffers = NcclBuffers::staged;
 };
 
 }  // namespace ratsim::chakra

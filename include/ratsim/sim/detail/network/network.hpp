@@ -23,7 +23,7 @@ namespace ratsim::detail {
 class Network {
  public:
   Network(const MmuModel& model, const Config& config, const PodOptions& options, bool observed)
-      : planes_(config, options),
+      : planes_(config, options, observed),
         gpus_(options.gpus, Destination(AnyLinkMMU(model, checked_table_total(config, options.gpus),
                                                    {.records = observed, .short_cuts = options.short_cuts}),
                                         planes_.router())),
@@ -78,6 +78,13 @@ class Network {
       if (!mmu(gpu).idle()) {
         static_cast<void>(mmu_at_rest(gpu, now));
       }
+    }
+  }
+
+  void end_warmup() {
+    order_.restart_rows();
+    for (Destination& gpu : gpus_) {
+      gpu.mmu.forget_peaks();
     }
   }
 

@@ -21,7 +21,7 @@ namespace ratsim::detail {
 /// each other waits for `finish_epoch`. All of it is exact, so their order changes nothing.
 class Planes {
  public:
-  Planes(const Config& config, const PodOptions& options)
+  Planes(const Config& config, const PodOptions& options, bool observed)
       : clock_(checked_clock(config)),
         clos_(config, options.gpus),
         issue_rate_(checked_rate("gpu.issue_bandwidth", config.gpu.issue_bandwidth)),
@@ -37,9 +37,12 @@ class Planes {
       context.issue_port = issue_rate_.has_value();
       context.short_cuts = short_cuts_;
     }
+    // An observer's records are large, and wait for the end of the epoch.
+    const std::size_t smaller = observed ? 64 : 1;
     lookahead_.limit_epoch(
         remote().full_hold() *
-        std::max(least_rounds, most_packets / (std::size_t{options.gpus} * router().planes())));
+        std::max(observed ? least_rounds / 4 : least_rounds,
+                 most_packets / smaller / (std::size_t{options.gpus} * router().planes())));
     for (std::uint32_t thread = 0; thread < threads_.size(); ++thread) {
       workers_.emplace_back(thread, options.gpus);
     }

@@ -12,6 +12,8 @@ struct Timing {
   std::vector<Comparison> iterations{};
   std::vector<Picoseconds> sections{};
   Picoseconds communication{};
+  PodStats stats{};
+  std::vector<GpuStats> per_gpu{};
 };
 
 }  // namespace ratsim::detail

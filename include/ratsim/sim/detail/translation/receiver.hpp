@@ -118,7 +118,7 @@ class Receiver final : private BatchSink {
   void take(StationId station, std::span<const Finished> requests,
             std::span<const Completion> records) override {
     for (const Completion& record : order_ != nullptr ? records : records.first(0)) {
-      order_->add({record, gpu_});
+      order_->add(record, gpu_);
     }
     if (!state_->ports.needed()) {
       planes_->ingress(station, gpu_, *worker_).enter(requests);

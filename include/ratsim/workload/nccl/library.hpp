@@ -1,0 +1,136 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "ratsim/workload/nccl/ring.hpp"
+#include "ratsim/workload/nccl/symmetric.hpp"
+
+namespace ratsim::nccl::detail {
+
+/// Turns calls of NCCL into steps. Connections last from one call to the next.
+class Library {
+ public:
+  /// NCCL's own memory lies from `start` up on every GPU.
+  Library(Workload& workload, const Config& config, NcclBuffers buffers, TenantId tenant, Npa start)
+      : workload_(&workload),
+        costs_(config),
+        bus_(bus_bandwidth(config)),
+        pod_gpus_(config.scale_out.pod_gpus),
+        buffers_(buffers),
+        tenant_(tenant),
+        barrier_flags_(Npa{} + ratsim::detail::round_up(start - Npa{}, sender_block)),
+        connections_(workload.gpus(), start) {}
+
+  /// Each GPU begins after its part of `after`, and the result says when it has ended.
+  [[nodiscard]] Frontier add(const Call& call, Frontier after) {
+    const bool to_each_peer = call.kind == CollectiveKind::all_to_all && buffers_ != NcclBuffers::symmetric;
+    ratsim::detail::Rounds rounds(*workload_, tenant_, std::move(after));
+    for (const GpuId gpu : call.gpus) {
+      check_one_pod(call.gpus.front(), gpu, pod_gpus_);
+      rounds.compute(gpu, costs_.call + costs_.peer * (to_each_peer ? call.ranks() : 0));
+    }
+    if (buffers_ == NcclBuffers::symmetric) {
+      add_symmetric(rounds, call, barrier_flags_ + flag_size * max_gpus * call.communicator);
+      return std::move(rounds).frontier();
+    }
+    Frontier frontier = std::move(rounds).frontier();
+    if (call.ranks() > 1) {
+      to_each_peer ? add_sends(call, frontier) : add_ring(call, frontier);
+    }
+    return frontier;
+  }
+
+ private:
+  /// A credit, the work, two stores, a fence and a flag; and the receiver's work.
+  static constexpr double steps_of_a_piece = 7;
+
+  /// The kernel's start is the first that `frontier` holds for the GPU.
+  [[nodiscard]] ThreadBlock block_on(GpuId gpu, const Frontier& frontier) const {
+    return {{workload_, &costs_, tenant_}, gpu, frontier[gpu].front().step};
+  }
+
+  void add_ring(const Call& call, Frontier& frontier) {
+    const Choice choice = choose_for_ring(call.kind, call.ranks(), call.size, bus_, costs_.channels);
+    const RingKernel kernel(call, choice, buffers_ == NcclBuffers::registered);
+    ratsim::detail::check_step_count(workload_->size() + steps_of_a_piece * kernel.pieces());
+    for (std::uint32_t channel = 0; channel < choice.channels; ++channel) {
+      std::vector<ThreadBlock> blocks;
+      std::vector<Connection*> links;
+      for (GpuId rank = 0; rank < call.ranks(); ++rank) {
+        blocks.push_back(block_on(call.gpus[rank], frontier));
+        links.push_back(&connections_.between({call.communicator, true}, call.gpus[rank],
+                                              call.gpus[(rank + 1) % call.ranks()], channel));
+      }
+      kernel.add_channel(channel, blocks, links);
+      for (const ThreadBlock& block : blocks) {
+        block.end(frontier[block.gpu()]);
+      }
+    }
+  }
+
+  /// An All-to-All is a send and a receive for each pair of ranks.
+  void add_sends(const Call& call, Frontier& frontier) {
+    const GpuId ranks = call.ranks();
+    const std::uint64_t chunks =
+        buffers_ == NcclBuffers::staged ? call.size / layout_of(Protocol::simple).slot : 0;
+    ratsim::detail::check_step_count(workload_->size() +
+                                     steps_of_a_piece * ranks * static_cast<double>(chunks + ranks));
+    std::vector<Npa> filled(ranks, call.output);
+    for (GpuId from = 0; from < ranks; ++from) {
+      for (GpuId to = 0; to < ranks; ++to) {
+        const Bytes size =
+            call.inputs.empty() ? share_of(call.size, ranks, from) : share_of(call.inputs[from], ranks, to);
+        add_send(call, call.gpus[from], call.gpus[to], size, filled[to], frontier);
+        filled[to] = filled[to] + size;
+      }
+    }
+  }
+
+  void add_send(const Call& call, GpuId source, GpuId destination, Bytes size, Npa output,
+                Frontier& frontier) {
+    const std::uint32_t all = std::bit_ceil(costs_.channels);
+    const Choice choice = choose_for_peer(call.ranks(), size, all);
+    const bool local = source == destination;
+    Primitive piece{.protocol = local ? Protocol::simple : choice.protocol,
+                    .sharing = (call.ranks() * choice.channels + all - 1) / all};
+    const bool direct = !local && buffers_ == NcclBuffers::registered && piece.protocol == Protocol::simple;
+    for (std::uint32_t channel = 0; channel < choice.channels && size > 0_B; ++channel) {
+      Connection* const link =
+          local ? nullptr : &connections_.between({call.communicator, false}, source, destination, channel);
+      ThreadBlock sender = block_on(source, frontier);
+      ThreadBlock receiver = block_on(destination, frontier);
+      const Npa own_output = output + ratsim::detail::offset_of(size, choice.channels, channel);
+      piece.direct = direct ? std::optional(own_output) : std::nullopt;
+      for (Bytes left = share_of(size, choice.channels, channel); left > 0_B; left -= piece.payload) {
+        piece.payload = local || direct ? left : std::min(left, layout_of(piece.protocol).slot_payload());
+        if (!local) {
+          piece.from = nullptr;
+          piece.to = link;
+          sender.add(piece);
+        }
+        piece.from = link;
+        piece.to = nullptr;
+        receiver.add(piece);
+      }
+      sender.end(frontier[source]);
+      receiver.end(frontier[destination]);
+    }
+  }
+
+  Workload* workload_;
+  Costs costs_;
+  double bus_;
+  std::optional<GpuId> pod_gpus_;
+  NcclBuffers buffers_;
+  TenantId tenant_;
+  Npa barrier_flags_;
+  Connections connections_;
+};
+
+}  // namespace ratsim::nccl::detail
