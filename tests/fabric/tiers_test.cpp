@@ -126,7 +126,7 @@ TEST_CASE("Every preset is usable, is its own nearest, and says where each of it
                !setting.basis.empty()));
     }
   }
-  CHECK_REFUSED("the presets are: paper, ualink", preset("a100"));
+  CHECK_REFUSED("the presets are: paper, ualink", preset("v100"));
 }
 
 TEST_CASE("Tiers that do not nest, and ratios out of range, are refused") {

@@ -119,7 +119,9 @@ RATSIM_INLINE Replayer::Inbox& Replayer::open(GpuId gpu) {
     gpus_.insert(std::ranges::upper_bound(gpus_, gpu), gpu);
     // A round must be long enough to pay for waking the other threads.
     constexpr std::size_t worth_waking = 32768;
-    batch_ = std::max(detail::ReplayLane::slice, work_->lanes.size() > 1 ? worth_waking / gpus_.size() : 0);
+    constexpr std::size_t most_waiting = 1U << 20U;
+    batch_ = std::max(std::min(detail::ReplayLane::slice, most_waiting / gpus_.size()),
+                      work_->lanes.size() > 1 ? worth_waking / gpus_.size() : 0);
   }
   return inboxes_[gpu];
 }

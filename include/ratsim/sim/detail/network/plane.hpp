@@ -12,17 +12,11 @@
 #include "ratsim/sim/detail/network/inboxes.hpp"
 #include "ratsim/sim/detail/network/switch_egress_port.hpp"
 #include "ratsim/sim/detail/network/upper_tiers.hpp"
+#include "ratsim/sim/detail/source/joins.hpp"
 #include "ratsim/sim/detail/source/lockstep.hpp"
 #include "ratsim/sim/detail/source/sender.hpp"
 
 namespace ratsim::detail {
-
-/// A transfer or a group that starts. Its cursor is at the start of the whole range.
-struct Join {
-  Picoseconds time;
-  Cursor cursor;
-  GpuId source;
-};
 
 /// One thread's tags on their way back in one plane. Written in a row, they cost far less than scattered over
 /// the senders.

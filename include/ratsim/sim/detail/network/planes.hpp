@@ -28,7 +28,8 @@ class Planes {
         issue_ports_(options.gpus),
         flows_(options.gpus),
         short_cuts_(options.short_cuts),
-        threads_(std::min(checked_count("threads", options.threads), options.gpus)) {
+        threads_(std::min(checked_count("threads", options.threads), options.gpus)),
+        joins_(clos_.router(), options.short_cuts) {
     planes_.reserve(clos_.planes().size());
     for (const Clos::Plane& plane : clos_.planes()) {
       const PlaneAddressMap address_map(router(), static_cast<StationId>(planes_.size()));
@@ -108,12 +109,11 @@ class Planes {
   void send(Picoseconds begin, Picoseconds end, IndexSet& receivers) {
     begin_epoch(end);
     long_epochs_ += end - begin > lookahead_.of_events() ? 1U : 0U;
-    const bool spread = emitted_ + joins_.size() * router().planes() > worth_spreading;
+    const bool spread = emitted_ + joins_.all().size() * router().planes() > worth_spreading;
     threads_.for_each(active_.size(), spread, [&](std::uint32_t thread, std::size_t at) {
       send_plane(active_[at], begin, end, workers_[thread]);
     });
     joins_.clear();
-    last_group_ = no_slot;
     emitted_ = 0;
     for (Worker& worker : workers_) {
       emitted_ += std::exchange(worker.emitted, 0);
@@ -194,8 +194,7 @@ class Planes {
 
   [[nodiscard]] Counters short_cuts_taken() const {
     Counters taken;
-    taken.add("groups", grouped_);
-    taken.add("scatters", scattered_);
+    joins_.report(taken);
     taken.add("long_epochs", long_epochs_);
     for (const Plane& plane : planes_) {
       taken.add("steady_rounds", plane.context().steady_requests);
@@ -223,60 +222,18 @@ class Planes {
   }
 
   void add_join(const Join& join, Link link) {
-    if (link == Link::scale_up && joins_group(join)) {
+    if (link == Link::scale_up && joins_.add_to_group(join, flows_)) {
       return;
     }
-    const auto number = static_cast<std::uint32_t>(joins_.size());
-    joins_.push_back(join);
+    const std::uint32_t number = joins_.add(join, link == Link::scale_up);
     if (link != Link::scale_up) {
       planes_[clos_.plane_of(link)].expect(number);
       return;
     }
-    last_group_ = number;
     const auto [first, count] =
         router().planes_of(join.source, join.cursor.header.peer(), join.cursor.npa, join.cursor.end);
     for (StationId plane = first; plane < first + count; ++plane) {
       planes_[plane < router().planes() ? plane : plane - router().planes()].expect(number);
-    }
-  }
-
-  /// Adds a transfer to the last one if each plane would cut both alike, or if both reach every plane.
-  bool joins_group(const Join& join) {
-    if (!short_cuts_ || last_group_ == no_slot || router().routing() != Routing::stripe) {
-      return false;
-    }
-    Join& last = joins_[last_group_];
-    Cursor& cursor = last.cursor;
-    const Op op = join.cursor.header.op();
-    const Bytes size = join.cursor.end - join.cursor.npa;
-    const Bytes stride = router().request_size() * router().planes();
-    const bool scatter = cursor.is_scatter() || cursor.npa != join.cursor.npa;
-    if (last.time != join.time || last.source != join.source || cursor.header.op() != op ||
-        size != (cursor.is_scatter() ? flows_.group(cursor.group()).size : cursor.end - cursor.npa) ||
-        (scatter && !cursor.is_scatter() && (cursor.last > 0 || size < stride))) {
-      return false;
-    }
-    if (cursor.last == 0) {
-      const Cursor first =
-          std::exchange(cursor, {.npa = scatter ? Npa{} : cursor.npa,
-                                 .end = scatter ? Npa{} + stride * (size / stride) : cursor.end,
-                                 .header = Cursor::group_header(flows_.new_group(), scatter, op)});
-      enlist(cursor, first);
-    }
-    enlist(cursor, join.cursor);
-    ++(scatter ? scattered_ : grouped_);
-    return true;
-  }
-
-  void enlist(Cursor& cursor, const Cursor& member) {
-    flows_.enlist(cursor.group(), member.header);
-    ++cursor.last;
-    if (cursor.is_scatter()) {
-      TransferGroup& group = flows_.group(cursor.group());
-      group.size = member.end - member.npa;
-      group.starts.push_back(member.npa);
-      group.whole_requests = group.whole_requests && ((member.npa.value() | member.end.value()) &
-                                                      (router().request_size().count() - 1)) == 0;
     }
   }
 
@@ -299,7 +256,7 @@ class Planes {
       if (plane.active()) {
         active_.push_back(number);
         if (issue_rate_) {
-          plane.prepare(joins_);
+          plane.prepare(joins_.all());
         }
       }
     }
@@ -314,7 +271,7 @@ class Planes {
     context.sorter = &worker.sorter;
     PodStats& stats = worker.stats;
     if (number < router().planes()) {
-      plane.prepare(joins_);
+      plane.prepare(joins_.all());
       worker.emitted += plane.emit(worker.lockstep, worker.inboxes);
       stats.round_trips.source += context.request_time;
       stats.round_trips.fabric += context.tier_time;
@@ -334,7 +291,7 @@ class Planes {
   [[nodiscard]] std::uint64_t run_side_link(StationId number, Picoseconds end, Worker& worker) {
     Plane& plane = planes_[number];
     plane.context().known = end;
-    plane.prepare(joins_);
+    plane.prepare(joins_.all());
     worker.emitted += plane.emit(worker.lockstep, worker.inboxes);
     std::uint64_t requests = 0;
     const std::size_t others = worker.replying.size();
@@ -371,12 +328,9 @@ class Planes {
   bool short_cuts_;
   ThreadPool threads_;
   std::vector<Worker> workers_;
-  std::vector<Join> joins_;
-  std::uint32_t last_group_ = no_slot;
+  Joins joins_;
   std::vector<StationId> active_;
   std::size_t emitted_ = 0;  // in the last epoch
-  std::uint64_t grouped_ = 0;
-  std::uint64_t scattered_ = 0;
   std::uint64_t long_epochs_ = 0;
 };
 
