@@ -11,7 +11,9 @@ using namespace ratsim;
 class VictimTlb {
  public:
   VictimTlb(const TableSpec& spec, Setup& setup)
-      : main_(spec, setup), most_(setup.count("victim.entries", 8, "Entries of each victim buffer")) {}
+      : main_(spec, setup), most_(setup.count("victim.entries", 8, "Entries of each victim buffer")) {
+    setup.add_storage(tlb_storage({.entries = most_, .name = "victim"}, setup.config()));
+  }
 
   const Translation* peek(const Access& access) {
     const auto victim = std::ranges::find_if(victims_, [&](const TlbEntry& e) { return e.serves(access); });
@@ -46,7 +48,7 @@ class VictimTlb {
 
  private:
   StockTlb<> main_;
-  std::size_t most_;
+  std::uint32_t most_;
   std::deque<TlbEntry> victims_;
   std::uint64_t hits_ = 0;
 };

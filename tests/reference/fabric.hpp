@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <deque>
 #include <map>
+#include <optional>
 #include <tuple>
 #include <utility>
 #include <variant>
@@ -32,12 +33,15 @@ struct ReturnCredit {
   Port* port;
 };
 struct Deliver {};
+// The switch copies a request of a multicast, and later waits for the answers of all the copies.
+struct Fork {};
+struct Join {};
 struct FreeTag {};
 
 }  // namespace hop
 
-using Hop =
-    std::variant<hop::Cross, hop::Pass, hop::Translate, hop::ReturnCredit, hop::Deliver, hop::FreeTag>;
+using Hop = std::variant<hop::Cross, hop::Pass, hop::Translate, hop::ReturnCredit, hop::Deliver, hop::Fork,
+                         hop::Join, hop::FreeTag>;
 using Route = std::deque<Hop>;
 
 class Fabric {
@@ -102,6 +106,7 @@ class Fabric {
     Int bytes;  // with the header
     Int rank;   // at its sender's port
     bool needs_credit = false;
+    std::optional<Hop> in_switch{};
   };
 
   static constexpr Int reply_rank = 0;
@@ -117,7 +122,8 @@ class Fabric {
     const bool needs_credit = translated && settings_.credits != 0;
 
     route.emplace_back(hop::Cross{settings_.fabric_latency});
-    add_packet(route, {piece.lane, step.source, step.destination, bytes, request_rank, needs_credit});
+    add_packet(route, {piece.lane, step.source, step.destination, bytes, request_rank, needs_credit,
+                       step.in_switch() ? std::optional<Hop>(hop::Fork{}) : std::nullopt});
     if (translated) {
       route.emplace_back(hop::Translate{});
       route.emplace_back(
@@ -132,8 +138,8 @@ class Fabric {
 
   void add_reply(Route& route, const Step& step, const Piece& piece) {
     route.emplace_back(hop::Cross{settings_.fabric_latency});
-    add_packet(route,
-               {piece.lane, step.destination, step.source, piece.bytes + settings_.header_size, reply_rank});
+    add_packet(route, {piece.lane, step.destination, step.source, piece.bytes + settings_.header_size,
+                       reply_rank, false, step.in_switch() ? std::optional<Hop>(hop::Join{}) : std::nullopt});
     route.emplace_back(hop::Cross{settings_.fabric_latency});
   }
 
@@ -142,6 +148,9 @@ class Fabric {
     route.emplace_back(
         hop::Cross{settings_.fabric_latency + added_latency(link, step.destination, step.source) +
                    link.latency_between_ports + link.latency_after_ports + settings_.fabric_latency});
+    if (step.in_switch()) {
+      route.emplace_back(hop::Join{});
+    }
   }
 
   // From the sender's port to the receiver.
@@ -152,6 +161,9 @@ class Fabric {
     const Int hold = time_to_send(packet.bytes, link.bps);
 
     route.emplace_back(hop::Pass{&from.outgoing, {.hold = hold, .rank = packet.rank}});
+    if (packet.in_switch) {
+      route.push_back(*packet.in_switch);
+    }
     add_tiers(route, link, packet);
     route.emplace_back(hop::Cross{link.latency_between_ports});
     route.emplace_back(

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <map>
+#include <memory>
 #include <stdexcept>
 #include <utility>
 #include <variant>
@@ -57,10 +58,18 @@ class Pod {
     std::multimap<Int, Request> before_edge{};  // by plane, and then in order of arrival
   };
 
+  // Of one request of a multicast.
+  struct Copies {
+    Int count;
+    Int forked_at;
+    std::vector<Int> joined{};  // flights
+  };
+
   struct Flight {
     Piece piece;
     Int tag_taken;
     Route route;  // the hops that are left
+    std::shared_ptr<Copies> copies{};
   };
 
   struct RequestsLeft {
@@ -95,7 +104,7 @@ class Pod {
       graph_.deliver(index);
       graph_.complete(index);
     };
-    const bool local = step.source == step.destination;
+    const bool local = step.source == step.destination && !step.in_switch();
     if (step.kind == "delay") {
       calendar_.after(step.duration, finish);
     } else if (step.kind != "store" && step.kind != "load" && step.kind != "atomic" &&
@@ -114,13 +123,16 @@ class Pod {
   void join_turns() {
     std::ranges::sort(starting_, {}, [this](Int index) {
       const Step& step = graph_.step(index);
-      return std::pair{(step.destination - step.source + settings_.gpus) % settings_.gpus, index};
+      return std::pair{
+          step.in_switch() ? 0 : (step.destination - step.source + settings_.gpus) % settings_.gpus, index};
     });
     for (const Int index : starting_) {
       const Step& step = graph_.step(index);
       const std::vector<Piece> pieces = cut_transfer(settings_, index, step);
       requests_left_[index] = {length(pieces), length(pieces)};
-      at(gpus_, step.source).sender.join(pieces);
+      if (step.multicast_place <= 0) {
+        at(gpus_, step.source).sender.join(pieces);
+      }
     }
     starting_.clear();
   }
@@ -203,24 +215,62 @@ class Pod {
     move_on(id);
   }
 
+  void take(Int id, hop::Fork /*unused*/) {
+    const Flight first = flights_.at(id);
+    const auto copies =
+        std::make_shared<Copies>(Copies{graph_.multicast_size(first.piece.step), calendar_.now()});
+    flights_.erase(id);
+    for (Int place = 0; place < copies->count; ++place) {
+      Piece piece = first.piece;
+      piece.step += place;
+      Route route = fabric_.route(graph_.step(piece.step), piece);
+      route.erase(route.begin(), route.end() - length(first.route));
+      flights_.emplace(next_id_, Flight{piece, first.tag_taken, route, copies});
+      move_on(next_id_++);
+    }
+  }
+
+  void take(Int id, hop::Join /*unused*/) {
+    const std::shared_ptr<Copies> copies = flights_.at(id).copies;
+    copies->joined.push_back(id);
+    joined_at_[id] = {calendar_.now(), step_of(id).destination};
+    if (length(copies->joined) == copies->count) {
+      move_on(std::ranges::max(copies->joined, {}, [this](Int copy) { return joined_at_.at(copy); }));
+    }
+  }
+
+  // The flights that this one stands for.
+  [[nodiscard]] std::vector<Int> combined(Int id) const {
+    const std::shared_ptr<Copies>& copies = flights_.at(id).copies;
+    return copies && length(copies->joined) == copies->count ? copies->joined : std::vector{id};
+  }
+
   void take(Int id, hop::Deliver /*unused*/) {
-    const Int index = flights_.at(id).piece.step;
-    if (--requests_left_.at(index).to_deliver == 0) {
-      graph_.deliver(index);
+    for (const Int each : combined(id)) {
+      const Int index = flights_.at(each).piece.step;
+      if (--requests_left_.at(index).to_deliver == 0) {
+        graph_.deliver(index);
+      }
     }
     move_on(id);
   }
 
   void take(Int id, hop::FreeTag /*unused*/) {
-    const Flight& flight = flights_.at(id);
+    const Flight flight = flights_.at(id);
     at(gpus_, step_of(id).source).sender.free_tag(flight.piece.lane);
     if (is_plane(settings_, flight.piece.lane)) {
       result_.round_trips += calendar_.now() - flight.tag_taken;
     }
-    if (--requests_left_.at(flight.piece.step).to_complete == 0) {
-      graph_.complete(flight.piece.step);
+    if (flight.copies) {
+      result_.round_trips += (flight.copies->count - 1) * (calendar_.now() - flight.copies->forked_at);
     }
-    flights_.erase(id);
+    for (const Int each : combined(id)) {
+      const Int index = flights_.at(each).piece.step;
+      if (--requests_left_.at(index).to_complete == 0) {
+        graph_.complete(index);
+      }
+      flights_.erase(each);
+    }
   }
 
   [[nodiscard]] const Step& step_of(Int id) const { return graph_.step(flights_.at(id).piece.step); }
@@ -231,9 +281,10 @@ class Pod {
   Fabric fabric_;
   StepGraph graph_;
   std::vector<Gpu> gpus_;
-  std::vector<Int> starting_;                  // the transfers that start at this instant
-  std::map<Int, RequestsLeft> requests_left_;  // by step
-  std::map<Int, Flight> flights_;              // the requests that hold a tag, by id
+  std::vector<Int> starting_;                     // the transfers that start at this instant
+  std::map<Int, RequestsLeft> requests_left_;     // by step
+  std::map<Int, Flight> flights_;                 // the requests that hold a tag, by id
+  std::map<Int, std::pair<Int, Int>> joined_at_;  // time and sender, by id
   Int next_id_ = 0;
   Int next_cycle_ = 0;
   PodResult result_;

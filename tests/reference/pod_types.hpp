@@ -75,6 +75,9 @@ struct Step {
   Int earliest = 0;
   Int duration = 0;  // of a delay
   std::vector<Wait> waits{};
+  Int multicast_place = -1;  // from 0, if it is one of the consecutive steps of a multicast
+
+  [[nodiscard]] bool in_switch() const { return multicast_place >= 0; }
 };
 
 struct Launch {

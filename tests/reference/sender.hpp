@@ -16,8 +16,10 @@
 
 namespace reference {
 
-inline Int usual_lane(const PodSettings& settings, Int source, Int destination, Int npa) {
-  if (same_group(source, destination, settings.gpus_per_node)) {
+inline Int usual_lane(const PodSettings& settings, const Step& step, Int npa) {
+  const Int source = step.source;
+  const Int destination = step.in_switch() ? source : step.destination;
+  if (!step.in_switch() && same_group(source, destination, settings.gpus_per_node)) {
     return node_lane(settings);
   }
   if (!same_group(source, destination, settings.pod_gpus)) {
@@ -49,7 +51,7 @@ struct Piece {
 
 // The size of the range that a share takes off a transfer's usual path.
 inline Int diverted_bytes(const PodSettings& settings, const Step& step, Int share) {
-  const bool several_paths = (step.kind == "store" || step.kind == "load") &&
+  const bool several_paths = !step.in_switch() && (step.kind == "store" || step.kind == "load") &&
                              step.bytes >= settings.multipath_least &&
                              same_group(step.source, step.destination, settings.pod_gpus);
   return several_paths ? align_down(scale(step.bytes, share, million), settings.request_size) : 0;
@@ -60,8 +62,7 @@ inline std::vector<Piece> cut_transfer(const PodSettings& settings, Int index, c
   const auto cut_range = [&](Int begin, Int end, std::optional<Int> lane) {
     for (Int npa = begin; npa < end;) {
       const Int next = std::min(align_down(npa, settings.request_size) + settings.request_size, end);
-      pieces.push_back(
-          {index, lane.value_or(usual_lane(settings, step.source, step.destination, npa)), npa, next - npa});
+      pieces.push_back({index, lane.value_or(usual_lane(settings, step, npa)), npa, next - npa});
       npa = next;
     }
   };

@@ -30,6 +30,13 @@ class StepGraph {
   StepGraph& operator=(const StepGraph&) = delete;
 
   [[nodiscard]] const Step& step(Int index) const { return at(nodes_, index).step; }
+  [[nodiscard]] Int multicast_size(Int first) const {
+    Int size = 1;
+    while (first + size < length(nodes_) && step(first + size).multicast_place == size) {
+      ++size;
+    }
+    return size;
+  }
   [[nodiscard]] bool finished() const { return first_incomplete_ == length(nodes_); }
 
   [[nodiscard]] std::vector<StepTimes> times() const {

@@ -186,6 +186,41 @@ std::vector<reference::Step> random_steps(Dice& dice, Int gpus) {
   return steps;
 }
 
+/// Turns some transfers into multicasts, each to some of the GPUs under its source's switch.
+std::vector<reference::Step> with_multicasts(Dice& dice, const reference::PodSettings& s,
+                                             const std::vector<reference::Step>& plain) {
+  std::vector<reference::Step> steps;
+  std::vector<Int> place_of;
+  for (reference::Step step : plain) {
+    for (reference::Wait& wait : step.waits) {
+      wait.step = reference::at(place_of, wait.step);
+    }
+    const Int first = std::ssize(steps);
+    const bool multicast = step.kind != "delay" && dice.one_in(s.gpus > 9 ? 12 : 3);
+    for (Int turn = 0, start = dice.between(0, s.gpus - 1); multicast && turn < s.gpus; ++turn) {
+      const Int member = (start + turn) % s.gpus;
+      if (reference::same_group(step.source, member, s.leaf_gpus) &&
+          reference::same_group(step.source, member, s.pod_gpus) && !dice.one_in(4)) {
+        steps.push_back(step);
+        steps.back().destination = member;
+        steps.back().multicast_place = std::ssize(steps) - 1 - first;
+      }
+    }
+    if (std::ssize(steps) == first) {
+      steps.push_back(step);
+    }
+    place_of.push_back(dice.between(first, std::ssize(steps) - 1));
+  }
+  return steps;
+}
+
+Via via_of(const reference::Step& step) {
+  if (!step.in_switch()) {
+    return Via::any;
+  }
+  return step.multicast_place == 0 ? Via::multicast : Via::multicast_copy;
+}
+
 Workload workload_of(const std::vector<reference::Step>& steps, Int gpus) {
   Workload workload(u32(gpus));
   for (const reference::Step& step : steps) {
@@ -198,9 +233,10 @@ Workload workload_of(const std::vector<reference::Step>& steps, Int gpus) {
     if (step.kind == "delay") {
       workload.add_delay({u32(step.source), Picoseconds(step.duration), Picoseconds(step.earliest)}, after);
     } else {
-      workload.add({u32(step.source), u32(step.destination), Npa(step.npa), Bytes(step.bytes),
-                    parse_op(step.kind), static_cast<TenantId>(step.tenant), Picoseconds(step.earliest)},
-                   after);
+      workload.add(
+          {u32(step.source), u32(step.destination), Npa(step.npa), Bytes(step.bytes), parse_op(step.kind),
+           static_cast<TenantId>(step.tenant), Picoseconds(step.earliest), 0_B, via_of(step)},
+          after);
     }
   }
   return workload;
@@ -213,6 +249,9 @@ std::vector<reference::Launch> random_launches(Dice& dice, const reference::PodS
   for (reference::Launch& launch : launches) {
     launch = {.at = overlapping ? std::optional(time) : std::nullopt,
               .steps = random_steps(dice, settings.gpus)};
+    if (dice.one_in(4)) {
+      launch.steps = with_multicasts(dice, settings, launch.steps);
+    }
     if (settings.guide == "profile") {
       launch.steps = launches.front().steps;
     }

@@ -43,9 +43,9 @@ namespace ratsim::detail::analytic {
   if (shape.kind == CollectiveKind::broadcast && shape.algorithm == Algorithm::ring) {
     throw InputError("the estimate does not cover a broadcast by ring; simulate instead");
   }
-  if (shape.algorithm == Algorithm::hierarchical || shape.algorithm == Algorithm::nccl) {
+  if (shape.algorithm > Algorithm::ring) {
     throw InputError(fmt::format("the estimate does not cover the {} algorithm; simulate instead",
-                                 shape.algorithm == Algorithm::nccl ? "nccl" : "hierarchical"));
+                                 algorithm_names.at(static_cast<std::size_t>(shape.algorithm))));
   }
   const TableLayout layout(config);
   layout.check(shape.npa, shape.size);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ratsim/analytic/resource.hpp"
 #include "ratsim/core/config.hpp"
+#include "ratsim/core/resource.hpp"
 #include "ratsim/sim/results.hpp"
 
 namespace ratsim {

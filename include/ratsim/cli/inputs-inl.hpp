@@ -68,7 +68,7 @@ RATSIM_INLINE std::uint32_t warmup_or(const Arguments& arguments, std::uint32_t 
   return arguments.warmup ? blaming("--warmup",
                                     [&] {
                                       return static_cast<std::uint32_t>(
-                                          ratsim::detail::parse_whole(*arguments.warmup, 1'000'000));
+                                          ratsim::detail::parse_whole(*arguments.warmup, max_iterations));
                                     })
                           : otherwise;
 }

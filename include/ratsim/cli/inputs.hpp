@@ -1,6 +1,6 @@
 #pragma once
 
-// RoundRobinArbiter arguments into the library's numbers and settings.
+// Turns arguments into the library's numbers and settings.
 #include <cstdint>
 #include <optional>
 #include <string>

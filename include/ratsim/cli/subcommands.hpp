@@ -12,7 +12,8 @@ namespace ratsim::cli {
 inline void add_run(CLI::App& app, Arguments& arguments) {
   CLI::App& run = *app.add_subcommand("run", "Simulate a pod, with and without translation");
   run.add_option("WORKLOAD", arguments.workload.name,
-                 fmt::format("{}; or a file: an MSCCL schedule, an MSCCL++ plan, a Chakra trace, a transfer "
+                 fmt::format("{}; or a file: an MSCCL schedule, an MSCCL++ plan, a Chakra trace, a PyTorch "
+                             "profile, NCCL's log, a transfer "
                              "table or a list of jobs",
                              fmt::join(generator_names(), ", ")))
       ->type_name("")

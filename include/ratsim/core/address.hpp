@@ -40,6 +40,17 @@ inline constexpr unsigned max_npa_bits = 57;
 /// The kind of a remote access. `translate` only warms the Link MMU.
 enum class Op : std::uint8_t { store, load, atomic, translate };
 
+/// The way that a transfer takes.
+enum class Via : std::uint8_t {
+  /// The usual one between its two GPUs.
+  any,
+  /// The same, but it is refused if that leaves the pod.
+  pod,
+  /// Through the switch, as the first step of a multicast or as one of those that follow it.
+  multicast,
+  multicast_copy,
+};
+
 /// Where one page lies, or a run of pages that are contiguous in both spaces.
 struct Translation {
   Npa npa{};

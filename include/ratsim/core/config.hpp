@@ -127,6 +127,11 @@ struct Config {
     Duration step_latency = 0_ns;
     std::optional<BitsPerSecond> issue_bandwidth = unlimited;
     std::optional<BitsPerSecond> copy_bandwidth = unlimited;
+    /// The roofline: dense operations at 16 bits, the memory's rate, and the part of each that kernels reach.
+    Ratio tflops{1000};
+    BitsPerSecond memory_bandwidth = 4000_GBps;
+    Ratio compute_efficiency{0.7};
+    Ratio memory_efficiency{0.8};
     friend bool operator==(const Gpu&, const Gpu&) = default;
   } gpu{};
 
@@ -216,6 +221,7 @@ struct Config {
     Ratio host_share{};
     Ratio network_share{};
     Bytes least_size = 1_MiB;
+    bool balance = false;
     friend bool operator==(const Multipath&, const Multipath&) = default;
   } multipath{};
 
@@ -248,8 +254,26 @@ struct Config {
     BitsPerSecond ll_bandwidth = 6_GBps;
     BitsPerSecond ll128_bandwidth = 20_GBps;
     BitsPerSecond simple_bandwidth = 20_GBps;
+    std::uint32_t nvls_channels = 0;
+    Ratio nvls_efficiency{0.85};
     friend bool operator==(const Nccl&, const Nccl&) = default;
   } nccl{};
+
+  /// The process that area, energy and time are for. docs/cost.md has the formulas.
+  struct Cost {
+    Ratio ram_bit_area{0.0915};
+    Ratio cam_bit_area{0.457};
+    Ratio column_area{28.6};
+    Ratio port_exponent{1.15};
+    Ratio cam_bit_energy{0.371};
+    Ratio wire_energy{21.6};
+    Ratio column_energy{0.0258};
+    Ratio fixed_time{50.1};
+    Ratio wire_time{1.24};
+    Ratio cam_time{0.987};
+    bool sized_latencies = false;
+    friend bool operator==(const Cost&, const Cost&) = default;
+  } cost{};
 
   /// In order of key. `config_for<Policy>()` declares them.
   std::vector<PartSetting> parts{};

@@ -114,6 +114,14 @@ RATSIM_INLINE std::uint32_t parse_positive_count(std::string_view key, std::stri
   return detail::checked_count(key, blaming(key, [&] { return parse_count(text); }));
 }
 
+RATSIM_INLINE bool parse_flag(std::string_view text) {
+  const std::string word = detail::lower_case(text);
+  if (word != "true" && word != "false") {
+    throw InputError(fmt::format("{} is neither true nor false", detail::quote(text)));
+  }
+  return word == "true";
+}
+
 RATSIM_INLINE Op parse_op(std::string_view text) {
   const std::string name = detail::lower_case(detail::trim(text));
   if (name == "store" || name == "write" || name == "w") {

@@ -50,6 +50,9 @@ inline constexpr std::array<std::string_view, 4> op_names = {"store", "load", "a
 
 [[nodiscard]] RATSIM_INLINE std::uint32_t parse_count(std::string_view text);
 
+/// `true` or `false`.
+[[nodiscard]] RATSIM_INLINE bool parse_flag(std::string_view text);
+
 /// From 1 to 2^24. An error names `key`.
 [[nodiscard]] RATSIM_INLINE std::uint32_t parse_positive_count(std::string_view key, std::string_view text);
 

@@ -11,7 +11,7 @@
 
 namespace ratsim {
 
-/// Where a value comes from. The `paper` preset has only the first three.
+/// Where a value comes from.
 enum class Origin : std::uint8_t { paper, ualink, assumed, sourced, fitted, changed };
 
 struct SettingInfo {
@@ -169,6 +169,8 @@ void for_each_setting(Settings& c, Visit&& visit) {
             "Part of a large transfer that goes through the host");
   extension("multipath.network_share", c.multipath.network_share, "Part that goes through the network");
   extension("multipath.least_size", c.multipath.least_size, "Smallest transfer that is split");
+  extension("multipath.balance", c.multipath.balance,
+            "Find the two shares by trial runs, in place of those given");
   extension("nccl.channels", c.nccl.channels, "Thread blocks that a collective may use, up to 64");
   extension("nccl.call_latency", c.nccl.call_latency, "From a call to its first step");
   extension("nccl.peer_latency", c.nccl.peer_latency, "Added to that for each rank of an All-to-All");
@@ -178,6 +180,26 @@ void for_each_setting(Settings& c, Visit&& visit) {
   extension("nccl.ll_bandwidth", c.nccl.ll_bandwidth, "Payload that one channel sends under LL");
   extension("nccl.ll128_bandwidth", c.nccl.ll128_bandwidth, "The same under LL128");
   extension("nccl.simple_bandwidth", c.nccl.simple_bandwidth, "The same under Simple");
+  extension("nccl.nvls_channels", c.nccl.nvls_channels, "Thread blocks that reduce in the switch; 0 is off");
+  extension("nccl.nvls_efficiency", c.nccl.nvls_efficiency, "Part of the links' rate that they reach");
+  extension("gpu.tflops", c.gpu.tflops, "Dense operations a second at 16 bits, in units of 10^12");
+  extension("gpu.memory_bandwidth", c.gpu.memory_bandwidth, "Rate of a GPU's memory");
+  extension("gpu.compute_efficiency", c.gpu.compute_efficiency, "Part of gpu.tflops that a kernel reaches");
+  extension("gpu.memory_efficiency", c.gpu.memory_efficiency, "Part of gpu.memory_bandwidth that it reaches");
+  const auto of_process = [&](std::string_view key, auto& value, std::string_view meaning) {
+    visit(SettingInfo{key, fitted, meaning, true}, value);
+  };
+  of_process("cost.ram_bit_area", c.cost.ram_bit_area, "Square micrometres for a bit of RAM");
+  of_process("cost.cam_bit_area", c.cost.cam_bit_area, "The same for a tag bit of a CAM");
+  of_process("cost.column_area", c.cost.column_area, "The same for each data bit that a bank reads out");
+  of_process("cost.port_exponent", c.cost.port_exponent, "Area grows with this power of the ports");
+  of_process("cost.cam_bit_energy", c.cost.cam_bit_energy, "Femtojoules for each tag bit that is searched");
+  of_process("cost.wire_energy", c.cost.wire_energy, "The same for each micrometre of a bank's side");
+  of_process("cost.column_energy", c.cost.column_energy, "The same for the square of an entry's data bits");
+  of_process("cost.fixed_time", c.cost.fixed_time, "Picoseconds that any access takes");
+  of_process("cost.wire_time", c.cost.wire_time, "The same for each micrometre of a bank's side");
+  of_process("cost.cam_time", c.cost.cam_time, "The same for the square root of the tag bits searched");
+  extension("cost.sized_latencies", c.cost.sized_latencies, "Scale each TLB's latency with its access time");
   for (auto& part : c.parts) {
     std::visit([&](auto& value) { extension(part.key, value, part.meaning); }, part.value);
   }

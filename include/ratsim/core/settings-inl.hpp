@@ -36,7 +36,10 @@ namespace detail {
 
 }  // namespace detail
 
-RATSIM_INLINE bool is_setting_key(std::string_view key) { return key.find('.') != std::string_view::npos; }
+RATSIM_INLINE bool is_setting_key(std::string_view key) {
+  // A job's name, in a sweep, may have a dot too.
+  return key.find('.') != std::string_view::npos && key.find(':') == std::string_view::npos;
+}
 
 RATSIM_INLINE void set(Config& config, std::string_view key, std::string_view text) {
   bool found = false;

@@ -11,6 +11,7 @@
 #include "ratsim/core/config.hpp"
 #include "ratsim/core/detail/checks.hpp"
 #include "ratsim/core/linkage.hpp"
+#include "ratsim/core/storage.hpp"
 
 namespace ratsim {
 
@@ -61,6 +62,15 @@ class Setup {
     return detail::checked_nonzero_cycles(key, duration, detail::checked_clock(*config_));
   }
 
+  /// States what the part is made of, for its cost. A part at each station or each L1 states one copy.
+  void add_storage(StorageArray array) {
+    array.copies *= copies_;
+    storage_.push_back(std::move(array));
+  }
+  /// The parts that are built from now on exist this many times.
+  void count_copies(std::uint32_t copies) { copies_ = copies; }
+  [[nodiscard]] const std::vector<StorageArray>& storage() const { return storage_; }
+
   /// In order of key.
   [[nodiscard]] const std::vector<PartSetting>& declared() const { return declared_; }
 
@@ -73,6 +83,8 @@ class Setup {
 
   const Config* config_;
   std::vector<PartSetting> declared_;
+  std::vector<StorageArray> storage_;
+  std::uint32_t copies_ = 1;
 };
 
 /// A part takes these arguments, and after them a `Setup&` if it wants one.

@@ -53,9 +53,9 @@ class Clos {
   [[nodiscard]] std::span<const Plane> planes() const { return planes_; }
   [[nodiscard]] StationId plane_of(detail::Link link) const { return topology_.plane_of(link); }
   /// How a transfer is shared among the kinds of path.
-  [[nodiscard]] std::array<detail::Piece, 3> route(GpuId source, GpuId destination, Op op,
-                                                   Bytes bytes) const {
-    return topology_.pieces(source, destination, op, bytes);
+  [[nodiscard]] std::array<detail::Piece, 3> route(GpuId source, GpuId destination, Op op, Bytes bytes,
+                                                   Via via = Via::any) const {
+    return topology_.pieces(source, destination, op, bytes, via);
   }
 
   /// Sends a store, and returns when its last request has arrived.

@@ -14,6 +14,7 @@
 #include "ratsim/core/detail/digest.hpp"
 #include "ratsim/io/detail/text_decoder.hpp"
 #include "ratsim/io/generate.hpp"
+#include "ratsim/io/model_reader.hpp"
 #include "ratsim/io/prompt_reader.hpp"
 #include "ratsim/io/routing_reader.hpp"
 #include "ratsim/io/traffic_matrix.hpp"
@@ -34,6 +35,10 @@ class RecordingFiles final : public Recordings {
   [[nodiscard]] TrafficMatrix matrix(const std::string& file) const override {
     std::istringstream stream(read_(file));
     return read_traffic_matrix(stream, file);
+  }
+  [[nodiscard]] Model model(const std::string& file) const override {
+    std::istringstream stream(read_(file));
+    return read_model_config(stream, file);
   }
   [[nodiscard]] ExpertRouting routing(const std::string& file) const override {
     std::istringstream stream(read_(file));

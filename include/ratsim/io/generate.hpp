@@ -37,7 +37,7 @@ RATSIM_INLINE void merge_options(std::string_view label, const OptionReader& rea
                                               const ReadText& read = read_text_file,
                                               std::vector<std::string>* notes = nullptr);
 
-/// RoundRobinArbiter names into workloads. A sweep may call `make` from several threads at once.
+/// Turns names into workloads. A sweep may call `make` from several threads at once.
 struct WorkloadFactory {
   std::function<Workload(const WorkloadSpec&, const Config&)> make =
       [](const WorkloadSpec& spec, const Config& config) { return generate(spec, config); };

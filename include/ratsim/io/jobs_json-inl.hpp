@@ -13,15 +13,14 @@
 #include "ratsim/workload/collective_options.hpp"
 #include "ratsim/workload/generators.hpp"
 #include "ratsim/workload/jobs.hpp"
-#include "ratsim/workload/nccl/call.hpp"
 
 namespace ratsim {
 namespace detail {
 
 [[nodiscard]] inline JobSpec job_from_json(const Json& json, const std::filesystem::path& folder,
                                            const WorkloadFactory& factory) {
-  constexpr std::array<std::string_view, 7> keys = {"name",    "workload", "gpus", "size",
-                                                    "options", "on",       "start"};
+  constexpr std::array<std::string_view, 9> keys = {"name", "workload", "gpus",       "size",  "options",
+                                                    "on",   "start",    "iterations", "redraw"};
   check_keys(json, keys, "a job");
   JobSpec job;
   WorkloadSpec& workload = job.workload;
@@ -40,6 +39,8 @@ namespace detail {
   read("gpus", workload.gpus, parse_as<GpuId>);
   read("size", workload.size, parse_byte_count);
   read("on", job.on, parse_group);
+  read("iterations", job.iterations, parse_count);
+  read("redraw", job.redraw, parse_flag);
   read("start", job.start,
        [](const std::string& text) { return text == "0" ? Duration(0_ns) : parse_duration(text); });
   if (!workload.gpus && !job.on.empty() && is_generator(workload.name)) {
@@ -75,34 +76,18 @@ RATSIM_INLINE std::vector<JobSpec> jobs_from_json(const Json& json, const std::f
   return jobs;
 }
 
-namespace detail {
-
-/// NCCL's model has checked the job's own numbers for its GPUs, and not those in the pod.
-inline void check_nccl_placement(const JobSpec& spec, const Workload& workload, const Config& config) {
-  const auto algorithm = spec.workload.options.find("algorithm");
-  if (algorithm == spec.workload.options.end() || lower_case(trim(algorithm->second)) != "nccl" ||
-      spec.on.size() != workload.gpus()) {
-    return;
-  }
-  workload.for_each_step([&](const StepView& step) {
-    if (step.transfer != nullptr) {
-      nccl::detail::check_one_pod(spec.on[step.transfer->source], spec.on[step.transfer->destination],
-                                  config.scale_out.pod_gpus);
-    }
-  });
-}
-
-}  // namespace detail
-
 RATSIM_INLINE std::vector<Job> make_jobs(const std::vector<JobSpec>& specs, const Config& config,
                                          const WorkloadFactory& factory) {
   std::vector<Job> jobs;
   jobs.reserve(specs.size());
   for (const JobSpec& spec : specs) {
     Workload workload = blaming("job " + detail::quote(spec.name), [&] {
-      Workload made = factory.make(spec.workload, config);
-      detail::check_nccl_placement(spec, made, config);
-      return made;
+      return in_turn(spec.iterations, [&](std::uint32_t iteration) {
+        WorkloadSpec drawn = spec.workload;
+        // Seeds and a run's iterations take the lower bits.
+        drawn.draw += spec.redraw ? std::uint64_t{iteration} << 44U : 0;
+        return factory.make(drawn, config);
+      });
     });
     jobs.push_back({spec.name, std::move(workload), spec.on, detail::checked_clock(config).time(spec.start)});
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <vector>
@@ -23,6 +24,9 @@ struct JobSpec {
   WorkloadSpec workload{};
   Group on{};
   Duration start = 0_ns;
+  /// Each starts when the one before has ended, and with `redraw` has other seeds.
+  std::uint32_t iterations = 1;
+  bool redraw = false;
 };
 
 /// Files that the jobs name are taken from `folder`.

@@ -9,9 +9,11 @@
 
 #include "ratsim/io/formats/chakra.hpp"
 #include "ratsim/io/formats/jobs.hpp"
+#include "ratsim/io/formats/logs.hpp"
 #include "ratsim/io/formats/msccl.hpp"
 #include "ratsim/io/formats/mscclpp.hpp"
 #include "ratsim/io/formats/transfer_table.hpp"
+#include "ratsim/io/formats/unsupported.hpp"
 #include "ratsim/io/gzip.hpp"
 #include "ratsim/io/workload_library.hpp"
 
@@ -19,8 +21,8 @@ namespace ratsim {
 
 /// One that knows every format, gzipped or not.
 [[nodiscard]] inline WorkloadLibrary workload_library(LibraryOptions options = {}) {
-  return {{chakra::workload_format(), msccl::workload_format(), jobs_format(), mscclpp::workload_format(),
-           transfer_table_format()},
+  return {{unsupported_format(), pytorch_profile_format(), nccl_log_format(), chakra::workload_format(),
+           msccl::workload_format(), jobs_format(), mscclpp::workload_format(), transfer_table_format()},
           [](std::istream& bytes, const std::string& name) -> std::unique_ptr<std::istream> {
             return std::make_unique<GzipStream>(bytes, name);
           },

@@ -4,6 +4,8 @@
 #include <span>
 #include <string>
 
+#include "ratsim/analytic/bottleneck.hpp"
+#include "ratsim/analytic/cost.hpp"
 #include "ratsim/analytic/estimate_result.hpp"
 #include "ratsim/io/config_json.hpp"
 #include "ratsim/io/detail/percentiles.hpp"
@@ -96,7 +98,34 @@ inline void add_comparison(Json& json, const Comparison& result, const Config& c
   add_counts(json, result.stats.mmu, config);
 }
 
+inline void add_tokens(Json& json, const RunResult& result) {
+  json["tokens_per_second"] = result.tokens_per_second();
+  json["ideal_tokens_per_second"] = result.ideal_tokens_per_second();
+  json["token_time_ns"] = to_nanoseconds(result.time) / result.tokens.passes;
+  json["ideal_token_time_ns"] = to_nanoseconds(result.ideal_time) / result.tokens.passes;
+  json["communication_share"] = result.communication_share();
+}
+
+[[nodiscard]] inline Json cost_json(const RunResult& result) {
+  const Technology technology(result.config);
+  Json json = to_json(cost_of(result.storage, technology));
+  for (const StorageArray& array : result.storage) {
+    json["arrays"].push_back({{"name", array.name},
+                              {"copies", array.copies},
+                              {"entries", array.entries},
+                              {"storage_bits", array.bits()},
+                              {"area_mm2", technology.area_mm2(array)},
+                              {"energy_pj", technology.energy_pj(array)},
+                              {"access_ns", technology.access_ns(array)}});
+  }
+  return json;
+}
+
 }  // namespace detail
+
+RATSIM_INLINE Json to_json(const Cost& cost) {
+  return {{"storage_bits", cost.storage_bits}, {"area_mm2", cost.area_mm2}, {"energy_pj", cost.energy_pj}};
+}
 
 RATSIM_INLINE Json to_json(const RunResult& result) {
   Json json = {{"schema_version", result_schema_version}, {"gpus", result.gpus}};
@@ -115,6 +144,12 @@ RATSIM_INLINE Json to_json(const RunResult& result) {
         detail::ratio(detail::ticks(result.stats.round_trips.*part), result.stats.remote_requests) / 1e3;
   }
   detail::add_times(json["communication"], result.communication);
+  json["bottleneck"] = to_string(bottleneck(result));
+  json["added_by"] = to_string(added_by(result));
+  if (result.tokens.passes > 0) {
+    detail::add_tokens(json, result);
+  }
+  json["cost"] = detail::cost_json(result);
   json["iterations"] = Json::array();
   for (const Comparison& iteration : result.iterations) {
     detail::add_comparison(json["iterations"].emplace_back(), iteration, result.config);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ratsim/analytic/cost.hpp"
 #include "ratsim/analytic/estimate_result.hpp"
 #include "ratsim/core/linkage.hpp"
 #include "ratsim/io/json.hpp"
@@ -12,6 +13,8 @@ inline constexpr int result_schema_version = 1;
 [[nodiscard]] RATSIM_INLINE Json to_json(const RunResult& result);
 
 [[nodiscard]] RATSIM_INLINE Json to_json(const Estimate& result);
+
+[[nodiscard]] RATSIM_INLINE Json to_json(const Cost& cost);
 
 [[nodiscard]] RATSIM_INLINE Json to_json(const ReplayResult& result);
 

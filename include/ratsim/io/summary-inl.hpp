@@ -9,6 +9,8 @@
 #include <string>
 #include <string_view>
 
+#include "ratsim/analytic/bottleneck.hpp"
+#include "ratsim/analytic/cost.hpp"
 #include "ratsim/analytic/estimate_result.hpp"
 #include "ratsim/core/clock.hpp"
 #include "ratsim/core/parse.hpp"
@@ -110,6 +112,38 @@ RATSIM_INLINE bool hides_cost(double ideal_time, double ideal_communication) {
   return ideal_communication > 0 && ideal_communication < 0.95 * ideal_time;
 }
 
+RATSIM_INLINE std::string token_lines(const RunResult& result) {
+  if (result.tokens.passes == 0) {
+    return "";
+  }
+  const auto rate = [](double tokens) { return grouped(fmt::format("{:.0f}", tokens)); };
+  const auto milliseconds = [&](Picoseconds time) {
+    return to_nanoseconds(time) / result.tokens.passes / 1e6;
+  };
+  return fmt::format(
+      "{} tokens a second with translation, {} without ({:+.2f}%)\n"
+      "A token takes {:.3f} ms with translation and {:.3f} ms without; communication is {:.1f}% of that\n",
+      rate(result.tokens_per_second()), rate(result.ideal_tokens_per_second()), 100 / result.slowdown() - 100,
+      milliseconds(result.time), milliseconds(result.ideal_time), 100 * result.communication_share());
+}
+
+RATSIM_INLINE std::string cause_lines(const RunResult& result) {
+  const Resource limit = bottleneck(result);
+  const Resource cause = added_by(result);
+  return (limit == Resource::none ? "" : fmt::format("Bottleneck: {}\n", describe(limit))) +
+         (cause == Resource::none ? "" : fmt::format("Most of the added time: {}\n", describe(cause)));
+}
+
+[[nodiscard]] inline std::string latency_rows(const MmuStats& stats, const Clock& clock) {
+  std::string text = "\nWhere the mean goes\n";
+  for (const auto& [name, part] : latency_parts) {
+    const std::uint64_t cycles = ticks(stats.parts.*part);
+    text += share_row(name, in_ns(ratio(cycles, stats.requests()) * clock.nanoseconds_per_cycle()),
+                      ratio(cycles, ticks(stats.parts.total())));
+  }
+  return text;
+}
+
 RATSIM_INLINE std::string qualifications(const RunResult& result) {
   const auto negative = [](const Times& times) { return times.added() < 0_ps; };
   const bool hidden =
@@ -155,7 +189,7 @@ RATSIM_INLINE std::string summary(const RunResult& result) {
     text += detail::iteration_row(result, 0) + detail::iteration_row(result, 1) +
             (count > 2 ? detail::iteration_row(result, count - 1) : "");
   }
-  text += detail::qualifications(result);
+  text += detail::token_lines(result) + detail::qualifications(result) + detail::cause_lines(result);
   text += fmt::format("{} bytes moved between {} GPUs\n", detail::grouped(stats.bytes.count()), result.gpus);
   if (result.pages > 1) {
     text += fmt::format("Up to {} pages are translated at one GPU\n", detail::grouped(result.pages));
@@ -181,8 +215,13 @@ RATSIM_INLINE std::string summary(const RunResult& result) {
         name, mean(stats.round_trips.*part),
         detail::ratio((stats.round_trips.*part).count(), stats.round_trips.total().count()));
   }
+  const Clock clock(result.config.mmu.clock);
+  const Cost cost = cost_of(result.storage, Technology(result.config));
   return text + detail::translation_summary(stats.mmu, result.config) +
-         detail::gpu_rows(result.per_gpu, Clock(result.config.mmu.clock));
+         detail::latency_rows(stats.mmu, clock) +
+         fmt::format("\nOne Link MMU with its receive buffers: {} bits, about {:.2f} mm2\n",
+                     detail::grouped(cost.storage_bits), cost.area_mm2) +
+         detail::gpu_rows(result.per_gpu, clock);
 }
 
 RATSIM_INLINE std::string summary(const Estimate& result) {
@@ -208,14 +247,8 @@ RATSIM_INLINE std::string summary(const ReplayResult& result) {
   std::string text =
       fmt::format("Replayed through {} Link MMU{}; the last request is done in cycle {}\n", result.mmus,
                   result.mmus == 1 ? "" : "s", detail::grouped(detail::ticks(result.last_done)));
-  text += detail::translation_summary(stats, result.config) + "\nWhere the mean goes\n";
-  for (const auto& [name, part] : detail::latency_parts) {
-    const std::uint64_t cycles = detail::ticks(stats.parts.*part);
-    text += detail::share_row(
-        name, detail::in_ns(detail::ratio(cycles, stats.requests()) * clock.nanoseconds_per_cycle()),
-        detail::ratio(cycles, detail::ticks(stats.parts.total())));
-  }
-  return text + detail::gpu_rows(result.per_gpu, clock);
+  return text + detail::translation_summary(stats, result.config) + detail::latency_rows(stats, clock) +
+         detail::gpu_rows(result.per_gpu, clock);
 }
 
 }  // namespace ratsim

@@ -30,6 +30,12 @@ inline constexpr std::string_view why_negative =
 /// Whether idle time or compute dilutes the slowdown.
 [[nodiscard]] RATSIM_INLINE bool hides_cost(double ideal_time, double ideal_communication);
 
+/// The lines on tokens a second, if the workload counts any.
+[[nodiscard]] RATSIM_INLINE std::string token_lines(const RunResult& result);
+
+/// The lines that name the bottleneck and the cause of the added time.
+[[nodiscard]] RATSIM_INLINE std::string cause_lines(const RunResult& result);
+
 /// Lines that keep the headline from misleading.
 [[nodiscard]] RATSIM_INLINE std::string qualifications(const RunResult& result);
 

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <fstream>
 #include <iostream>
+#include <sstream>
 #include <utility>
 
 #include "ratsim/core/detail/digest.hpp"
@@ -113,6 +114,30 @@ RATSIM_INLINE const std::string& WorkloadLibrary::text(const std::string& path) 
     add_file(path);
     return detail::read_text(*unpack_(path == "-" ? std::cin : file, shown_path(path)), shown_path(path));
   });
+}
+
+RATSIM_INLINE void WorkloadLibrary::read_stream(const std::string& path,
+                                                const std::function<void(std::istream&)>& read) {
+  if (std::error_code ignored; path != "-" && std::filesystem::is_regular_file(path, ignored)) {
+    std::ifstream file = open_input(path);
+    read(*unpack_(file, path));
+  } else {
+    std::istringstream held(text(path));
+    read(held);
+  }
+}
+
+RATSIM_INLINE std::string WorkloadLibrary::first_bytes(const std::string& path) {
+  namespace fs = std::filesystem;
+  std::string head;
+  if (std::error_code ignored;
+      path == "-" || (fs::exists(path, ignored) && !fs::is_directory(path, ignored))) {
+    read_stream(path, [&](std::istream& stream) {
+      head.resize((1_MiB).count());
+      head.resize(static_cast<std::size_t>(stream.read(head.data(), std::ssize(head)).gcount()));
+    });
+  }
+  return head;
 }
 
 RATSIM_INLINE void WorkloadLibrary::add_file(const std::string& path) {

@@ -89,6 +89,10 @@ class WorkloadLibrary {
 
   [[nodiscard]] RATSIM_INLINE Workload open_job(const WorkloadSpec& spec, const Config& config);
   [[nodiscard]] RATSIM_INLINE const std::string& text(const std::string& path);
+  /// Unpacked, for a format that reads as it goes. Only a pipe is held in memory, as it can be read but once.
+  RATSIM_INLINE void read_stream(const std::string& path, const std::function<void(std::istream&)>& read);
+  /// Up to 1 MiB of that. It is empty for a folder and for what does not exist.
+  [[nodiscard]] RATSIM_INLINE std::string first_bytes(const std::string& path);
   [[nodiscard]] RATSIM_INLINE std::string fingerprint(const std::string& name);
   /// For one that a format reads by itself.
   RATSIM_INLINE void add_file(const std::string& path);

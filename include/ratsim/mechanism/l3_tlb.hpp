@@ -17,7 +17,7 @@ class L3Tlb {
   [[nodiscard]] static bool is_on(const Config& config) { return config.l3.entries != 0; }
 
   explicit L3Tlb(Setup& setup)
-      : tlb_(make_tlb<Storage>(spec_of(setup.config()), setup)),
+      : tlb_(make_tlb<Storage>(l3_spec(setup.config()), setup)),
         latency_(setup.nonzero_cycles("l3.latency", setup.config().l3.latency)) {}
 
   void request(const Miss& miss, LevelPort& port) {
@@ -40,10 +40,6 @@ class L3Tlb {
   void report(Counters& counters) const { report_counters(tlb_, counters); }
 
  private:
-  [[nodiscard]] static TableSpec spec_of(const Config& config) {
-    return {config.l3.entries, config.l3.ways, config.l3.policy, "l3", config.l3.index, config.mmu.seed};
-  }
-
   Storage tlb_;
   Cycles latency_;
 };

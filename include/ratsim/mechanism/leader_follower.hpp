@@ -13,7 +13,9 @@ class LeaderFollower {
  public:
   static constexpr std::string_view name = "leader_follower";
 
-  LeaderFollower(const PrefetchSpec& /*spec*/, Setup& setup) : trust_(setup.config().pod.stations, trusted) {}
+  LeaderFollower(const PrefetchSpec& /*spec*/, Setup& setup) : trust_(setup.config().pod.stations, trusted) {
+    setup.add_storage({.name = "leader_counters", .entries = trust_.size(), .data_bits = 2});
+  }
 
   static void on_first_touch(const FirstTouch& /*touch*/, PageSteps& /*steps*/) {}
 

@@ -9,6 +9,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "ratsim/mmu/entry_bits.hpp"
 #include "ratsim/mmu/prefetcher.hpp"
 
 // Hardware prefetchers, one at each station. docs/mechanisms.md has the exact rules.
@@ -53,6 +54,11 @@ class SourceStride {
   static constexpr std::string_view name = "stride";
 
   explicit SourceStride(const PrefetchSpec& spec) : ahead_(spec.ahead), row_count_(spec.rows) {}
+  SourceStride(const PrefetchSpec& spec, Setup& setup) : SourceStride(spec) {
+    // A row has its stream's last page and step.
+    setup.add_storage({"stride_table", spec.rows, 1 + EntryBits::tenant + EntryBits::source,
+                       2 * EntryBits(setup.config()).page + 1, 1});
+  }
 
   void on_first_touch(const FirstTouch& touch, PageSteps& steps) {
     const auto [row, added] = rows_.try_emplace(touch.source % row_count_, Row{touch, 0});
@@ -82,6 +88,11 @@ class DistanceHistory {
   static constexpr std::string_view name = "distance";
 
   explicit DistanceHistory(const PrefetchSpec& spec) : row_count_(spec.rows) {}
+  DistanceHistory(const PrefetchSpec& spec, Setup& setup) : DistanceHistory(spec) {
+    const EntryBits bits(setup.config());
+    const std::uint32_t step = bits.page + 1;
+    setup.add_storage({"distance_table", spec.rows, step, 2 * step, 1, std::uint64_t{bits.miss} + step});
+  }
 
   void on_first_touch(const FirstTouch& touch, PageSteps& steps) {
     const std::optional<FirstTouch> last = std::exchange(last_, touch);

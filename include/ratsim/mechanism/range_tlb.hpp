@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "ratsim/mmu/entry_bits.hpp"
 #include "ratsim/mmu/level.hpp"
 
 namespace ratsim {
@@ -19,7 +20,12 @@ class RangeTlb {
 
   explicit RangeTlb(Setup& setup)
       : most_(detail::checked_count(switch_key, setup.config().range.entries, 4096)),
-        read_latency_(setup.cycles("walker.read_latency", setup.config().walker.read_latency)) {}
+        read_latency_(setup.cycles("walker.read_latency", setup.config().walker.read_latency)) {
+    const EntryBits bits(setup.config());
+    setup.add_storage({"range_tlb", most_, 1 + EntryBits::tenant + 2 * bits.page,
+                       bits.frame + EntryBits::rights, fully_associative,
+                       most_ * EntryBits::to_number(most_)});
+  }
 
   [[nodiscard]] std::optional<Cycles> look_aside_from(const Access& access) {
     const auto found = find(access.npa, access.tenant);

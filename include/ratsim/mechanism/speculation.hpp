@@ -12,6 +12,7 @@
 #include <tuple>
 
 #include "ratsim/core/parse.hpp"
+#include "ratsim/mmu/entry_bits.hpp"
 #include "ratsim/mmu/level.hpp"
 
 namespace ratsim {
@@ -34,6 +35,9 @@ class Speculation {
           "speculation.region",
           fmt::format("must be a power of two, and at least a page, not {}", to_string(region_)));
     }
+    setup.add_storage({"speculation", offsets_.geometry().entries(),
+                       EntryBits::tag_of(TableLayout(setup.config()).reach() / region_),
+                       EntryBits(setup.config()).frame, fully_associative, offsets_.policy_bits()});
   }
 
   static void request(const Miss& miss, LevelPort& port) { port.pass(miss); }

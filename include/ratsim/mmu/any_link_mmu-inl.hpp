@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "ratsim/mmu/any_link_mmu.hpp"
+#include "ratsim/mmu/mmu_storage.hpp"
 
 namespace ratsim {
 namespace detail {
@@ -85,7 +86,8 @@ class AnyLinkMMU::Upward final : public detail::Stations {
 };
 
 RATSIM_INLINE AnyLinkMMU::AnyLinkMMU(const MmuModel& model, const Config& config, const HostOptions& options)
-    : AnyLinkMMU(detail::parts_for(model, config), config, options) {}
+    : AnyLinkMMU(detail::parts_for(model, with_sized_latencies(config)), with_sized_latencies(config),
+                 options) {}
 
 RATSIM_INLINE AnyLinkMMU::AnyLinkMMU(detail::MmuParts parts, const Config& config, const HostOptions& options)
     : levels_(std::move(parts.page_table), std::move(parts.levels)),

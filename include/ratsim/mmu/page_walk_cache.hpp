@@ -11,6 +11,7 @@
 
 #include "ratsim/core/config.hpp"
 #include "ratsim/core/scope.hpp"
+#include "ratsim/mmu/entry_bits.hpp"
 #include "ratsim/mmu/layout.hpp"
 #include "ratsim/mmu/tlb.hpp"
 #include "ratsim/table/table.hpp"
@@ -57,6 +58,13 @@ class PageWalkCache {
                                      .index = config.pwc.index,
                                      .seed = config.mmu.seed},
                            setup);
+    }
+    for (std::uint32_t level = 0; level < layout_.leaf_level(); ++level) {
+      const Geometry geometry = levels_[level].geometry();
+      setup.add_storage({fmt::format("pwc_{}", level), geometry.entries(),
+                         EntryBits::tag_of(layout_.reach() / layout_.region_size(level), geometry.sets),
+                         EntryBits::pointer, geometry.sets > 1 ? std::optional(geometry.ways) : std::nullopt,
+                         levels_[level].policy_bits()});
     }
   }
 

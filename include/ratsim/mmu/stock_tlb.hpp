@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "ratsim/mmu/detail/entry_keys.hpp"
+#include "ratsim/mmu/entry_bits.hpp"
 #include "ratsim/mmu/tlb.hpp"
 
 namespace ratsim {
@@ -20,7 +21,11 @@ class StockTlb {
       : first_(partition_of(spec, setup.config()), setup),
         keys_(setup.config()),
         others_(setup.config().isolation.way_partitions - 1, first_),
-        simple_(others_.empty() && !keys_.numbered()) {}
+        simple_(others_.empty() && !keys_.numbered()) {
+    StorageArray array = tlb_storage(spec, setup.config());
+    array.state_bits = first_.policy_bits() * (others_.size() + 1);
+    setup.add_storage(array);
+  }
 
   [[nodiscard]] TlbTraits traits() const {
     return {.by_page = !keys_.is_private() && !SeesAccesses<Replacement>,
@@ -33,7 +38,8 @@ class StockTlb {
     return simple_ ? first_.lookup(keys_.plain(access), access) : lookup_any_size(access);
   }
 
-  void prefetch(const Access& access) const { first_.prefetch(keys_.plain(access)); }
+  /// Only makes a later lookup quicker on the host.
+  void warm_host_cache(const Access& access) const { first_.prefetch(keys_.plain(access)); }
 
   [[nodiscard]] const Translation* peek(const Access& access) {
     const std::optional<PageKey> key = find(access);
@@ -114,5 +120,14 @@ class StockTlb {
   std::vector<Tlb<Replacement, Index>> others_;
   bool simple_;
 };
+
+namespace detail {
+
+template <class Part>
+inline constexpr bool is_stock_tlb = false;
+template <ReplacementPolicy Replacement, SetIndexPolicy Index>
+inline constexpr bool is_stock_tlb<StockTlb<Replacement, Index>> = true;
+
+}  // namespace detail
 
 }  // namespace ratsim

@@ -102,12 +102,17 @@ template <TlbPart Part>
 
 [[nodiscard]] inline TableSpec l1_spec(const Config& config) {
   const Config::L1& l1 = config.l1;
-  return {l1.entries, l1.ways, l1.policy, "l1", l1.index, config.mmu.seed};
+  return {l1.entries, l1.ways, l1.policy, "l1", l1.index, config.mmu.seed, l1.shared_by};
 }
 
 [[nodiscard]] inline TableSpec l2_spec(const Config& config) {
   const Config::L2& l2 = config.l2;
-  return {l2.entries, l2.ways, l2.policy, "l2", l2.index, config.mmu.seed};
+  return {l2.entries, l2.ways, l2.policy, "l2", l2.index, config.mmu.seed, l2.ports, l2.banks};
+}
+
+[[nodiscard]] inline TableSpec l3_spec(const Config& config) {
+  const Config::L3& l3 = config.l3;
+  return {l3.entries, l3.ways, l3.policy, "l3", l3.index, config.mmu.seed};
 }
 
 }  // namespace ratsim

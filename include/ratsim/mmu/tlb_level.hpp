@@ -30,13 +30,17 @@ class TlbLevel {
         banks_(detail::checked_count("l2.banks", setup.config().l2.banks, 1024)),
         bank_count_(banks_.size()),
         keys_(setup.config()),
-        ledger_(setup.config()) {}
+        ledger_(setup.config()) {
+    // A register has a bit for each station that may wait for it.
+    setup.add_storage(
+        {"l2_mshrs", setup.config().l2.mshrs, EntryBits(setup.config()).miss, setup.config().pod.stations});
+  }
 
   [[nodiscard]] Cycles least_latency() const { return latency_; }
 
   void request(const Miss& miss, LevelPort& /*port*/) {
-    if constexpr (requires { tlb_.prefetch(Access{}); }) {
-      tlb_.prefetch(miss.at({}));
+    if constexpr (detail::is_stock_tlb<Storage>) {
+      tlb_.warm_host_cache(miss.at({}));
     }
     const std::uint64_t bank =
         banks_.size() == 1 ? 0 : bank_count_.remainder(keys_.of_page(miss.at({})).page().count());

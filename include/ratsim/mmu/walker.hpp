@@ -14,6 +14,7 @@
 #include "ratsim/core/detail/ring.hpp"
 #include "ratsim/mechanism/table_formats.hpp"
 #include "ratsim/mechanism/walk_order.hpp"
+#include "ratsim/mmu/entry_bits.hpp"
 #include "ratsim/mmu/occupancy.hpp"
 
 namespace ratsim {
@@ -45,6 +46,10 @@ class Walker {
     for (Pool& pool : pools_) {
       pool.free = count_ / setup.config().isolation.walker_partitions;
     }
+    setup.add_storage({.name = "walkers",
+                       .entries = count_,
+                       .data_bits = EntryBits(setup.config()).miss + EntryBits::pointer +
+                                    EntryBits::to_number(leaf_level_ + 1)});
   }
 
   /// `walk.ready` must be no earlier than the last cycle that has been stepped.

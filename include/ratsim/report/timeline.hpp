@@ -100,7 +100,7 @@ class Timeline {
     for (const auto& [key, step] : tracks.steps.kept) {
       const auto& [started, id] = key;
       if (const Transfer* moved = workload_->transfer(static_cast<StepId>(id))) {
-        const std::string name = moved->source == moved->destination
+        const std::string name = !moved->leaves_gpu()
                                      ? "local copy"
                                      : fmt::format("{} at GPU {}", to_string(moved->op), moved->destination);
         events.slice("transfers", "transfer", name, started, step.complete,

@@ -59,7 +59,8 @@ RATSIM_INLINE std::vector<SourcedSetting> sources_of(const Config& config, const
   std::vector<SourcedSetting> settings;
   for (const SettingInfo& info : all_settings(config)) {
     SourcedSetting& setting = settings.emplace_back(
-        SourcedSetting{info, get(config, info.key), base.values.empty() ? info.origin : Origin::assumed});
+        SourcedSetting{info, get(config, info.key),
+                       base.values.empty() || info.origin == Origin::fitted ? info.origin : Origin::assumed});
     if (setting.value != get(usual, info.key)) {
       setting.origin = Origin::changed;
       continue;

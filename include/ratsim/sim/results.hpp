@@ -5,8 +5,11 @@
 #include <vector>
 
 #include "ratsim/core/config.hpp"
+#include "ratsim/core/storage.hpp"
 #include "ratsim/mmu/stats.hpp"
 #include "ratsim/sim/pod_stats.hpp"
+#include "ratsim/workload/demand.hpp"
+#include "ratsim/workload/workload.hpp"
 
 namespace ratsim {
 
@@ -52,6 +55,21 @@ struct RunResult : Comparison {
   Times communication{};
   /// Empty unless `RunOptions::per_gpu` is set.
   std::vector<GpuStats> per_gpu{};
+
+  Demand demand{};
+  /// Zero unless the workload counts any.
+  TokenCount tokens{};
+  /// Of one Link MMU, with its receive buffers.
+  std::vector<StorageArray> storage{};
+
+  [[nodiscard]] double tokens_per_second() const { return 1e9 * tokens.tokens / to_nanoseconds(time); }
+  [[nodiscard]] double ideal_tokens_per_second() const {
+    return 1e9 * tokens.tokens / to_nanoseconds(ideal_time);
+  }
+  /// The part of the time in which a GPU of a language model is not computing.
+  [[nodiscard]] double communication_share() const {
+    return 1 - detail::ratio(tokens.compute.count(), time.count());
+  }
 
   /// The sum of the sections' times, which leaves out what passes between them.
   [[nodiscard]] Times all_sections() const {

@@ -25,8 +25,8 @@ struct Tuning {
 
 [[nodiscard]] inline std::vector<Tuning> tunings(const Config& c) {
   const bool prefetches = c.prefetch.policy != "none" || c.prefetch.guide != GuideSource::none;
-  const bool host = c.multipath.host_share != Ratio();
-  const bool network = c.multipath.network_share != Ratio();
+  const bool host = c.multipath.balance || c.multipath.host_share != Ratio();
+  const bool network = c.multipath.balance || c.multipath.network_share != Ratio();
   const bool own_buffers = c.mmu.map.empty() && !c.mmu.strict;
   const Bytes fragment = own_buffers ? c.mmu.fragment_size.value_or(Bytes(UINT64_MAX)) : Bytes(UINT64_MAX);
   const bool reach = c.mmu.coalesce > 1 || c.range.entries > 0 || !c.mmu.large_pages.empty();
@@ -66,6 +66,8 @@ struct Tuning {
           {"scale_across.distance scale_across.latency scale_across.oversubscription",
            c.scale_across.site_gpus.has_value(), "scale_across.site_gpus"},
           {"host.bandwidth host.latency host.tags", host, "multipath.host_share"},
+          {"multipath.host_share multipath.network_share", !c.multipath.balance, "multipath.balance off"},
+          {"nccl.nvls_efficiency", c.nccl.nvls_channels > 0, "nccl.nvls_channels"},
           {"multipath.least_size", host || network, "multipath.host_share or multipath.network_share"}};
 }
 

@@ -27,7 +27,12 @@ struct RunOptions {
   bool per_gpu = false;
   /// Iterations that run first, and are left out of every figure and of what the observers see.
   std::uint32_t warmup = 0;
+  /// Gives the workload of each iteration after the first, such as one with new routing. They count from 0,
+  /// the warm-up included. It is asked several times, and must give the same GPUs and as many sections.
+  std::function<Workload(std::uint32_t iteration)> redraw{};
 };
+
+inline constexpr std::uint32_t max_iterations = 1'000'000;
 
 /// Simulates the workload with translation and without.
 [[nodiscard]] RATSIM_INLINE RunResult run(const Workload& workload, const Config& config = {},
@@ -42,14 +47,20 @@ struct RunOptions {
 RATSIM_INLINE RunResult run_translated(const MmuModel& model, const Workload& workload, const Config& config,
                                        const RunOptions& options = {}, const BatchObserver& observer = {});
 
+/// The settings with the shares of the host and the network that trial runs find quickest, as
+/// `multipath.balance` has `run` do.
+[[nodiscard]] RATSIM_INLINE Config balance_paths(const Workload& workload, Config config,
+                                                 const MmuModel& model = stock_mmu(),
+                                                 std::uint32_t threads = 1);
+
 /// Throws ConfigError unless every setting is usable.
 RATSIM_INLINE void validate(const Config& config, const MmuModel& model = stock_mmu());
 
 namespace detail {
 
-/// The other half of `run`, which the points of a sweep can share.
+/// The other half of `run`, which the points of a sweep can share. `translated` is the first half.
 [[nodiscard]] RATSIM_INLINE Timing ideal_times(const MmuModel& model, const Workload& workload,
-                                               const Config& config, RunOptions options);
+                                               const RunResult& translated, RunOptions options);
 RATSIM_INLINE void add_ideal_times(RunResult& result, const Timing& ideal);
 
 }  // namespace detail

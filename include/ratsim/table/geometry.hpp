@@ -24,6 +24,9 @@ struct TableSpec {
   /// Read by `NamedIndex`.
   std::string index = "modulo";
   std::uint32_t seed = 1;
+  /// These two only count towards its cost.
+  std::uint32_t ports = 1;
+  std::uint32_t banks = 1;
 };
 
 /// What a policy is told about its table.

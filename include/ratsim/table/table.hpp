@@ -39,6 +39,14 @@ class Table {
 
   [[nodiscard]] Geometry geometry() const { return geometry_; }
 
+  /// What its policy stores, if that says so.
+  [[nodiscard]] std::uint64_t policy_bits() const {
+    if constexpr (requires { replacement_.storage_bits(geometry_); }) {
+      return replacement_.storage_bits(geometry_);
+    }
+    return 0;
+  }
+
   /// A look that changes nothing.
   [[nodiscard]] const Value* peek(PageKey key) const {
     const std::uint32_t at = index_.find(key);

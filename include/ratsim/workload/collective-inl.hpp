@@ -19,8 +19,10 @@ namespace ratsim {
 namespace detail {
 
 RATSIM_INLINE std::vector<Group> checked_groups(const Collective& shape, GpuId gpus) {
-  if (shape.kind == CollectiveKind::all_to_all && shape.algorithm == Algorithm::ring) {
-    throw InputError("an All-to-All has no ring algorithm");
+  if (shape.kind == CollectiveKind::all_to_all &&
+      (shape.algorithm == Algorithm::ring || shape.algorithm == Algorithm::in_switch)) {
+    throw InputError(fmt::format("an All-to-All has no {} algorithm",
+                                 algorithm_names.at(static_cast<std::size_t>(shape.algorithm))));
   }
   std::vector<Group> groups = checked_groups(shape.groups, gpus);
   for (const Group& group : groups) {
@@ -50,7 +52,7 @@ RATSIM_INLINE Frontier add_collective(Workload& workload, const Collective& shap
     return after;
   }
   detail::Rounds rounds(workload, shape.tenant, std::move(after));
-  const bool hierarchical = shape.algorithm == Algorithm::hierarchical;
+  const bool hierarchical = shape.algorithm > Algorithm::ring;
   const std::vector<Tier> tiers = hierarchical ? detail::tiers_of(config) : std::vector<Tier>();
   for (const Group& group : detail::checked_groups(shape, workload.gpus())) {
     const detail::RankGrid grid(group, tiers, shape.algorithm == Algorithm::ring);
@@ -59,7 +61,9 @@ RATSIM_INLINE Frontier add_collective(Workload& workload, const Collective& shap
           "a hierarchical collective needs equally many of its GPUs in each unit of {} that it spans",
           *unit));
     }
-    detail::PhasedCollective(rounds, grid, shape.npa, scratch).add(shape.kind, shape.size, group[shape.root]);
+    detail::PhasedCollective(rounds, grid, shape.npa, scratch,
+                             detail::switch_gpus_for(shape.algorithm, config))
+        .add(shape.kind, shape.size, group[shape.root]);
   }
   return std::move(rounds).frontier();
 }

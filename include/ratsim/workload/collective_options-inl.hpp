@@ -98,9 +98,12 @@ RATSIM_INLINE CollectiveSpec collective_in(std::string_view name, OptionReader& 
   shape.gpus = options.gpus(shape.gpus);
   shape.size = options.size(shape.size);
   unsigned algorithm = 0;
-  options.choice("algorithm", algorithm, {"all_pairs", "ring", "hierarchical", "nccl", "pool"},
-                 "directly, by ring, in a phase for each tier, as NCCL runs it, or through a memory pool");
-  const bool pool = algorithm > static_cast<unsigned>(Algorithm::nccl);
+  std::vector<std::string> algorithms(algorithm_names.begin(), algorithm_names.end());
+  algorithms.emplace_back("pool");
+  options.choice("algorithm", algorithm, algorithms,
+                 "directly, by ring, in a phase for each tier, as NCCL runs it, in the switch, or through a "
+                 "memory pool");
+  const bool pool = algorithm == algorithm_names.size();
   shape.algorithm = pool ? Algorithm::all_pairs : static_cast<Algorithm>(algorithm);
   read_nccl_buffers(options, shape.algorithm, shape.nccl_buffers);
   if (options.applies(shape.kind == CollectiveKind::broadcast)) {

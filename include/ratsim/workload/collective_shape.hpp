@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <string_view>
 #include <vector>
 
 #include "ratsim/core/address.hpp"
@@ -18,7 +20,15 @@ enum class CollectiveKind : std::uint8_t { all_to_all, all_reduce, all_gather, r
 
 /// `hierarchical` runs an all-pairs phase for each tier of the fabric that the group spans.
 /// `nccl` follows that library's kernels; see docs/nccl.md.
-enum class Algorithm : std::uint8_t { all_pairs, ring, hierarchical, nccl };
+/// `in_switch` is `hierarchical` with multicast and reduction in the switch, for the GPUs under one.
+enum class Algorithm : std::uint8_t { all_pairs, ring, hierarchical, nccl, in_switch };
+
+namespace detail {
+
+inline constexpr std::array<std::string_view, 5> algorithm_names = {"all_pairs", "ring", "hierarchical",
+                                                                    "nccl", "in_switch"};
+
+}  // namespace detail
 
 /// Where NCCL's data lands: in its own slots, in registered buffers of the user, or in symmetric windows.
 enum class NcclBuffers : std::uint8_t { staged, registered, symmetric };

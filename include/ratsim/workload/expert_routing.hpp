@@ -36,6 +36,9 @@ struct ExpertRouting {
   std::optional<std::uint32_t> top_k{};
   /// The recording names only the experts that were used, so its model may have more. Those have no load.
   bool omits_unused = false;
+  /// The experts form this many equal groups, and a token first chooses `token_nodes` of those.
+  std::uint32_t nodes = 1;
+  std::uint32_t token_nodes = 1;
 };
 
 namespace detail {
@@ -72,6 +75,13 @@ class ExpertChooser {
       zipf_ = zipf_loads(experts, *routing.skew);
     }
     check_choices();
+    if (limited() &&
+        (!routing.choices.empty() || routing.token_nodes * std::uint64_t{experts / routing.nodes} < top_k)) {
+      throw InputError(routing.choices.empty()
+                           ? fmt::format("token_nodes: {} of {} nodes hold fewer than a token's {} experts",
+                                         routing.token_nodes, routing.nodes, top_k)
+                           : "token_nodes: recorded choices cannot be limited to some nodes");
+    }
   }
 
   /// `top_k` experts for each of `tokens`.
@@ -81,8 +91,12 @@ class ExpertChooser {
     std::vector<ExpertId> chosen;
     chosen.reserve(tokens * top_k_);
     for (std::size_t token = 0; token < tokens; ++token) {
+      if (limited()) {
+        choose_on_nodes(weights, chosen);
+        continue;
+      }
       if (!weights.empty()) {
-        choose_by_weight(weights, total, chosen);
+        choose_by_weight(weights, total, top_k_, order_, chosen);
         continue;
       }
       for (std::uint32_t pick = 0; pick < top_k_; ++pick) {
@@ -95,6 +109,46 @@ class ExpertChooser {
   }
 
  private:
+  [[nodiscard]] bool limited() const { return routing_->token_nodes < routing_->nodes; }
+
+  /// Nodes are chosen by their experts' load, and then experts among those.
+  void choose_on_nodes(std::span<const std::uint64_t> weights, std::vector<ExpertId>& chosen) {
+    const auto first_of = [&](std::uint64_t node) {
+      return static_cast<ExpertId>(node * order_.size() / routing_->nodes);
+    };
+    std::vector<ExpertId> nodes(routing_->nodes);
+    std::iota(nodes.begin(), nodes.end(), ExpertId{0});
+    std::vector<std::uint64_t> loads;
+    for (const ExpertId node : weights.empty() ? std::span<ExpertId>() : nodes) {
+      loads.push_back(std::reduce(weights.begin() + first_of(node), weights.begin() + first_of(node + 1)));
+    }
+    std::vector<ExpertId> picked;
+    choose_among(loads, routing_->token_nodes, nodes, picked);
+    std::vector<ExpertId> experts;
+    for (const ExpertId node : picked) {
+      for (ExpertId expert = first_of(node); expert < first_of(node + 1); ++expert) {
+        experts.push_back(expert);
+      }
+    }
+    choose_among(weights, top_k_, experts, chosen);
+  }
+
+  /// With no weights, all are equally likely.
+  void choose_among(std::span<const std::uint64_t> weights, std::uint32_t count, std::vector<ExpertId>& among,
+                    std::vector<ExpertId>& chosen) {
+    std::uint64_t total = 0;
+    for (const ExpertId one : weights.empty() ? std::span<ExpertId>() : among) {
+      total += weights[one];
+    }
+    if (total > 0) {
+      choose_by_weight(weights, total, count, among, chosen);
+      return;
+    }
+    for (std::uint32_t pick = 0; pick < count; ++pick) {
+      chosen.push_back(random_.draw(among, pick));
+    }
+  }
+
   void check_choices() const {
     const std::vector<ExpertId>& recorded = routing_->choices;
     if (recorded.size() % top_k_ != 0) {
@@ -148,14 +202,14 @@ class ExpertChooser {
   }
 
   /// Systematic sampling over a random order. Drawing one by one without replacement would flatten the loads.
-  void choose_by_weight(std::span<const std::uint64_t> weights, std::uint64_t total,
-                        std::vector<ExpertId>& chosen) {
+  void choose_by_weight(std::span<const std::uint64_t> weights, std::uint64_t total, std::uint32_t count,
+                        std::vector<ExpertId>& among, std::vector<ExpertId>& chosen) {
     std::uint64_t reached = 0;
     std::uint64_t mark = random_.below(total);
-    for (std::size_t at = 0, wanted = top_k_; wanted > 0; ++at) {
-      const ExpertId expert = random_.draw(order_, at);
-      reached += weights[expert] * top_k_;
-      if (reached > mark || order_.size() - at == wanted) {
+    for (std::size_t at = 0, wanted = count; wanted > 0; ++at) {
+      const ExpertId expert = random_.draw(among, at);
+      reached += weights[expert] * count;
+      if (reached > mark || among.size() - at == wanted) {
         chosen.push_back(expert);
         mark += total;
         --wanted;

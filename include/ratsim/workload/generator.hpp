@@ -12,6 +12,7 @@ namespace ratsim {
 
 class OptionReader;
 struct ExpertRouting;
+struct Model;
 struct Prompt;
 struct PromptOptions;
 
@@ -20,6 +21,7 @@ class Recordings {
  public:
   [[nodiscard]] virtual std::string text(const std::string& file) const = 0;
   [[nodiscard]] virtual std::vector<std::vector<Bytes>> matrix(const std::string& file) const = 0;
+  [[nodiscard]] virtual Model model(const std::string& file) const = 0;
   [[nodiscard]] virtual ExpertRouting routing(const std::string& file) const = 0;
   [[nodiscard]] virtual std::vector<Prompt> prompts(const std::string& file, const PromptOptions& options,
                                                     std::vector<std::string>& notes) const = 0;

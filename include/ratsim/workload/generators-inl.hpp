@@ -12,6 +12,7 @@
 #include "ratsim/workload/generator.hpp"
 #include "ratsim/workload/generators.hpp"
 #include "ratsim/workload/kv_migration.hpp"
+#include "ratsim/workload/llm.hpp"
 #include "ratsim/workload/moe.hpp"
 #include "ratsim/workload/random_access.hpp"
 #include "ratsim/workload/shmem.hpp"
@@ -21,7 +22,7 @@ namespace ratsim {
 RATSIM_INLINE std::vector<Generator> all_generators() {
   std::vector<Generator> generators = collective_generators();
   generators.insert(generators.end(), {alltoallv_generator(), moe_generator(), kv_generator(),
-                                       shmem_generator(), random_generator()});
+                                       llm_generator(), shmem_generator(), random_generator()});
   return generators;
 }
 

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "ratsim/core/detail/strings.hpp"
@@ -40,7 +42,49 @@ inline void append_job(Workload& whole, const Job& job, TenantId tenant) {
   whole.add_section(job.name, first);
 }
 
+/// Copies `part` to the end of `whole`, as if it were launched when all steps from `previous` on are
+/// complete.
+inline void append_after(Workload& whole, StepId previous, const Workload& part) {
+  std::vector<Dependency> ended;
+  for (StepId step = previous; step < whole.size(); ++step) {
+    ended.push_back(Dependency(step, Milestone::complete).immediately());
+  }
+  const Dependency launch = Dependency(whole.add_delay({}, ended)).immediately();
+  std::map<Picoseconds, StepId> moments;
+  const auto earliest_of = [](const StepView& step) {
+    return step.transfer != nullptr ? step.transfer->earliest : step.delay->earliest;
+  };
+  part.for_each_step([&](const StepView& step) {
+    if (!moments.contains(earliest_of(step))) {
+      moments[earliest_of(step)] = whole.add_delay({.duration = earliest_of(step)}, {launch});
+    }
+  });
+  const StepId first = whole.size();
+  part.for_each_step([&](const StepView& step) {
+    std::vector<Dependency> after(step.after.begin(), step.after.end());
+    for (Dependency& dependency : after) {
+      dependency.step += first;
+    }
+    if (after.empty() || earliest_of(step) > 0_ps) {
+      after.push_back(Dependency(moments[earliest_of(step)]).immediately());
+    }
+    step.transfer != nullptr ? whole.add(*step.transfer, after) : whole.add_delay(*step.delay, after);
+  });
+}
+
 }  // namespace detail
+
+RATSIM_INLINE Workload in_turn(std::uint32_t count,
+                               const std::function<Workload(std::uint32_t)>& workload_of) {
+  Workload whole = workload_of(0);
+  if (detail::checked_count("iterations", count) > 1) {
+    detail::check_step_count((2.0 + whole.size()) * count);
+  }
+  for (StepId previous = 0, done = 1; done < count; ++done) {
+    detail::append_after(whole, std::exchange(previous, whole.size()), workload_of(done));
+  }
+  return whole;
+}
 
 RATSIM_INLINE Workload side_by_side(const std::vector<Job>& jobs, std::optional<GpuId> gpus) {
   if (jobs.empty() || jobs.size() > UINT16_MAX) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,6 +20,10 @@ struct Job {
   Group on{};
   Picoseconds start{};
 };
+
+/// One workload that runs `count` of them, each when the one before has ended. They must have the same GPUs.
+[[nodiscard]] RATSIM_INLINE Workload in_turn(std::uint32_t count,
+                                             const std::function<Workload(std::uint32_t)>& workload_of);
 
 /// One workload in which job i is tenant i, and is a section. By default the pod has just enough GPUs.
 [[nodiscard]] RATSIM_INLINE Workload side_by_side(const std::vector<Job>& jobs,

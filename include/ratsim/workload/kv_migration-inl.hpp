@@ -195,7 +195,7 @@ RATSIM_INLINE Generator kv_generator() {
     KvMigration shape;
     detail::read_prompt_options(options, files, shape);
     shape.gpus = options.gpus(shape.gpus);
-    detail::read_model(options, shape.model);
+    detail::read_model(options, files, shape.model);
     options.read({"block_tokens", "N", {}, "tokens in a block (default the model's)"},
                  shape.model.block_tokens, parse_count);
     options.time("token_time", shape.token_time, "how long blocks are kept for each output token");
@@ -203,7 +203,7 @@ RATSIM_INLINE Generator kv_generator() {
     options.bytes("footprint", shape.pool, "a GPU's pool");
     options.count("layers", shape.layers, "how many are sent", "all");
     options.count("in_flight", shape.in_flight, "layers");
-    options.count("seed", shape.seed, "of the blocks' places");
+    options.seed(shape.seed, "of the blocks' places");
     return [shape](const Config& /*config*/) { return kv_migration(shape); };
   };
   return {"kv", read_options};

@@ -17,8 +17,7 @@
 namespace ratsim {
 namespace detail {
 
-/// With the experts that the routing shows, and its number of layers filled in.
-[[nodiscard]] inline Moe checked_moe(Moe shape) {
+RATSIM_INLINE Moe checked_moe(Moe shape) {
   Model& model = shape.model;
   model.experts = shape.routing.experts.value_or(model.experts);
   model.top_k = shape.routing.top_k.value_or(model.top_k);
@@ -119,7 +118,7 @@ namespace detail {
 
 inline void read_routing(OptionReader& options, const Recordings& files, Moe& shape) {
   const bool named = options.has("model");
-  read_model(options, shape.model);
+  read_model(options, files, shape.model);
   const std::string routing =
       options.text({"routing", "FILE", {"uniform", "skewed"}, "how tokens choose experts (default uniform)"})
           .value_or(options.has("skew") ? "skewed" : "uniform");
@@ -154,27 +153,43 @@ inline void read_routing(OptionReader& options, const Recordings& files, Moe& sh
   }
 }
 
+RATSIM_INLINE void read_experts(OptionReader& options, const Recordings& files, bool limited, Moe& shape) {
+  read_routing(options, files, shape);
+  ExpertRouting& routing = shape.routing;
+  std::optional<std::uint32_t> nodes;
+  std::optional<std::uint32_t> token_nodes;
+  options.count("expert_nodes", nodes, "equal groups of experts (default the model's)");
+  options.count("token_nodes", token_nodes,
+                limited ? "how many of them a token may use (default the model's)"
+                        : "how many of them a token may use (default all)");
+  routing.nodes = checked_count("expert_nodes", nodes.value_or(shape.model.expert_nodes), max_experts);
+  const bool own_experts = !routing.experts && !routing.top_k && !nodes;
+  routing.token_nodes = checked_count(
+      "token_nodes", token_nodes.value_or(limited && own_experts ? shape.model.token_nodes : routing.nodes),
+      routing.nodes);
+  options.choice("layout", shape.layout, {"packed", "tutel", "deepep", "deepep_v2"}, "where tokens land");
+  options.choice("dtype", shape.fp8_dispatch, {"bf16", "fp8"}, "of dispatch");
+}
+
 }  // namespace detail
 
 RATSIM_INLINE Generator moe_generator() {
   const auto read_options = [](OptionReader& options, const Recordings& files) -> Generator::Build {
     Moe shape;
-    detail::read_routing(options, files, shape);
+    detail::read_experts(options, files, false, shape);
     shape.gpus =
         options.gpus(std::clamp(shape.routing.experts.value_or(shape.model.experts), 2U, shape.gpus));
     options.read({"hidden", "N", {}, "in place of the model's"}, shape.model.hidden, parse_count);
     options.count("tokens", shape.tokens, "of each GPU");
     options.count("layers", shape.layers, "how many are run", "all");
     options.count("steps", shape.steps, "passes through the layers");
-    options.choice("layout", shape.layout, {"packed", "tutel", "deepep", "deepep_v2"}, "where tokens land");
     options.choice("phases", shape.phases, {"both", "dispatch", "combine"}, "the calls of a layer");
-    options.choice("dtype", shape.fp8_dispatch, {"bf16", "fp8"}, "of dispatch");
     options.choice("once_per", shape.once_per_gpu, {"expert", "gpu"},
                    "in the packed layout, what a token is sent to once");
     options.choice("buffers", shape.fresh_buffers, {"reused", "fresh"}, "whether each call gets new pages");
     options.time("compute", shape.compute, "between layers");
     options.operation_rate(shape.operations_per_second);
-    options.count("seed", shape.seed, "of the routing");
+    options.seed(shape.seed, "of the routing");
     if (options.applies(shape.layout == MoeLayout::tutel)) {
       options.real("capacity", shape.capacity,
                    fmt::format("Tutel's capacity factor (default {})", shape.capacity));

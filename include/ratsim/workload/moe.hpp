@@ -13,6 +13,16 @@ namespace ratsim {
 
 [[nodiscard]] RATSIM_INLINE Generator moe_generator();
 
+namespace detail {
+
+/// With the experts that the routing shows, and its number of layers filled in.
+[[nodiscard]] RATSIM_INLINE Moe checked_moe(Moe shape);
+
+/// The model, the routing and the layout. With `limited`, the model's own limit on nodes is the default.
+RATSIM_INLINE void read_experts(OptionReader& options, const Recordings& files, bool limited, Moe& shape);
+
+}  // namespace detail
+
 }  // namespace ratsim
 
 #ifndef RATSIM_COMPILED

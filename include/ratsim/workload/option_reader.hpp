@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <concepts>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -58,6 +59,21 @@ class OptionReader {
   template <std::unsigned_integral T>
   void count(const std::string& key, T& value, std::string_view help) {
     read({key, "N", {}, with_default(help, std::to_string(value))}, value, parse_count);
+  }
+
+  /// `--seed`, moved on by the spec's draw.
+  void seed(std::uint64_t& value, std::string_view help) {
+    count("seed", value, help);
+    value += spec_.draw;
+  }
+
+  /// The options whose names hold this character, which nothing declares.
+  [[nodiscard]] std::map<std::string, std::string> all_with(char mark) {
+    std::map<std::string, std::string> found;
+    std::erase_if(spec_.options, [&](const auto& option) {
+      return option.first.find(mark) != std::string::npos && found.insert(option).second;
+    });
+    return found;
   }
 
   /// `none`, if there is such a word, stands for an empty value.

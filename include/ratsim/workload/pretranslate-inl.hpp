@@ -19,7 +19,8 @@ RATSIM_INLINE std::optional<Transfer> translated_part(const Transfer* transfer, 
     return std::nullopt;
   }
   const Piece first =
-      topology.pieces(transfer->source, transfer->destination, transfer->op, transfer->bytes).front();
+      topology.pieces(transfer->source, transfer->destination, transfer->op, transfer->bytes, transfer->via)
+          .front();
   Transfer part = *transfer;
   part.bytes = first.bytes;
   return first.link == Link::scale_up && first.bytes > 0_B ? std::optional(part) : std::nullopt;
@@ -82,7 +83,7 @@ RATSIM_INLINE Workload with_pretranslation(const Workload& workload, const Confi
          --left, start = start + page) {
       for (StationId station = 0; station < router.stations(); ++station) {
         const Npa first =
-            router.first_through(station, moved.source, moved.destination, std::max(start, moved.npa));
+            router.first_through(station, moved.source, moved.routed_to(), std::max(start, moved.npa));
         if (first < std::min(end, start + page) &&
             sent.emplace(moved.source, moved.destination, moved.tenant, start, station).second) {
           result.add({.source = moved.source,
@@ -90,7 +91,8 @@ RATSIM_INLINE Workload with_pretranslation(const Workload& workload, const Confi
                       .npa = first,
                       .bytes = 1_B,
                       .op = Op::translate,
-                      .tenant = moved.tenant});
+                      .tenant = moved.tenant,
+                      .via = moved.in_switch() ? Via::multicast : Via::any});
         }
       }
       detail::check_pretranslations(static_cast<double>(sent.size()));

@@ -46,7 +46,7 @@ RATSIM_INLINE Generator random_generator() {
     options.choice("op", shape.op, {"put", "get", "atomic"}, "the kind of access");
     shape.size = options.size(shape.op == Op::atomic ? 8_B : shape.size);
     options.count("in_flight", shape.in_flight, "accesses", "unlimited");
-    options.count("seed", shape.seed, "of the addresses");
+    options.seed(shape.seed, "of the addresses");
     return [shape](const Config& /*config*/) { return random_access(shape); };
   };
   return {"random", read_options};

@@ -64,6 +64,7 @@ RATSIM_INLINE Workload::Workload(GpuId gpus, Producer producer)
   }
   bytes_ = window.bytes_;
   furthest_ = window.furthest_;
+  tokens_ = window.tokens_;
   sections_ = std::move(window.sections_);
 
   production_->needed_by.resize(parts.size());
@@ -82,12 +83,52 @@ RATSIM_INLINE Workload::Workload(GpuId gpus, Producer producer)
 
 RATSIM_INLINE StepId Workload::add(const Transfer& transfer, const std::vector<Dependency>& after) {
   detail::check_transfer(transfer, gpus_);
+  if (transfer.in_switch()) {
+    check_multicast(transfer, after);
+  }
   const StepId step = append(transfer, transfer.source, after);
   bytes_ += detail::payload_of(transfer);
   if (transfer.npa + transfer.bytes > furthest_.npa + furthest_.bytes) {
     furthest_ = transfer;
   }
   return step;
+}
+
+RATSIM_INLINE StepId Workload::add_multicast(Transfer transfer, std::span<const GpuId> members,
+                                             const std::vector<Dependency>& after) {
+  if (members.empty()) {
+    throw InputError("a multicast needs at least one member");
+  }
+  const StepId first = size();
+  for (const GpuId member : members) {
+    transfer.destination = member;
+    transfer.via = size() == first ? Via::multicast : Via::multicast_copy;
+    add(transfer, after);
+  }
+  return first;
+}
+
+RATSIM_INLINE void Workload::check_multicast(const Transfer& transfer, const std::vector<Dependency>& after) {
+  take_over_steps();
+  if (transfer.via == Via::multicast) {
+    reached_.assign(gpus_, false);
+  } else {
+    const StepView last = size() > first_ ? view(size() - 1) : StepView();
+    Transfer expected = last.transfer != nullptr ? *last.transfer : Transfer();
+    const bool follows = expected.in_switch();
+    expected.destination = transfer.destination;
+    expected.via = transfer.via;
+    const auto same = [](const Dependency& a, const Dependency& b) {
+      return a.step == b.step && a.immediate == b.immediate && (!a.until || a.until == b.until);
+    };
+    if (!follows || transfer != expected || !std::ranges::equal(after, last.after, same)) {
+      throw InputError("a multicast's copy must differ from the step before it in its destination alone");
+    }
+  }
+  if (reached_[transfer.destination]) {
+    throw InputError(fmt::format("GPU {} is twice in one multicast", transfer.destination));
+  }
+  reached_[transfer.destination] = true;
 }
 
 RATSIM_INLINE StepId Workload::add_delay(const Delay& delay, const std::vector<Dependency>& after) {
@@ -112,6 +153,11 @@ RATSIM_INLINE void Workload::add_section(std::string name, StepId first) {
     const Transfer* moved = view(step).transfer;
     section.bytes += moved != nullptr ? detail::payload_of(*moved) : 0_B;
   }
+}
+
+RATSIM_INLINE void Workload::count_tokens(const TokenCount& more) {
+  take_over_steps();
+  tokens_ += more;
 }
 
 RATSIM_INLINE void Workload::for_each_step(const Visit& visit) const {

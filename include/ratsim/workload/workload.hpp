@@ -31,6 +31,13 @@ struct Transfer {
   Picoseconds earliest{};
   /// How many of the bytes are a protocol's flags or padding. They travel like the rest, but are not payload.
   Bytes flag_bytes{};
+  Via via = Via::any;
+
+  [[nodiscard]] constexpr bool in_switch() const { return via >= Via::multicast; }
+  /// A multicast reaches even its own source through the switch.
+  [[nodiscard]] constexpr bool leaves_gpu() const { return source != destination || in_switch(); }
+  /// The destination that decides its station and its turn. A multicast has several, so its source stands in.
+  [[nodiscard]] constexpr GpuId routed_to() const { return in_switch() ? source : destination; }
 
   friend constexpr bool operator==(const Transfer&, const Transfer&) = default;
 };
@@ -82,6 +89,21 @@ struct Section {
   Bytes bytes{};
 };
 
+/// What a workload stands for in a language model. Either can be a fraction, if layers are left out.
+struct TokenCount {
+  double tokens = 0;
+  /// Through the whole model, one after the other.
+  double passes = 0;
+  /// That one GPU spends computing, on average.
+  Picoseconds compute{};
+
+  TokenCount& operator+=(const TokenCount& other) {
+    return *this = {tokens + other.tokens, passes + other.passes, compute + other.compute};
+  }
+
+  friend bool operator==(const TokenCount&, const TokenCount&) = default;
+};
+
 /// One step, while a workload is read in order. Either `transfer` or `delay` is null.
 struct StepView {
   StepId id = 0;
@@ -118,6 +140,12 @@ class Workload {
 
   RATSIM_INLINE StepId add(const Transfer& transfer, const std::vector<Dependency>& after = {});
 
+  /// One step for each of `members`, in place of the transfer's destination, and returns the first. The
+  /// source sends each request once, and the switch copies it and combines the answers. So a load is a
+  /// reduction.
+  RATSIM_INLINE StepId add_multicast(Transfer transfer, std::span<const GpuId> members,
+                                     const std::vector<Dependency>& after = {});
+
   RATSIM_INLINE StepId add_delay(const Delay& delay, const std::vector<Dependency>& after = {});
 
   /// Saves time and memory if the number of steps is known.
@@ -126,6 +154,10 @@ class Workload {
   /// Makes a section of the steps from `first` to the last so far. Sections do not overlap.
   RATSIM_INLINE void add_section(std::string name, StepId first);
 
+  /// Adds to `tokens()`. A run then gives its tokens a second.
+  RATSIM_INLINE void count_tokens(const TokenCount& more);
+
+  [[nodiscard]] TokenCount tokens() const { return tokens_; }
   [[nodiscard]] const std::vector<Section>& sections() const { return sections_; }
   [[nodiscard]] GpuId gpus() const { return gpus_; }
   [[nodiscard]] StepId size() const { return size_; }
@@ -169,6 +201,7 @@ class Workload {
 
   [[nodiscard]] RATSIM_INLINE const Workload& produced() const;
   RATSIM_INLINE void take_over_steps();
+  RATSIM_INLINE void check_multicast(const Transfer& transfer, const std::vector<Dependency>& after);
   RATSIM_INLINE StepId append(const detail::Work& work, GpuId runs_on, const std::vector<Dependency>& after);
   /// Has the next part that is not empty added, and forgets the steps before `kept`.
   RATSIM_INLINE Part produce(Producer& producer, StepId kept);
@@ -177,8 +210,10 @@ class Workload {
   StepId size_ = 0;
   Bytes bytes_{};
   Transfer furthest_{};
+  TokenCount tokens_{};
   std::vector<Section> sections_;
   std::shared_ptr<Production> production_;
+  std::vector<bool> reached_;  // by the last multicast
   // The steps from `first_` on. Only the workload that a producer is given has forgotten any.
   StepId first_ = 0;
   std::vector<detail::Work> steps_;

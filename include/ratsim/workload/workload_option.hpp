@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "ratsim/core/detail/strings.hpp"
+
 namespace ratsim {
 
 /// Describes one key of `WorkloadSpec::options`.
@@ -15,7 +17,7 @@ struct WorkloadOption {
   std::string meaning{};
 
   [[nodiscard]] bool names_file(const std::string& value) const {
-    return form == "FILE" && std::ranges::find(words, value) == words.end();
+    return form == "FILE" && std::ranges::find(words, detail::lower_case(value)) == words.end();
   }
 };
 

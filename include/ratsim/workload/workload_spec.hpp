@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
@@ -17,6 +18,8 @@ struct WorkloadSpec {
   std::optional<Bytes> size{};
   /// Whatever else its factory takes, such as `layout`.
   std::map<std::string, std::string> options{};
+  /// Is added to each of its seeds.
+  std::uint64_t draw = 0;
 
   friend bool operator==(const WorkloadSpec&, const WorkloadSpec&) = default;
 };

@@ -4,7 +4,7 @@
 #include <chrono>
 #include <initializer_list>
 
-#include "ratsim/analytic/resource.hpp"
+#include "ratsim/core/resource.hpp"
 #include "ratsim/core/units.hpp"
 
 namespace ratsim::detail::analytic {

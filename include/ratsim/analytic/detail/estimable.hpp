@@ -19,6 +19,12 @@ inline void check_estimable(const Config& config, const Mapping& used) {
   if (Clock(config.mmu.clock).time(config.gpu.start_skew) > 0_ps) {
     refuse("gpu.start_skew", "GPUs that start at different times");
   }
+  if (config.cost.sized_latencies) {
+    refuse("cost.sized_latencies", "latencies that follow size");
+  }
+  if (config.multipath.balance) {
+    refuse("multipath.balance", "shares that are found by trial runs");
+  }
   const auto holds_all = [&](const Mapping& range) {
     return range.tenant == used.tenant && range.npa <= used.npa &&
            used.npa + used.bytes <= range.npa + range.bytes;
@@ -26,8 +32,9 @@ inline void check_estimable(const Config& config, const Mapping& used) {
   if (config.range.entries > 0 && std::ranges::none_of(config.mmu.map, holds_all)) {
     refuse("range.entries", "a range TLB unless one range of mmu.map holds the whole collective");
   }
-  constexpr std::array<std::string_view, 9> covered = {
-      "pod.", "fabric.", "spine.", "scale_out.", "scale_across.", "host.", "multipath.", "range.", "nccl."};
+  constexpr std::array<std::string_view, 11> covered = {
+      "gpu.",          "cost.", "pod.",       "fabric.", "spine.", "scale_out.",
+      "scale_across.", "host.", "multipath.", "range.",  "nccl."};
   for (const SettingInfo& info : differences(Config{}, config)) {
     // A collective writes no address twice, so keeping each in order costs nothing.
     if (info.key == "mmu.ordering" && config.mmu.ordering == Ordering::none) {

@@ -56,13 +56,7 @@ inline void read_value(std::string_view text, Metres& value) {
 }
 inline void read_value(std::string_view text, std::string& value) { value = lower_case(text); }
 
-inline void read_value(std::string_view text, bool& value) {
-  const std::string word = lower_case(text);
-  if (word != "true" && word != "false") {
-    throw InputError(fmt::format("{} is neither true nor false", quote(text)));
-  }
-  value = word == "true";
-}
+inline void read_value(std::string_view text, bool& value) { value = parse_flag(text); }
 
 template <Worded Choice>
 void read_value(std::string_view text, Choice& value) {

@@ -18,11 +18,16 @@ class PacketHeader {
               (tenant != 0 ? tenanted : 0)) {}
 
   [[nodiscard]] constexpr std::uint64_t bits() const { return bits_; }
-  [[nodiscard]] constexpr std::uint32_t flow() const { return static_cast<std::uint32_t>(bits_); }
+  [[nodiscard]] constexpr std::uint32_t flow() const { return static_cast<std::uint32_t>(bits_ & flow_mask); }
   /// The receiver until the packet has left its sender, and the sender from then on.
   [[nodiscard]] constexpr GpuId peer() const { return static_cast<GpuId>((bits_ & peer_mask) >> peer_shift); }
   [[nodiscard]] constexpr Bytes bytes() const { return Bytes(bits_ >> bytes_shift); }
   [[nodiscard]] constexpr bool is_store() const { return (bits_ & (load | atomic | reply)) == 0; }
+  /// It belongs to a multicast, and `flow` is then a number of the `SwitchUnit`.
+  [[nodiscard]] constexpr bool in_switch() const { return (bits_ & switched) != 0; }
+  [[nodiscard]] constexpr bool is_unicast_store() const {
+    return (bits_ & (load | atomic | reply | switched)) == 0;
+  }
   /// Whether its flow has a tenant other than 0.
   [[nodiscard]] constexpr bool has_tenant() const { return (bits_ & tenanted) != 0; }
   /// Or translate-only, which carries no payload either.
@@ -48,6 +53,9 @@ class PacketHeader {
   [[nodiscard]] constexpr PacketHeader with_peer(GpuId peer) const {
     return PacketHeader((bits_ & ~peer_mask) | (std::uint64_t{peer} << peer_shift));
   }
+  [[nodiscard]] constexpr PacketHeader as_multicast(std::uint32_t number) const {
+    return PacketHeader((bits_ & ~flow_mask) | switched | number);
+  }
   [[nodiscard]] constexpr PacketHeader as_reply() const { return PacketHeader((bits_ & ~load) | reply); }
 
   /// Which port of a split station a request came in by.
@@ -57,6 +65,8 @@ class PacketHeader {
   [[nodiscard]] constexpr std::uint32_t port() const { return (bits_ >> port_shift) & 3U; }
 
  private:
+  static constexpr std::uint64_t switched = std::uint64_t{1} << 31U;
+  static constexpr std::uint64_t flow_mask = switched - 1;
   static constexpr unsigned peer_shift = 32;
   static constexpr unsigned bytes_shift = 48;
   static constexpr std::uint64_t peer_mask = std::uint64_t{0x3ff} << peer_shift;

@@ -31,6 +31,7 @@ class Topology {
   explicit Topology(const Config& config)
       : router_(config),
         pod_gpus_(checked_count("scale_out.pod_gpus", config.scale_out.pod_gpus.value_or(max_count))),
+        leaf_gpus_(config.spine.leaf_gpus.value_or(max_count)),
         host_share_(checked_ratio("multipath.host_share", config.multipath.host_share, Ratio(0), Ratio(1))),
         network_share_(
             checked_ratio("multipath.network_share", config.multipath.network_share, Ratio(0), Ratio(1))),
@@ -64,8 +65,30 @@ class Topology {
     return a / pod_gpus_ == b / pod_gpus_ ? Link::scale_up : Link::network;
   }
 
+  /// Throws InputError if no such way joins them.
+  void check(GpuId a, GpuId b, Via via) const {
+    if (via >= Via::multicast && (a / leaf_gpus_ != b / leaf_gpus_ || a / pod_gpus_ != b / pod_gpus_)) {
+      throw InputError(fmt::format(
+          "a multicast stays under one switch, but GPUs {} and {} are in two {}", a, b,
+          a / pod_gpus_ != b / pod_gpus_ ? "pods (scale_out.pod_gpus)" : "leaves (spine.leaf_gpus)"));
+    }
+    if (via == Via::pod && a / pod_gpus_ != b / pod_gpus_) {
+      throw InputError(
+          fmt::format("NCCL is modelled within one pod, but GPUs {} and {} of one group are in two "
+                      "(scale_out.pod_gpus is {}); use the algorithm hierarchical",
+                      a, b, pod_gpus_));
+    }
+  }
+
   /// The usual path's piece comes first. Any may be empty.
-  [[nodiscard]] std::array<Piece, 3> pieces(GpuId source, GpuId destination, Op op, Bytes bytes) const {
+  [[nodiscard]] std::array<Piece, 3> pieces(GpuId source, GpuId destination, Op op, Bytes bytes,
+                                            Via via = Via::any) const {
+    if (via != Via::any) {
+      check(source, destination, via);
+    }
+    if (via >= Via::multicast) {
+      return {{{Link::scale_up, 0_B, bytes}}};
+    }
     const Link usual = link_between(source, destination);
     if (bytes < least_split_ || usual == Link::network || (op != Op::store && op != Op::load)) {
       return {{{usual, 0_B, bytes}}};
@@ -90,6 +113,7 @@ class Topology {
 
   Router router_;
   GpuId pod_gpus_;
+  GpuId leaf_gpus_;
   Ratio host_share_;
   Ratio network_share_;
   Bytes least_split_;

@@ -9,8 +9,8 @@
 
 #include "ratsim/core/detail/digest.hpp"
 #include "ratsim/io/chakra_et.hpp"
+#include "ratsim/io/detail/trace_import.hpp"
 #include "ratsim/io/workload_library.hpp"
-#include "ratsim/workload/collective_options.hpp"
 #include "ratsim/workload/option_reader.hpp"
 
 namespace ratsim::chakra {
@@ -54,31 +54,20 @@ inline std::vector<std::filesystem::path> add_files(WorkloadLibrary& library, co
 }
 
 [[nodiscard]] inline WorkloadFormat::Import read_options(OptionReader& given) {
-  Options options;
-  given.count("mirror", options.mirror, "run a trace of one rank on this many GPUs");
-  given.choice("algorithm", options.algorithm, {"all_pairs", "ring", "hierarchical", "nccl"},
-               "of each phase; hierarchical is a ring only on a Ring dimension");
-  ratsim::detail::read_nccl_buffers(given, options.algorithm, options.nccl_buffers);
+  Options options = trace_options(given);
   given.read({"element_size", "SIZE", {}, "the bytes in one unit of comm_size, for STAGE (default 1)"},
              options.element_size, parse_byte_count);
-  given.choice("buffers", options.fresh_buffers, {"reused", "fresh"},
-               "whether each operation gets new pages");
   given.operation_rate(options.operations_per_second);
   const std::optional<std::string> groups =
       given.file("comm_groups", "the communicator groups (default PREFIX.json)");
-  return [options, groups](const ImportRequest& request) mutable {
+  return [options, groups](const ImportRequest& request) {
     const std::string& path = request.spec.name;
     add_files(*request.library, path);
     request.library->add_file(groups.value_or(""));
     const Trace& trace = request.library->read_once(
         fmt::format("trace {:d} {} with {}", groups.has_value(), path, groups.value_or("")),
         [&] { return read(path, groups); });
-    if (request.network != nullptr) {
-      options.dimensions = astra::tiers_of(*request.network);
-    }
-    Imported imported = to_workload(trace, options, request.config);
-    request.check_gpus(imported.workload.gpus(), "the trace");
-    return imported;
+    return import_trace(trace, options, request);
   };
 }
 

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -16,10 +18,39 @@ namespace detail {
   return json_in(library, path).contains("jobs");
 }
 
-[[nodiscard]] inline std::vector<JobSpec> jobs_in(WorkloadLibrary& library, const std::string& path) {
+/// By `JOB:KEY`, as a sweep varies them.
+using JobChanges = std::map<std::string, std::string>;
+
+[[nodiscard]] inline Json changed_jobs(Json file, const JobChanges& changes,
+                                       const std::vector<WorkloadOption>& options) {
+  for (const auto& [name_and_key, value] : changes) {
+    const std::string name = name_and_key.substr(0, name_and_key.rfind(':'));
+    const std::string key = name_and_key.substr(name.size() + 1);
+    Json* job = nullptr;
+    for (std::size_t at = 0; file["jobs"].is_array() && at < file["jobs"].size(); ++at) {
+      Json& entry = file["jobs"][at];
+      job = entry.is_object() && text_of(entry.value("name", Json(fmt::format("job {}", at)))) == name
+                ? &entry
+                : job;
+    }
+    if (job == nullptr) {
+      throw InputError(fmt::format("no job is named {}", quote(name)));
+    }
+    if (const auto option = std::ranges::find(options, key, &WorkloadOption::name); option == options.end()) {
+      (*job)[key] = value;
+    } else if (!job->contains("options") || (*job)["options"].is_object()) {
+      (*job)["options"][key] = option->names_file(value) ? std::filesystem::absolute(value).string() : value;
+    }
+  }
+  return file;
+}
+
+[[nodiscard]] inline std::vector<JobSpec> jobs_in(WorkloadLibrary& library, const std::string& path,
+                                                  const JobChanges& changes = {}) {
   return blaming(shown_path(path), [&] {
     std::vector<JobSpec> jobs =
-        jobs_from_json(json_in(library, path), std::filesystem::path(path).parent_path(), library.factory());
+        jobs_from_json(changed_jobs(json_in(library, path), changes, library.options()),
+                       std::filesystem::path(path).parent_path(), library.factory());
     for (const JobSpec& job : jobs) {
       if (const WorkloadFormat* format = library.format_of(job.workload.name);
           format != nullptr && format->recognises == is_jobs_file) {
@@ -45,9 +76,12 @@ namespace detail {
   return all;
 }
 
-[[nodiscard]] inline Imported import_jobs(const ImportRequest& request) {
+[[nodiscard]] inline Imported import_jobs(const ImportRequest& request, const JobChanges& changes) {
   WorkloadLibrary& library = *request.library;
-  const std::vector<JobSpec> jobs = jobs_in(library, request.spec.name);
+  std::vector<JobSpec> jobs = jobs_in(library, request.spec.name, changes);
+  for (JobSpec& job : jobs) {
+    job.workload.draw = request.spec.draw;
+  }
   WorkloadFactory parts = library.factory();
   parts.make = [&](const WorkloadSpec& job, const Config& config) { return library.open_job(job, config); };
   return blaming(request.shown_name(), [&] {
@@ -59,7 +93,11 @@ namespace detail {
 
 [[nodiscard]] inline WorkloadFormat jobs_format() {
   return {"a file of jobs", detail::is_jobs_file,
-          [](OptionReader& /*given*/) -> WorkloadFormat::Import { return detail::import_jobs; },
+          [](OptionReader& given) -> WorkloadFormat::Import {
+            return [changes = given.all_with(':')](const ImportRequest& request) {
+              return detail::import_jobs(request, changes);
+            };
+          },
           detail::content_of_jobs};
 }
 

@@ -96,14 +96,21 @@ template <MmuPolicy Policy>
   const Config& config = checked_table_total(setup.config(), 1);
   LevelsIn<PartsOf<DefaultPolicy>::Shared>::refuse_unless_in<Shared>(config);
   static_cast<void>(running_table<Policy>(config));
-  MmuParts parts{
-      erase_l1<typename PartsOf<Policy>::L1>(setup),
-      {std::in_place_type<typename Policy::L1Mshrs>,
-       {checked_count("l1.mshrs", config.l1.mshrs), checked_count("l1.mshr_targets", config.l1.mshr_targets)},
-       setup},
-      make_prefetcher<typename Policy::Prefetcher>(setup),
-      {config, erase_frames<typename Policy::Frames>(setup)},
-      {}};
+  const std::uint32_t stations = checked_stations(config);
+  setup.count_copies(stations / checked_count("l1.shared_by", config.l1.shared_by));
+  Cloned<AnyTlb> l1 = erase_l1<typename PartsOf<Policy>::L1>(setup);
+  AnyMshrPolicy mshrs(
+      std::in_place_type<typename Policy::L1Mshrs>,
+      {checked_count("l1.mshrs", config.l1.mshrs), checked_count("l1.mshr_targets", config.l1.mshr_targets)},
+      setup);
+  setup.count_copies(stations);
+  Cloned<AnyPrefetcher> prefetcher = make_prefetcher<typename Policy::Prefetcher>(setup);
+  setup.count_copies(1);
+  MmuParts parts{std::move(l1),
+                 std::move(mshrs),
+                 std::move(prefetcher),
+                 {config, erase_frames<typename Policy::Frames>(setup)},
+                 {}};
   LevelsIn<Shared>::append(setup, parts.levels);
   return parts;
 }

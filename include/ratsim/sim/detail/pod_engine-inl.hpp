@@ -28,6 +28,10 @@ class EpochEngine final : public PodEngine {
         config_(config),
         prepares_(!options.free_translation &&
                   (config.shootdown.at_launch || config.prefetch.guide != GuideSource::none)) {
+    if (config.multipath.balance) {
+      throw ConfigError("multipath.balance",
+                        "needs the whole workload; give the pod what balance_paths returns");
+    }
     const Clock clock(config.mmu.clock);
     if (const Picoseconds to_commit = Path::of(config, Link::scale_up).to_memory;
         config.speculation.entries > 0 && clock.time(config.speculation.window) > to_commit) {
@@ -66,6 +70,9 @@ class EpochEngine final : public PodEngine {
 
   void submit(std::uint64_t id, const Transfer& transfer) override {
     check_transfer(transfer, gpus_);
+    if (transfer.in_switch()) {
+      throw InputError("a multicast has several steps, so launch it in a workload");
+    }
     check_reach(transfer);
     steps_.submit(id, transfer, now_);
   }
@@ -110,6 +117,12 @@ class EpochEngine final : public PodEngine {
   }
 
   [[nodiscard]] Picoseconds communication_time() const override { return steps_.communication_time(); }
+
+  [[nodiscard]] PathTimes path_times() const override {
+    const Flows& flows = network_.planes().flows();
+    return {flows.shared_nanoseconds(Link::scale_up) + flows.shared_nanoseconds(Link::node),
+            flows.shared_nanoseconds(Link::host), flows.shared_nanoseconds(Link::network)};
+  }
 
   void end_warmup() override { network_.end_warmup(); }
 

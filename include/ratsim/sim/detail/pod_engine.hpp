@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -20,6 +21,9 @@ class AnyLinkMMU;
 namespace ratsim::detail {
 
 using EventSink = std::function<void(std::span<const StepEvent>)>;
+
+/// Nanoseconds on the usual path, through the host and through the network.
+using PathTimes = std::array<double, 3>;
 
 /// What lies behind `Pod`, which describes these calls. It knows neither the policy nor the observer's type.
 class PodEngine {
@@ -42,6 +46,8 @@ class PodEngine {
   virtual void drain(const EventSink& on_events, const BatchObserver& observer) = 0;
   /// For how long any transfer between two GPUs has been under way. It is exact while the pod is idle.
   [[nodiscard]] virtual Picoseconds communication_time() const = 0;
+  /// Summed over the pieces of the transfers that were split.
+  [[nodiscard]] virtual PathTimes path_times() const = 0;
   /// Starts anew what no snapshot can take away: peaks, and the numbers of an observer's requests.
   virtual void end_warmup() = 0;
   [[nodiscard]] virtual PodStats stats() const = 0;

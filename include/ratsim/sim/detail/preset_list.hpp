@@ -65,6 +65,8 @@ inline void add_nvlink_presets(std::vector<Preset>& presets) {
   constexpr std::string_view chase =
       "The parts are assumed; their sum is a measured remote load, 822 to 830 ns";
   constexpr std::string_view load = "The parts are assumed; their sum is a measured remote load, 1,727 ns";
+  constexpr std::string_view nccl = "NCCL 2.30's source";
+  constexpr std::string_view systems = "aiconfigurator's description of this GPU";
   constexpr std::string_view on_h100 = "ratsim calibrate, on aiconfigurator's times for H100";
   constexpr std::string_view on_b200 = "ratsim calibrate, on aiconfigurator's times for B200";
   const Preset h100 = derived(
@@ -85,7 +87,11 @@ inline void add_nvlink_presets(std::vector<Preset>& presets) {
        {"fabric.link_latency", "55ns", fitted, chase},
        {"fabric.switch_latency", "99ns", fitted, chase},
        {"walker.read_latency", "200ns", assumed, "The local fabric and memory"},
+       {"gpu.tflops", "989", sourced, systems},
+       {"gpu.memory_bandwidth", "3350GB/s", sourced, systems},
        {"nccl.channels", "24", sourced, "Users' logs of NCCL"},
+       {"nccl.nvls_channels", "16", sourced, nccl},
+       {"nccl.nvls_efficiency", "0.85", sourced, nccl},
        {"nccl.call_latency", "4558ns", fitted, on_h100},
        {"nccl.peer_latency", "209ns", fitted, on_h100},
        {"nccl.step_latency", "135ns", fitted, on_h100},
@@ -104,7 +110,11 @@ inline void add_nvlink_presets(std::vector<Preset>& presets) {
        {"fabric.link_latency", "130ns", assumed, "As for gb200"},
        {"fabric.switch_latency", "201ns", assumed, "As for gb200"},
        {"walker.read_latency", "300ns", assumed, "The local fabric and memory"},
+       {"gpu.tflops", "2250", sourced, systems},
+       {"gpu.memory_bandwidth", "8000GB/s", sourced, systems},
        {"nccl.channels", "32", sourced, "Users' logs of NCCL on GB200"},
+       {"nccl.nvls_channels", "24", sourced, nccl},
+       {"nccl.nvls_efficiency", "0.74", sourced, nccl},
        {"nccl.call_latency", "7145ns", fitted, on_b200},
        {"nccl.peer_latency", "211ns", fitted, on_b200},
        {"nccl.step_latency", "120ns", fitted, on_b200},
@@ -115,23 +125,29 @@ inline void add_nvlink_presets(std::vector<Preset>& presets) {
        {"nccl.simple_bandwidth", "21.51GB/s", fitted, on_b200}});
   const Preset gb200 = derived(b200, "gb200", "GB200 NVL72",
                                {{"scale_out.pod_gpus", "72", sourced, "One rack"},
+                                {"gpu.tflops", "2500", sourced, systems},
                                 {"gpu.fabric_latency", "150ns", fitted, load},
                                 {"fabric.link_latency", "130ns", fitted, load},
                                 {"fabric.switch_latency", "201ns", fitted, load}});
-  presets.push_back(assuming_nccl(
-      derived(h100, "a100", "Boards of eight A100s on NVLink 3",
+  presets.push_back(
+      derived(assuming_nccl(h100), "a100", "Boards of eight A100s on NVLink 3",
               {{"pod.stations", "12", sourced, "NVIDIA, Hot Chips 2022: links of a GPU"},
+               {"gpu.tflops", "312", sourced, systems},
+               {"gpu.memory_bandwidth", "2039GB/s", sourced, systems},
+               {"nccl.nvls_channels", "0", sourced, nccl},
                {"l2.entries", "32768", sourced, "The 64 GB of NVIDIA's tuning guide for Ampere's Link TLB"},
                {"mmu.level_shifts", "47,38,29,21", assumed, "Hopper's table without its root"},
                {"gpu.fabric_latency", "50ns", assumed, "As for h100"},
                {"fabric.link_latency", "55ns", assumed, "As for h100"},
-               {"fabric.switch_latency", "99ns", assumed, "As for h100"}})));
+               {"fabric.switch_latency", "99ns", assumed, "As for h100"}}));
   presets.insert(presets.end(), {h100, b200, gb200});
   presets.push_back(
       assuming_nccl(derived(gb200, "rubin", "Vera Rubin NVL72",
                             {{"pod.stations", "36", sourced, "Second-hand notes on Vera Rubin NVL72"},
                              {"mmu.level_shifts", "56,47,38,29,21", assumed, "As for gb200"},
                              {"mmu.page_size", "2MiB", assumed, "As for gb200"},
+                             {"gpu.tflops", "2500", assumed, "As for gb200"},
+                             {"gpu.memory_bandwidth", "8000GB/s", assumed, "As for gb200"},
                              {"gpu.fabric_latency", "150ns", assumed, "As for gb200"},
                              {"fabric.link_latency", "130ns", assumed, "As for gb200"},
                              {"fabric.switch_latency", "201ns", assumed, "As for gb200"}})));
@@ -158,6 +174,8 @@ inline void add_amd_preset(std::vector<Preset>& presets) {
        {"fabric.efficiency", "0.75", sourced, "The same blog: about 48 GB/s are usable"},
        {"fabric.switch_latency", "0ns", sourced, "There is no switch"},
        {"fabric.credits", "128", assumed, credit_rule},
+       {"gpu.tflops", "1307", sourced, "Second-hand notes on AMD's data sheet"},
+       {"gpu.memory_bandwidth", "5300GB/s", assumed, "Recalled from AMD's data sheet"},
        {"gpu.fabric_latency", "50ns", assumed, like_h100},
        {"fabric.link_latency", "105ns", assumed, "No measurement is known; the sum is as for h100"},
        {"walker.read_latency", "200ns", assumed, "The local fabric and memory"}}));

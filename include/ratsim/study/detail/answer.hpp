@@ -40,7 +40,7 @@ namespace ratsim::detail {
                                      .warmup = experiment.warmup});
   add_ideal_times(result, ideals.times(workload, experiment, [&] {
     return ideal_times(
-        mmu, workload, config,
+        mmu, workload, result,
         {.iterations = experiment.iterations,
          .on_progress = [&](double done) { tell(translated_part + (1 - translated_part) * done); },
          .warmup = experiment.warmup});

@@ -24,9 +24,9 @@ namespace ratsim::detail {
   workload.for_each_step([&](const StepView& step) {
     if (const Transfer* moved = step.transfer) {
       // A new member stops this from compiling until it is counted too.
-      const auto [source, destination, npa, bytes, op, tenant, earliest, flag_bytes] = *moved;
+      const auto [source, destination, npa, bytes, op, tenant, earliest, flag_bytes, via] = *moved;
       digest.add({0, source, destination, npa.value(), bytes.count(), static_cast<std::uint64_t>(op), tenant,
-                  ticks(earliest), flag_bytes.count()});
+                  ticks(earliest), flag_bytes.count(), static_cast<std::uint64_t>(via)});
     } else if (const Delay* delay = step.delay) {
       const auto [gpu, duration, earliest] = *delay;
       digest.add({1, gpu, ticks(duration), ticks(earliest)});
@@ -74,9 +74,9 @@ class IdealRuns {
 
   // The clock stays, since a request still waits for its edge.
   [[nodiscard]] static bool only_translates(std::string_view key) {
-    constexpr std::array<std::string_view, 13> groups = {
-        "mmu.",          "l1.",       "l2.",          "l3.",    "forward.",   "pwc.",      "walker.",
-        "pretranslate.", "prefetch.", "speculation.", "range.", "isolation.", "shootdown."};
+    constexpr std::array<std::string_view, 14> groups = {
+        "cost.",   "mmu.",          "l1.",       "l2.",          "l3.",    "forward.",   "pwc.",
+        "walker.", "pretranslate.", "prefetch.", "speculation.", "range.", "isolation.", "shootdown."};
     return key != "mmu.clock" &&
            std::ranges::any_of(groups, [key](std::string_view group) { return key.starts_with(group); });
   }

@@ -245,10 +245,16 @@ class Lowering {
     }
   }
 
+  /// Empty if the trace has none, or if new pages are asked for.
+  [[nodiscard]] std::optional<Npa> recorded_output(Place place) const {
+    return options_->fresh_buffers ? std::nullopt : graph_->node(place).output;
+  }
+
   void send(const Message& message) {
+    const std::optional<Npa> recorded = recorded_output(message.receive);
     const StepId step = workload_.add({.source = message.send.gpu,
                                        .destination = message.receive.gpu,
-                                       .npa = layout_.place(message),
+                                       .npa = recorded ? *recorded : layout_.place(message),
                                        .bytes = message.size,
                                        .tenant = options_->tenant},
                                       dependencies(message.send));
@@ -268,29 +274,64 @@ class Lowering {
     }
   }
 
+  struct Buffers {
+    Npa output;
+    /// Also the input of the algorithms that load it.
+    Npa scratch;
+    /// Each member's own output, if the trace has them.
+    std::vector<Npa> outputs{};
+  };
+
+  /// Where one address must serve all members, as in the switch, the first member's does.
+  [[nodiscard]] Buffers buffers_of(const CollectiveCall& call) {
+    const Npa placed = layout_.place(call);
+    Buffers buffers{placed, placed + ratsim::detail::round_up(call.size, config_->mmu.page_size)};
+    if (const std::optional<Npa> first = recorded_output(call.members.front())) {
+      buffers.output = *first;
+      if (options_->algorithm >= Algorithm::nccl && call.kind != CollectiveKind::all_to_all) {
+        buffers.scratch = graph_->node(call.members.front()).input.value_or(buffers.scratch);
+      }
+      for (const Place member : call.members) {
+        buffers.outputs.push_back(recorded_output(member).value_or(*first));
+      }
+    }
+    return buffers;
+  }
+
+  [[nodiscard]] GpuId root_of(const CollectiveCall& call) const {
+    const GpuId root = graph_->node(call.members.front()).root.value_or(0);
+    if (root >= call.members.size()) {
+      throw InputError(
+          fmt::format("the root is rank {}, but its group has {} GPUs", root, call.members.size()));
+    }
+    return root;
+  }
+
   void run_collective(const CollectiveCall& call) {
     const ratsim::detail::RankGrid& grid = matches_->grids[call.group];
     Frontier frontier(graph_->gpus());
     for (const Place member : call.members) {
       frontier[member.gpu] = dependencies(member);
     }
-    const Npa output = layout_.place(call);
-    const Npa scratch = output + ratsim::detail::round_up(call.size, config_->mmu.page_size);
-    frontier = options_->algorithm == Algorithm::nccl
-                   ? add_nccl(call, output, scratch, std::move(frontier))
-                   : add_phases(call, output, scratch, std::move(frontier));
+    const Buffers buffers = buffers_of(call);
+    frontier = options_->algorithm == Algorithm::nccl ? add_nccl(call, buffers, std::move(frontier))
+                                                      : add_phases(call, buffers, std::move(frontier));
     for (const Place member : call.members) {
       finish(member, join(member.gpu, std::move(frontier[member.gpu])),
              grid.size() > 1 ? rough_time(call.size) : 0_ps);
     }
   }
 
-  [[nodiscard]] Frontier add_phases(const CollectiveCall& call, Npa output, Npa scratch, Frontier after) {
+  [[nodiscard]] Frontier add_phases(const CollectiveCall& call, const Buffers& buffers, Frontier after) {
     const ratsim::detail::RankGrid& grid = matches_->grids[call.group];
     ratsim::detail::Rounds rounds(workload_, options_->tenant, std::move(after));
-    ratsim::detail::PhasedCollective phases(rounds, grid, output, scratch);
+    for (std::size_t at = 0; at < buffers.outputs.size(); ++at) {
+      rounds.relocate(call.members[at].gpu, buffers.output, call.size, buffers.outputs[at]);
+    }
+    ratsim::detail::PhasedCollective phases(rounds, grid, buffers.output, buffers.scratch,
+                                            ratsim::detail::switch_gpus_for(options_->algorithm, *config_));
     if (call.inputs.empty()) {
-      phases.add(*call.kind, call.size, call.members.front().gpu);
+      phases.add(*call.kind, call.size, call.members[root_of(call)].gpu);
     } else {
       std::vector<Bytes> inputs(grid.size());
       for (std::size_t at = 0; at < inputs.size(); ++at) {
@@ -301,14 +342,15 @@ class Lowering {
     return std::move(rounds).frontier();
   }
 
-  [[nodiscard]] Frontier add_nccl(const CollectiveCall& call, Npa output, Npa scratch, Frontier after) {
+  [[nodiscard]] Frontier add_nccl(const CollectiveCall& call, const Buffers& buffers, Frontier after) {
     if (!nccl_) {
       // No GPU has this much memory, so NCCL's own blocks lie clear of the trace's buffers.
       nccl_.emplace(workload_, *config_, options_->nccl_buffers, options_->tenant, Npa{} + 16384_GiB);
     }
     Group group(call.members.size());
     std::ranges::transform(call.members, group.begin(), &Place::gpu);
-    return nccl_->add({*call.kind, group, call.size, 0, scratch, output, call.inputs, call.group},
+    return nccl_->add({*call.kind, group, call.size, root_of(call), buffers.scratch, buffers.output,
+                       call.inputs, call.group, buffers.outputs},
                       std::move(after));
   }
 

@@ -28,10 +28,14 @@ void note_nodes(std::vector<std::string>& notes, const Trace& trace, Test test, 
 
 [[nodiscard]] inline std::vector<std::string> notes_on(const Trace& trace, const PodGraph& graph,
                                                        const Matches& matches, const Options& options) {
-  std::vector<std::string> notes{fmt::format(
-      "Chakra has no addresses, so {}",
-      options.fresh_buffers ? "each operation gets new pages"
-                            : "each group reuses one buffer, and each sender one slot at a receiver")};
+  std::vector<std::string> notes = trace.notes;
+  if (std::ranges::none_of(trace.ranks.front().nodes,
+                           [](const Node& node) { return node.output.has_value(); })) {
+    notes.push_back(fmt::format(
+        "{} has no addresses, so {}", trace.format,
+        options.fresh_buffers ? "each operation gets new pages"
+                              : "each group reuses one buffer, and each sender one slot at a receiver"));
+  }
   if (options.mirror) {
     notes.push_back(fmt::format("all {} GPUs run the same rank, with its recorded sizes", *options.mirror));
   }
@@ -75,7 +79,9 @@ void note_nodes(std::vector<std::string>& notes, const Trace& trace, Test test, 
       "node(s) have no type, and take no time");
   note_nodes(
       notes, trace,
-      [](const Node& node) { return uses_fabric(node) && node.comm_type == CommType::broadcast; },
+      [](const Node& node) {
+        return uses_fabric(node) && node.comm_type == CommType::broadcast && !node.root;
+      },
       "broadcast(s) are taken to come from the first rank of their group");
   return notes;
 }

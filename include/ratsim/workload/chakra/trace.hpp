@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "ratsim/core/address.hpp"
 #include "ratsim/core/detail/strings.hpp"
 #include "ratsim/core/units.hpp"
 
@@ -68,6 +69,11 @@ struct Node {
   std::optional<std::int64_t> stream{};
   /// When it started in the recording, in microseconds. It only orders the nodes of a stream.
   std::uint64_t recorded_start = 0;
+  /// Its buffers, if the recording has them. A receive has only an output.
+  std::optional<Npa> input{};
+  std::optional<Npa> output{};
+  /// The rank in its group that a broadcast comes from.
+  std::optional<GpuId> root{};
 };
 
 struct Communicator {
@@ -94,6 +100,10 @@ struct Rank {
 struct Trace {
   std::vector<Rank> ranks{};
   Communicators groups{};
+  /// What messages call its format.
+  std::string format = "Chakra";
+  /// What its reader has assumed or left out.
+  std::vector<std::string> notes{};
 };
 
 namespace detail {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <utility>
+#include <vector>
 
 #include "ratsim/workload/alltoall.hpp"
 #include "ratsim/workload/detail/rounds.hpp"
@@ -17,18 +18,46 @@ namespace ratsim::detail {
 /// The rounds of one phase of a collective, among GPUs that share out the `size` bytes at `output`.
 class Phase {
  public:
-  Phase(Rounds& rounds, Group group, Npa output, Bytes size, bool ring)
+  enum class Style : std::uint8_t { direct, ring, in_switch };
+
+  Phase(Rounds& rounds, Group group, Npa output, Bytes size, Style style)
       : rounds_(&rounds),
         group_(std::move(group)),
         ranks_(static_cast<GpuId>(group_.size())),
         output_(output),
         size_(size),
-        ring_(ring) {}
+        style_(style) {}
 
-  void reduce_scatter(Npa scratch) { ring_ ? reduce_by_ring(scratch) : reduce_directly(scratch); }
+  [[nodiscard]] Style style() const { return style_; }
+
+  /// In the switch, the ranks' inputs are taken to lie in scratch, each share as far in as in the output.
+  void reduce_scatter(Npa scratch) {
+    if (style_ == Style::in_switch) {
+      reduce_in_switch(scratch, false);
+    } else {
+      style_ == Style::ring ? reduce_by_ring(scratch) : reduce_directly(scratch);
+    }
+  }
   /// Without `copies_own`, each rank's share is in its output already.
-  void all_gather(bool copies_own) { ring_ ? gather_by_ring(copies_own) : gather_directly(copies_own); }
-  void broadcast(GpuId root) { ring_ ? broadcast_by_ring(root) : broadcast_directly(root); }
+  void all_gather(bool copies_own) {
+    if (style_ == Style::in_switch) {
+      for (GpuId from = 0; from < ranks_; ++from) {
+        multicast(from, output_ + offset(from), share(from));
+      }
+      rounds_->end_round();
+    } else {
+      style_ == Style::ring ? gather_by_ring(copies_own) : gather_directly(copies_own);
+    }
+  }
+  void broadcast(GpuId root) {
+    if (style_ == Style::in_switch) {
+      multicast(root, output_, size_);
+      rounds_->end_round();
+    } else {
+      style_ == Style::ring ? broadcast_by_ring(root) : broadcast_directly(root);
+    }
+  }
+  void all_reduce_in_switch(Npa input) { reduce_in_switch(input, true); }
   /// Its addresses are those of a direct all-gather.
   void all_to_all() { gather_directly(true); }
 
@@ -43,6 +72,34 @@ class Phase {
 
   void pass_on(GpuId from, Npa buffer, GpuId chunk) {
     send(from, (from + 1) % ranks_, buffer + offset(chunk), share(chunk));
+  }
+
+  void multicast(GpuId from, Npa npa, Bytes bytes, const std::vector<Dependency>& after = {}) {
+    if (bytes > 0_B) {
+      rounds_->await_multicast(
+          rounds_->start_multicast({.source = group_[from], .npa = npa, .bytes = bytes}, group_, after),
+          group_);
+    }
+  }
+
+  /// Loads fill the links towards the switch and stores those from it, so pieces let the two overlap.
+  void reduce_in_switch(Npa input, bool gathers) {
+    rounds_->meet(group_);
+    for (GpuId rank = 0; rank < ranks_ && share(rank) > 0_B; ++rank) {
+      const auto pieces =
+          static_cast<GpuId>(gathers ? std::clamp<std::uint64_t>(share(rank) / 128_KiB, 1, 32) : 1);
+      std::vector<Dependency> loads;
+      for (GpuId piece = 0; piece < pieces; ++piece) {
+        const Bytes start = offset(rank) + offset_of(share(rank), pieces, piece);
+        const Bytes bytes = share_of(share(rank), pieces, piece);
+        const StepId load = rounds_->start_multicast(
+            {.source = group_[rank], .npa = input + start, .bytes = bytes, .op = Op::load}, group_,
+            piece < 2 ? std::vector<Dependency>() : std::vector{loads[piece - 2]});
+        loads.push_back(Dependency(load, Milestone::complete).immediately());
+        gathers ? multicast(rank, output_ + start, bytes, {loads.back()}) : rounds_->await_at_source(load);
+      }
+    }
+    rounds_->end_round();
   }
 
   void gather_directly(bool copies_own) {
@@ -113,7 +170,7 @@ class Phase {
   GpuId ranks_;
   Npa output_;
   Bytes size_;
-  bool ring_;
+  Style style_;
 };
 
 }  // namespace ratsim::detail

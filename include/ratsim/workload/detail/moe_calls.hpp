@@ -53,6 +53,19 @@ class MoeCalls {
     return shape_->layout == MoeLayout::tutel ? slots_ * experts_ : total;
   }
 
+  /// How many of a GPU's experts have any token, so that their weights are read.
+  [[nodiscard]] ExpertId busy_experts(GpuId gpu) const {
+    ExpertId busy = 0;
+    for (ExpertId expert = gpu * local_; expert < (gpu + 1) * local_; ++expert) {
+      bool any = false;
+      for (GpuId home = 0; home < gpus_ && !any; ++home) {
+        any = count(home, expert) > 0;
+      }
+      busy += any ? 1 : 0;
+    }
+    return busy;
+  }
+
   void add(Rounds& rounds, bool combine) {
     switch (shape_->layout) {
       case MoeLayout::packed:

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <ranges>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "ratsim/workload/detail/collective_phase.hpp"
@@ -17,12 +19,21 @@ namespace ratsim::detail {
 /// inwards, so that the slowest tier carries the least.
 class PhasedCollective {
  public:
-  PhasedCollective(Rounds& rounds, const RankGrid& grid, Npa output, Npa scratch)
-      : rounds_(&rounds), grid_(&grid), output_(output), scratch_(scratch) {}
+  /// With `switch_gpus`, a phase under one switch runs in that.
+  PhasedCollective(Rounds& rounds, const RankGrid& grid, Npa output, Npa scratch,
+                   std::optional<GpuId> switch_gpus)
+      : rounds_(&rounds), grid_(&grid), output_(output), scratch_(scratch), switch_gpus_(switch_gpus) {}
 
   /// `size` is the larger of one GPU's input and output. `root` is the GPU that a broadcast comes from.
   void add(CollectiveKind kind, Bytes size, GpuId root) {
     using enum CollectiveKind;
+    if (kind == all_reduce && grid_->axes().size() == 1) {
+      if (Phase only = phase_of(0, grid_->axes().front(), output_, size);
+          only.style() == Phase::Style::in_switch) {
+        only.all_reduce_in_switch(scratch_);
+        return;
+      }
+    }
     if (kind == all_to_all) {
       add_all_to_all(std::vector(grid_->size(), size));
     } else if (kind == broadcast) {
@@ -51,6 +62,13 @@ class PhasedCollective {
  private:
   using Axis = RankGrid::Axis;
 
+  [[nodiscard]] Phase phase_of(GpuId start, const Axis& axis, Npa npa, Bytes size) const {
+    using enum Phase::Style;
+    Group line = grid_->line(start, axis);
+    const Phase::Style unless_ring = under_one_switch(line, switch_gpus_) ? in_switch : direct;
+    return {*rounds_, std::move(line), npa, size, axis.ring ? ring : unless_ring};
+  }
+
   /// The phase of a line, on the part of the buffer that the axes inside `axis` leave to its members.
   [[nodiscard]] Phase phase_on_share(GpuId start, const Axis& axis, Bytes size) const {
     Npa npa = output_;
@@ -58,7 +76,7 @@ class PhasedCollective {
       npa = npa + offset_of(size, inner.ranks, RankGrid::coordinate(start, inner));
       size = share_of(size, inner.ranks, RankGrid::coordinate(start, inner));
     }
-    return {*rounds_, grid_->line(start, axis), npa, size, axis.ring};
+    return phase_of(start, axis, npa, size);
   }
 
   void add_reduce_scatter(Bytes size) {
@@ -83,8 +101,7 @@ class PhasedCollective {
       for (const GpuId start : grid_->line_starts(axis)) {
         // So far the data has reached only the places that are level with the root on the inner axes.
         if (start % axis.stride == root % axis.stride) {
-          Phase(*rounds_, grid_->line(start, axis), output_, size, axis.ring)
-              .broadcast(RankGrid::coordinate(root, axis));
+          phase_of(start, axis, output_, size).broadcast(RankGrid::coordinate(root, axis));
         }
       }
     }
@@ -94,7 +111,7 @@ class PhasedCollective {
     const auto of = [&](GpuId rank) -> Bytes& { return held[start + rank * axis.stride]; };
     const auto ranks = std::views::iota(GpuId{0}, axis.ranks);
     if (std::ranges::all_of(ranks, [&](GpuId rank) { return of(rank) == of(0); })) {
-      Phase(*rounds_, grid_->line(start, axis), buffer, of(0), false).all_to_all();
+      Phase(*rounds_, grid_->line(start, axis), buffer, of(0), Phase::Style::direct).all_to_all();
       return;
     }
     TrafficMatrix matrix(axis.ranks, std::vector<Bytes>(axis.ranks));
@@ -116,6 +133,7 @@ class PhasedCollective {
   const RankGrid* grid_;
   Npa output_;
   Npa scratch_;
+  std::optional<GpuId> switch_gpus_;
 };
 
 }  // namespace ratsim::detail

@@ -26,6 +26,18 @@ namespace ratsim::detail {
   return tiers;
 }
 
+/// How many GPUs are under one switch, if the algorithm uses that.
+[[nodiscard]] inline std::optional<GpuId> switch_gpus_for(Algorithm algorithm, const Config& config) {
+  const std::vector<Tier> tiers = tiers_of(config);
+  return algorithm == Algorithm::in_switch ? std::optional(tiers.empty() ? max_gpus : tiers.front().gpus)
+                                           : std::nullopt;
+}
+
+[[nodiscard]] inline bool under_one_switch(std::span<const GpuId> gpus, std::optional<GpuId> switch_gpus) {
+  return switch_gpus && gpus.size() > 1 &&
+         std::ranges::min(gpus) / *switch_gpus == std::ranges::max(gpus) / *switch_gpus;
+}
+
 /// A group laid out with one axis for each tier that it spans, innermost first. The GPUs of a *line* differ
 /// along one axis only, and run that axis's phase of a collective together.
 class RankGrid {

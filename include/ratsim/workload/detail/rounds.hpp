@@ -63,6 +63,18 @@ class Rounds {
     waits_.resize(workload.gpus());
   }
 
+  /// From now on, what is sent to `bytes` from `from` on that GPU lands at `to`. Multicasts are not moved.
+  void relocate(GpuId gpu, Npa from, Bytes bytes, Npa to) {
+    relocations_.resize(workload_->gpus());
+    relocations_[gpu] = {from, bytes, to};
+  }
+
+  /// From now on, the GPUs of `send`, `put`, `start` and `signal` count from this one.
+  void count_gpus_from(GpuId first) { first_gpu_ = first; }
+
+  /// From now on, transfers are refused if they would leave their pod.
+  void stay_in_pod() { via_ = Via::pod; }
+
   /// A store that both ends wait for. One of no bytes is left out.
   void send(Transfer transfer) {
     if (transfer.bytes > 0_B) {
@@ -73,21 +85,36 @@ class Rounds {
   /// A store that only its sender waits for. One of no bytes is left out.
   void put(Transfer transfer) {
     if (transfer.bytes > 0_B) {
-      note(transfer.source, start(transfer));
+      await_at_source(start(transfer));
     }
   }
 
   /// A store that nothing waits for yet.
   [[nodiscard]] StepId start(Transfer transfer) {
-    transfer.tenant = tenant_;
+    transfer = placed(transfer);
     return workload_->add(transfer, begin(transfer.source));
+  }
+
+  /// It waits for `after`, or else for the round. Returns the first of its steps.
+  [[nodiscard]] StepId start_multicast(Transfer transfer, const Group& members,
+                                       const std::vector<Dependency>& after) {
+    transfer.tenant = tenant_;
+    return workload_->add_multicast(transfer, members, after.empty() ? begin(transfer.source) : after);
+  }
+
+  void await_at_source(StepId step) { note(workload_->transfer(step)->source, {step, Milestone::complete}); }
+
+  void await_multicast(StepId first, const Group& members) {
+    await_at_source(first);
+    for (StepId step = first; const GpuId member : members) {
+      note(member, step++);
+    }
   }
 
   /// A flag that is written once `data` is complete. Both ends wait for it in place of the data.
   void signal(Transfer flag, const std::vector<Dependency>& data) {
-    flag.tenant = tenant_;
     flag.flag_bytes = flag.bytes;
-    await(data.empty() ? start(flag) : workload_->add(flag, data));
+    await(data.empty() ? start(flag) : workload_->add(placed(flag), data));
   }
 
   void end_round() {
@@ -101,7 +128,7 @@ class Rounds {
     touched_.clear();
   }
 
-  // These two come between rounds, and belong to the same kernel step as what follows them.
+  // These three come between rounds, and belong to the same kernel step as what follows them.
 
   void reduce(GpuId gpu, Bytes bytes) {
     waits_[gpu] = {
@@ -114,9 +141,45 @@ class Rounds {
         Dependency(workload_->add_delay({.gpu = gpu, .duration = duration}, waits_[gpu])).immediately()};
   }
 
+  /// Each of the GPUs waits until all are ready, at no cost.
+  void meet(const Group& gpus) {
+    std::vector<Dependency> ready;
+    for (const GpuId gpu : gpus) {
+      if (!waits_[gpu].empty()) {
+        compute(gpu, 0_ps);
+        ready.push_back(waits_[gpu].front());
+      }
+    }
+    if (!ready.empty()) {
+      const StepId met = workload_->add_delay({.gpu = gpus.front()}, ready);
+      for (const GpuId gpu : gpus) {
+        waits_[gpu] = {Dependency(met).immediately()};
+      }
+    }
+  }
+
   [[nodiscard]] Frontier frontier() && { return std::move(waits_); }
 
  private:
+  struct Relocation {
+    Npa from{};
+    Bytes bytes{};
+    Npa to{};
+  };
+
+  [[nodiscard]] Transfer placed(Transfer transfer) const {
+    transfer.source += first_gpu_;
+    transfer.destination += first_gpu_;
+    transfer.tenant = tenant_;
+    transfer.via = via_;
+    if (transfer.destination < relocations_.size()) {
+      if (const auto& [from, bytes, to] = relocations_[transfer.destination]; transfer.npa - from < bytes) {
+        transfer.npa = to + (transfer.npa - from);
+      }
+    }
+    return transfer;
+  }
+
   [[nodiscard]] const std::vector<Dependency>& begin(GpuId gpu) {
     check_gpu(gpu, workload_->gpus());
     // Many steps that each waited for many would make the graph cubic.
@@ -135,11 +198,11 @@ class Rounds {
     }
   }
 
-  void note(GpuId gpu, StepId step) {
+  void note(GpuId gpu, Dependency step) {
     if (next_[gpu].empty()) {
       touched_.push_back(gpu);
     }
-    next_[gpu].emplace_back(step);
+    next_[gpu].push_back(step);
   }
 
   Workload* workload_;
@@ -148,6 +211,9 @@ class Rounds {
   Frontier next_;
   std::vector<bool> began_;
   std::vector<GpuId> touched_;
+  std::vector<Relocation> relocations_;
+  GpuId first_gpu_ = 0;
+  Via via_ = Via::any;
 };
 
 }  // namespace ratsim::detail

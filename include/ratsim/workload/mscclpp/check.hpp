@@ -67,8 +67,10 @@ void for_each_operation(const Plan& plan, Visit&& visit) {
 inline void check_length(const Plan& plan, Bytes chunk) {
   std::uint64_t left = thread_blocks::max_operations;
   for_each_operation(plan, [&](const Stage& stage, const Operation& operation) {
-    const std::uint64_t each = 1 + operation.sources.size() + operation.destinations.size() +
-                               operation.channels.size() + operation.semaphores.size();
+    const std::uint64_t each =
+        1 + operation.sources.size() + operation.destinations.size() + operation.channels.size() +
+        operation.semaphores.size() +
+        (operation.destinations.empty() ? 0 : 2 * operation.destinations.front().group.size());
     const std::uint64_t rounds = rounds_of(stage, chunk);
     if (rounds > left / each) {
       throw InputError(fmt::format("{}: at this size the plan has more than {} operations and operands",

@@ -41,17 +41,21 @@ class GraphBuilder {
   }
 
   StepId access(GpuId gpu, Op op, const Operand& operand, const Extent& extent, const Waits& waits) {
-    const StepId step = add({.source = gpu,
-                             .destination = operand.gpu,
-                             .npa = extent.npa,
-                             .bytes = extent.bytes,
-                             .op = op,
-                             .flag_bytes = operand.packets ? extent.bytes / 2 : 0_B},
-                            waits);
-    if (operand.packets) {
-      charge(gpus_[operand.gpu].packets.write(extent, step));
+    const Transfer transfer{.source = gpu,
+                            .destination = operand.gpu,
+                            .npa = extent.npa,
+                            .bytes = extent.bytes,
+                            .op = op,
+                            .tenant = tenant_,
+                            .flag_bytes = operand.packets ? extent.bytes / 2 : 0_B};
+    charge(dependency_effort * waits.size() * operand.group.size());
+    const StepId first = operand.group.empty() ? add(transfer, waits)
+                                               : workload_.add_multicast(transfer, operand.group, waits);
+    for (StepId step = first; operand.packets && step < workload_.size(); ++step) {
+      charge(gpus_[workload_.transfer(step)->destination].packets.write(extent, step));
     }
-    return step;
+    // A multicast's copy for its own source would count as done when it is delivered.
+    return operand.group.empty() ? first : wait_step(gpu, {right_after(first)});
   }
 
   /// Adds a step that moves nothing and only waits.

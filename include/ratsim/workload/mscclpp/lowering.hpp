@@ -231,7 +231,7 @@ class Lowering {
     }
     for (const Operand& result : operation.destinations) {
       if (const Extent extent = locate(block, result);
-          result.gpu == block.gpu && operation.action != Action::get) {
+          result.gpu == block.gpu && result.group.empty() && operation.action != Action::get) {
         follow(graph_.access(block.gpu, Op::store, result, extent, waits));
       }
     }
@@ -253,7 +253,7 @@ class Lowering {
     std::vector<StepId> steps;
     for (const Operand& operand :
          op == Op::load ? block.operation().sources : block.operation().destinations) {
-      if (operand.gpu != block.gpu) {
+      if (operand.gpu != block.gpu || !operand.group.empty()) {
         steps.push_back(graph_.access(block.gpu, op, operand, locate(block, operand), waits));
       }
     }

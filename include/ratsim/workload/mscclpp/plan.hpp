@@ -31,6 +31,8 @@ struct Operand {
   std::uint32_t index = 0;
   std::uint32_t chunks = 0;
   bool packets = false;
+  /// On a switch channel, the GPUs that it reaches. `gpu` is then the one that uses it.
+  std::vector<GpuId> group{};
 };
 
 enum class Action : std::uint8_t { nop, get, move, signal, wait, flush, barrier, acquire, release };

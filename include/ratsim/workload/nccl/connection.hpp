@@ -5,7 +5,9 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "ratsim/workload/nccl/protocol.hpp"
@@ -42,7 +44,7 @@ struct Connection {
 /// Sets connections up as they are first used, each GPU's blocks one after the other.
 class Connections {
  public:
-  /// Rings and All-to-Alls have connections of their own, and so has each communicator.
+  /// All-to-Alls have other connections than rings and trees, and each communicator has its own.
   struct Family {
     std::size_t communicator = 0;
     bool ring = false;
@@ -60,6 +62,18 @@ class Connections {
     return found->second;
   }
 
+  /// A communicator's memory for NVLS, which has the same address on all its GPUs.
+  [[nodiscard]] Npa multicast_block(std::size_t communicator, std::span<const GpuId> gpus, Bytes size) {
+    const auto [found, added] = multicast_blocks_.try_emplace({communicator, gpus.front()});
+    if (added) {
+      found->second = next_[std::ranges::max(gpus, {}, [this](GpuId gpu) { return next_[gpu]; })];
+      for (const GpuId gpu : gpus) {
+        next_[gpu] = found->second + size;
+      }
+    }
+    return found->second;
+  }
+
  private:
   [[nodiscard]] Npa take(GpuId gpu, Bytes size) {
     const Npa start = next_[gpu];
@@ -69,6 +83,7 @@ class Connections {
 
   std::vector<Npa> next_;
   std::map<std::tuple<std::size_t, bool, GpuId, GpuId, std::uint32_t>, Connection> all_;
+  std::map<std::pair<std::size_t, GpuId>, Npa> multicast_blocks_;
 };
 
 }  // namespace ratsim::nccl::detail

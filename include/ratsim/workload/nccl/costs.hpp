@@ -24,6 +24,8 @@ class Costs {
   }
 
   std::uint32_t channels;
+  std::uint32_t nvls_channels;
+  double nvls_efficiency;
   Picoseconds call;
   Picoseconds peer;
   Picoseconds fence;
@@ -31,6 +33,12 @@ class Costs {
  private:
   Costs(const Config::Nccl& own, const Clock& clock)
       : channels(ratsim::detail::checked_count("nccl.channels", own.channels, 64)),
+        nvls_channels(own.nvls_channels == 0
+                          ? 0
+                          : ratsim::detail::checked_count("nccl.nvls_channels", own.nvls_channels, 64)),
+        nvls_efficiency(
+            ratsim::detail::checked_ratio("nccl.nvls_efficiency", own.nvls_efficiency, Ratio(0.01), Ratio(1))
+                .value()),
         call(ratsim::detail::checked_time("nccl.call_latency", own.call_latency, clock)),
         peer(ratsim::detail::checked_time("nccl.peer_latency", own.peer_latency, clock)),
         fence(ratsim::detail::checked_time("nccl.fence_latency", own.fence_latency, clock)),

@@ -8,8 +8,12 @@
 #include <utility>
 #include <vector>
 
+#include "ratsim/fabric/detail/topology.hpp"
+#include "ratsim/workload/detail/rank_grid.hpp"
+#include "ratsim/workload/nccl/nvls.hpp"
 #include "ratsim/workload/nccl/ring.hpp"
 #include "ratsim/workload/nccl/symmetric.hpp"
+#include "ratsim/workload/nccl/tree.hpp"
 
 namespace ratsim::nccl::detail {
 
@@ -21,7 +25,8 @@ class Library {
       : workload_(&workload),
         costs_(config),
         bus_(bus_bandwidth(config)),
-        pod_gpus_(config.scale_out.pod_gpus),
+        topology_(config),
+        switch_gpus_(ratsim::detail::switch_gpus_for(Algorithm::in_switch, config)),
         buffers_(buffers),
         tenant_(tenant),
         barrier_flags_(Npa{} + ratsim::detail::round_up(start - Npa{}, sender_block)),
@@ -32,16 +37,17 @@ class Library {
     const bool to_each_peer = call.kind == CollectiveKind::all_to_all && buffers_ != NcclBuffers::symmetric;
     ratsim::detail::Rounds rounds(*workload_, tenant_, std::move(after));
     for (const GpuId gpu : call.gpus) {
-      check_one_pod(call.gpus.front(), gpu, pod_gpus_);
+      topology_.check(call.gpus.front(), gpu, Via::pod);
       rounds.compute(gpu, costs_.call + costs_.peer * (to_each_peer ? call.ranks() : 0));
     }
     if (buffers_ == NcclBuffers::symmetric) {
+      rounds.stay_in_pod();
       add_symmetric(rounds, call, barrier_flags_ + flag_size * max_gpus * call.communicator);
       return std::move(rounds).frontier();
     }
     Frontier frontier = std::move(rounds).frontier();
     if (call.ranks() > 1) {
-      to_each_peer ? add_sends(call, frontier) : add_ring(call, frontier);
+      to_each_peer ? add_sends(call, frontier) : add_collective(call, frontier);
     }
     return frontier;
   }
@@ -55,22 +61,70 @@ class Library {
     return {{workload_, &costs_, tenant_}, gpu, frontier[gpu].front().step};
   }
 
-  void add_ring(const Call& call, Frontier& frontier) {
-    const Choice choice = choose_for_ring(call.kind, call.ranks(), call.size, bus_, costs_.channels);
-    const RingKernel kernel(call, choice, buffers_ == NcclBuffers::registered);
-    ratsim::detail::check_step_count(workload_->size() + steps_of_a_piece * kernel.pieces());
-    for (std::uint32_t channel = 0; channel < choice.channels; ++channel) {
-      std::vector<ThreadBlock> blocks;
-      std::vector<Connection*> links;
-      for (GpuId rank = 0; rank < call.ranks(); ++rank) {
-        blocks.push_back(block_on(call.gpus[rank], frontier));
-        links.push_back(&connections_.between({call.communicator, true}, call.gpus[rank],
-                                              call.gpus[(rank + 1) % call.ranks()], channel));
-      }
-      kernel.add_channel(channel, blocks, links);
+  void add_collective(const Call& call, Frontier& frontier) {
+    const bool nvls = ratsim::detail::under_one_switch(call.gpus, switch_gpus_);
+    const Machine machine{bus_, costs_.channels, nvls ? costs_.nvls_channels : 0, costs_.nvls_efficiency};
+    const Choice choice = choose_for_collective(call.kind, call.ranks(), call.size, machine);
+    if (choice.pattern == Pattern::nvls) {
+      add_nvls(call, machine, choice, frontier);
+    } else {
+      choice.pattern == Pattern::ring ? add_ring(call, choice, frontier) : add_tree(call, choice, frontier);
+    }
+  }
+
+  /// One channel's thread block on each rank, and its link to another.
+  struct Channel {
+    std::vector<ThreadBlock> blocks{};
+    std::vector<Connection*> links{};
+
+    void end(Frontier& frontier) const {
       for (const ThreadBlock& block : blocks) {
         block.end(frontier[block.gpu()]);
       }
+    }
+  };
+
+  [[nodiscard]] Channel open_channel(const Call& call, std::uint32_t number, GpuId ahead,
+                                     const Frontier& frontier) {
+    Channel channel;
+    for (GpuId rank = 0; rank < call.ranks(); ++rank) {
+      channel.blocks.push_back(block_on(call.gpus[rank], frontier));
+      channel.links.push_back(&connections_.between({call.communicator, true}, call.gpus[rank],
+                                                    call.gpus[(rank + ahead) % call.ranks()], number));
+    }
+    return channel;
+  }
+
+  void add_ring(const Call& call, Choice choice, Frontier& frontier) {
+    const RingKernel kernel(call, choice, buffers_ == NcclBuffers::registered);
+    ratsim::detail::check_step_count(workload_->size() + steps_of_a_piece * kernel.pieces());
+    for (std::uint32_t number = 0; number < choice.channels; ++number) {
+      Channel channel = open_channel(call, number, 1, frontier);
+      kernel.add_channel(number, channel.blocks, channel.links);
+      channel.end(frontier);
+    }
+  }
+
+  void add_tree(const Call& call, Choice choice, Frontier& frontier) {
+    const TreeKernel kernel(call, choice);
+    ratsim::detail::check_step_count(workload_->size() + steps_of_a_piece * kernel.pieces());
+    for (std::uint32_t number = 0; number < choice.channels; ++number) {
+      Channel up = open_channel(call, number, call.ranks() - 1, frontier);
+      Channel down = open_channel(call, number, 1, frontier);
+      kernel.add_channel(number, {up.blocks, up.links}, {down.blocks, down.links});
+      up.end(frontier);
+      down.end(frontier);
+    }
+  }
+
+  void add_nvls(const Call& call, const Machine& machine, Choice choice, Frontier& frontier) {
+    const Npa block = connections_.multicast_block(call.communicator, call.gpus,
+                                                   NvlsKernel::block_size(call.ranks(), machine));
+    const NvlsKernel kernel({workload_, &costs_, tenant_}, call, machine, choice.channels, block,
+                            buffers_ == NcclBuffers::registered);
+    ratsim::detail::check_step_count(workload_->size() + kernel.steps());
+    for (std::uint32_t number = 0; number < choice.channels; ++number) {
+      kernel.add_channel(number, frontier);
     }
   }
 
@@ -81,13 +135,12 @@ class Library {
         buffers_ == NcclBuffers::staged ? call.size / layout_of(Protocol::simple).slot : 0;
     ratsim::detail::check_step_count(workload_->size() +
                                      steps_of_a_piece * ranks * static_cast<double>(chunks + ranks));
-    std::vector<Npa> filled(ranks, call.output);
+    std::vector<Bytes> filled(ranks);
     for (GpuId from = 0; from < ranks; ++from) {
       for (GpuId to = 0; to < ranks; ++to) {
-        const Bytes size =
-            call.inputs.empty() ? share_of(call.size, ranks, from) : share_of(call.inputs[from], ranks, to);
-        add_send(call, call.gpus[from], call.gpus[to], size, filled[to], frontier);
-        filled[to] = filled[to] + size;
+        const Bytes size = call.between(from, to);
+        add_send(call, call.gpus[from], call.gpus[to], size, call.output_of(to) + filled[to], frontier);
+        filled[to] += size;
       }
     }
   }
@@ -126,7 +179,8 @@ class Library {
   Workload* workload_;
   Costs costs_;
   double bus_;
-  std::optional<GpuId> pod_gpus_;
+  ratsim::detail::Topology topology_;
+  std::optional<GpuId> switch_gpus_;
   NcclBuffers buffers_;
   TenantId tenant_;
   Npa barrier_flags_;

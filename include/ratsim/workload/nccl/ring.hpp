@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -41,30 +42,17 @@ class RingKernel {
       for (GpuId hop = 0; hop <= hops; ++hop) {
         for (GpuId owner = 0; owner < chunks.size(); ++owner) {
           const GpuId rank = (first_sender(owner) + hop) % ranks;
+          const Npa output = call_.output_of((rank + 1) % ranks);
           handle(blocks[rank], chunks[owner],
                  {.from = hop > 0 ? links[(rank + ranks - 1) % ranks] : nullptr,
                   .to = hop < hops ? links[rank] : nullptr},
-                 goes_direct(std::min(hop, hops - 1)));
+                 goes_direct(std::min(hop, hops - 1)) ? std::optional(output) : std::nullopt);
         }
       }
     }
   }
 
  private:
-  /// Of the output.
-  struct Range {
-    Bytes offset{};
-    Bytes size{};
-
-    [[nodiscard]] Range share(GpuId parts, GpuId part) const {
-      return {offset + ratsim::detail::offset_of(size, parts, part), share_of(size, parts, part)};
-    }
-    [[nodiscard]] Range step(Bytes length, std::uint64_t number) const {
-      const Bytes skipped = std::min(size, length * number);
-      return {offset + skipped, std::min(length, size - skipped)};
-    }
-  };
-
   [[nodiscard]] std::uint64_t chunk_slots() const { return sliced_ ? 4 : 1; }
 
   /// The chunks of one loop, by the rank that owns each. Returns whether there are any.
@@ -95,14 +83,14 @@ class RingKernel {
   }
 
   /// Simple cuts a chunk into two slices, so that the next rank can start on the first.
-  void handle(ThreadBlock& block, Range chunk, Primitive piece, bool direct) const {
+  void handle(ThreadBlock& block, Range chunk, Primitive piece, std::optional<Npa> direct) const {
     const Bytes slice = sliced_ ? std::max(32_KiB, (chunk.size + 1_B) / 2) : chunk.size;
     piece.protocol = choice_.protocol;
     piece.slots = chunk.size > slice ? chunk_slots() / 2 : chunk_slots();
     for (std::uint64_t number = 0; chunk.step(slice, number).size > 0_B; ++number) {
       const Range own = chunk.step(slice, number);
       piece.payload = own.size;
-      piece.direct = direct ? std::optional(call_.output + own.offset) : std::nullopt;
+      piece.direct = direct ? std::optional(*direct + own.offset) : std::nullopt;
       block.add(piece);
     }
   }

@@ -30,10 +30,8 @@ inline void add_symmetric(ratsim::detail::Rounds& rounds, const Call& call, Npa 
   };
   const auto own_share = [&](Npa buffer, Op op) {
     return [&call, ranks, buffer, op](GpuId from, GpuId to) {
-      return Transfer{.npa = buffer + offset_of(call.size, ranks, from),
-                      .bytes = call.inputs.empty() ? share_of(call.size, ranks, from)
-                                                   : share_of(call.inputs[from], ranks, to),
-                      .op = op};
+      return Transfer{
+          .npa = buffer + offset_of(call.size, ranks, from), .bytes = call.between(from, to), .op = op};
     };
   };
   between_all(flag);

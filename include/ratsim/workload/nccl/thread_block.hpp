@@ -11,6 +11,16 @@
 
 namespace ratsim::nccl::detail {
 
+/// The stores of one warp.
+inline constexpr Bytes last_stores = 128_B;
+
+[[nodiscard]] inline Dependency completion(StepId step) {
+  return Dependency(step, Milestone::complete).immediately();
+}
+[[nodiscard]] inline Dependency delivery(StepId step) {
+  return Dependency(step, Milestone::delivered).immediately();
+}
+
 /// What all thread blocks of one call have in common.
 struct Kernel {
   Workload* workload;
@@ -71,16 +81,6 @@ class ThreadBlock {
   }
 
  private:
-  /// The stores of one warp.
-  static constexpr Bytes last_stores = 128_B;
-
-  [[nodiscard]] static Dependency completion(StepId step) {
-    return Dependency(step, Milestone::complete).immediately();
-  }
-  [[nodiscard]] static Dependency delivery(StepId step) {
-    return Dependency(step, Milestone::delivered).immediately();
-  }
-
   [[nodiscard]] StepId store(GpuId source, GpuId destination, Npa npa, Bytes bytes, Bytes flags,
                              const std::vector<Dependency>& after) const {
     return kernel_.workload->add({.source = source,
@@ -88,7 +88,8 @@ class ThreadBlock {
                                   .npa = npa,
                                   .bytes = bytes,
                                   .tenant = kernel_.tenant,
-                                  .flag_bytes = flags},
+                                  .flag_bytes = flags,
+                                  .via = Via::pod},
                                  after);
   }
 

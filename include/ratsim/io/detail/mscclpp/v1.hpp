@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <iterator>
 #include <map>
 #include <optional>
 #include <tuple>
@@ -16,7 +18,10 @@ class GpuReaderV1 {
  public:
   GpuReaderV1(const Node& node, Peers peers) : node_(node), self_(peers.self()) {
     for (const Node& group : node.optional_items("channels")) {
-      if (!is_switch(group.at("type"))) {
+      if (is_switch(group.at("type"))) {
+        std::ranges::move(peers.switch_channels(group.at("buff"), group.at("rankGroups").items()),
+                          std::back_inserter(gpu_switches_[buffer_of(group.at("buff"))]));
+      } else {
         const ChannelType type = channel_type_of(group.at("type"));
         const Route route{type, buffer_of(group.at("srcbuff")), buffer_of(group.at("dstbuff"))};
         for (const Node& rank : group.at("connectedTo").items()) {
@@ -61,8 +66,14 @@ class GpuReaderV1 {
 
   void enter(const Node& block) {
     block_channels_.clear();
+    block_switches_.clear();
     for (const Node& group : block.optional_items("channels")) {
-      if (!is_switch(group.at("ctype"))) {
+      if (is_switch(group.at("ctype"))) {
+        const Buffer buffer = buffer_of(group.at("src"));
+        for (const Node& id : group.at("cids").items()) {
+          block_switches_[buffer].push_back(id.pick(gpu_switches_[buffer], "the GPU's switch channels"));
+        }
+      } else {
         const Route route = route_of(group.at("ctype"), group);
         for (const Node& id : group.at("cids").items()) {
           block_channels_[route].push_back(id.pick(gpu_channels_[route], "the GPU's channels of this kind"));
@@ -100,10 +111,25 @@ class GpuReaderV1 {
     return found;
   }
 
+  [[nodiscard]] std::vector<Operand> switch_operands(const Node& op, const Keys& side) {
+    std::vector<Operand> found;
+    for (const Node& entry : op.at(side.channels).items()) {
+      Operand& operand = found.emplace_back(
+          entry.at("id").pick(block_switches_[buffer_of(op.at(side.buffer))], "the block's switch channels"));
+      operand.index = op.at(side.offset).number();
+      operand.chunks = op.at("cnt").number();
+    }
+    return found;
+  }
+
   [[nodiscard]] Operation read_operation(const Node& op) {
     const Form& form = form_of(op, Schema::v1);
     Operation operation{.place = op.place(), .action = form.action, .sequel = form.sequel};
-    if (form.moves_data()) {
+    if (form.sources[0] == Role::group) {
+      operation.sources = switch_operands(op, incoming);
+      operation.destinations = switch_operands(op, outgoing);
+      check_operands(op, self_, form, false, operation);
+    } else if (form.moves_data()) {
       operation.sources = operands(op, incoming);
       operation.destinations = operands(op, outgoing);
       const bool remote = op.find(incoming.route) || op.find(outgoing.route);
@@ -125,6 +151,8 @@ class GpuReaderV1 {
   GpuId self_;
   std::map<Route, std::vector<Channel>> gpu_channels_;
   std::map<Route, std::vector<Channel>> block_channels_;
+  std::map<Buffer, std::vector<Operand>> gpu_switches_;
+  std::map<Buffer, std::vector<Operand>> block_switches_;
 };
 
 }  // namespace ratsim::mscclpp::detail

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <iterator>
 #include <map>
 #include <optional>
 #include <utility>
@@ -15,7 +17,10 @@ class GpuReaderV2 {
  public:
   GpuReaderV2(const Node& node, Peers peers) : node_(node), self_(peers.self()) {
     for (const Node& group : node.optional_items("channels")) {
-      if (!is_switch(group.at("channel_type"))) {
+      if (is_switch(group.at("channel_type"))) {
+        std::ranges::move(peers.switch_channels(group.at("buffer_type"), group.at("rank_groups").items()),
+                          std::back_inserter(gpu_switches_));
+      } else {
         const ChannelType type = channel_type_of(group.at("channel_type"));
         for (const Node& rank : group.at("connected_to").items()) {
           gpu_channels_[type].push_back(peers.connect(type, rank));
@@ -50,10 +55,13 @@ class GpuReaderV2 {
   void enter(const Node& block) {
     block_channels_.clear();
     block_buffers_.clear();
+    block_switches_.clear();
     for (const Node& group : block.optional_items("channels")) {
-      if (!is_switch(group.at("channel_type"))) {
-        const ChannelType type = channel_type_of(group.at("channel_type"));
-        for (const Node& id : group.at("channel_ids").items()) {
+      for (const Node& id : group.at("channel_ids").items()) {
+        if (is_switch(group.at("channel_type"))) {
+          block_switches_.push_back(id.pick(gpu_switches_, "the GPU's switch channels"));
+        } else {
+          const ChannelType type = channel_type_of(group.at("channel_type"));
           block_channels_[type].push_back(id.pick(gpu_channels_[type], "the GPU's channels of this type"));
         }
       }
@@ -94,10 +102,9 @@ class GpuReaderV2 {
     std::vector<Operand> found;
     for (const Node& entry : op.at(key).items()) {
       Operand& operand = found.emplace_back(Operand{.gpu = self_});
-      if (entry.find("switch_channel_id")) {
-        entry.refuse("in-switch (multicast) operands are not modelled");
-      }
-      if (const std::optional<Node> id = entry.find("buffer_id")) {
+      if (const std::optional<Node> channel = entry.find("switch_channel_id")) {
+        operand = channel->pick(block_switches_, "the block's switch channels");
+      } else if (const std::optional<Node> id = entry.find("buffer_id")) {
         operand = id->pick(block_buffers_[channel_type_of(op.at("channel_type"))],
                            "the block's remote buffers for this channel type");
       } else {
@@ -117,7 +124,8 @@ class GpuReaderV2 {
       operation.slice.index = group->at("tb_id").index(operation.slice.count, "blocks in the group");
     }
     const std::optional<Node> type = op.find("channel_type");
-    const bool port = type && type->text() != "none" && channel_type_of(*type) == ChannelType::port;
+    const bool port =
+        type && type->text() != "none" && !is_switch(*type) && channel_type_of(*type) == ChannelType::port;
     if (port && form.only_puts()) {
       operation.channels = channels(op);
     }
@@ -148,6 +156,8 @@ class GpuReaderV2 {
   std::map<ChannelType, std::vector<Channel>> gpu_channels_;
   std::map<ChannelType, std::vector<Channel>> block_channels_;
   std::vector<Operand> gpu_buffers_;
+  std::vector<Operand> gpu_switches_;
+  std::vector<Operand> block_switches_;
   std::map<ChannelType, std::vector<Operand>> block_buffers_;
 };
 

@@ -19,7 +19,7 @@
 namespace ratsim::mscclpp::detail {
 
 enum class Schema : std::uint8_t { v1, v2 };
-enum class Role : std::uint8_t { none, local, local_packets, remote, remote_packets };
+enum class Role : std::uint8_t { none, local, local_packets, remote, remote_packets, group, group_packets };
 
 /// Of the first operand, the second and all the others. Only the first is required.
 using Roles = std::array<Role, 3>;
@@ -69,6 +69,9 @@ inline constexpr auto forms = [] {
       {"rspkt", "respkt", Action::move, then(local, local_packets), then(local, remote_packets)},
       {"", "recpkt", Action::move, then(local, local_packets), {local, local_packets}},
       {"", "recspkt", Action::move, then(local, local_packets), {local, local_packets, remote_packets}},
+      {"glres", "glres", Action::move, all(group), all(group)},
+      {"", "gstore", Action::move, {local}, {group}},
+      {"", "gstorepkt", Action::move, {local_packets}, {group_packets}},
   });
 }();
 
@@ -78,9 +81,6 @@ inline constexpr auto forms = [] {
     if (!name.empty() && name == (schema == Schema::v1 ? form.v1_name : form.v2_name)) {
       return form;
     }
-  }
-  if (name == "glres" || name == "gstore" || name == "gstorepkt") {
-    op.refuse(fmt::format("{} is an in-switch (multicast) operation, which is not modelled", quote(name)));
   }
   op.refuse(fmt::format("the operation {} is not known in this schema", quote(name)));
 }
@@ -96,7 +96,6 @@ inline constexpr auto forms = [] {
   return name == "i" ? Buffer::input : Buffer::output;
 }
 
-/// Declaring such a channel does no harm; only its use is refused.
 [[nodiscard]] inline bool is_switch(const Node& type) {
   return type.text() == "switch" || type.text() == "nvls";
 }
@@ -109,7 +108,7 @@ inline constexpr auto forms = [] {
   if (name == "port" || name == "proxy") {
     return ChannelType::port;
   }
-  node.refuse(is_switch(node) ? "in-switch (multicast) channels are not modelled"
+  node.refuse(is_switch(node) ? "only an in-switch operation can use a switch channel"
                               : fmt::format("the channel type {} is not memory or port", quote(name)));
 }
 
@@ -126,6 +125,26 @@ class Peers {
       rank.refuse(fmt::format("{} is not one of the other GPUs", given));
     }
     return given;
+  }
+
+  /// One for each group of a switch channel, with no index yet.
+  [[nodiscard]] std::vector<Operand> switch_channels(const Node& buffer,
+                                                     const std::vector<Node>& groups) const {
+    std::vector<Operand> channels;
+    for (const Node& group : groups) {
+      Operand& channel = channels.emplace_back(Operand{.gpu = self_, .buffer = buffer_of(buffer)});
+      for (const Node& rank : group.at("ranks").items()) {
+        const GpuId member = rank.index(gpus_, "the GPUs");
+        if (std::ranges::count(channel.group, member) > 0) {
+          rank.refuse(fmt::format("GPU {} is twice in one group", member));
+        }
+        channel.group.push_back(member);
+      }
+      if (channel.group.empty()) {
+        group.refuse("the group has no ranks");
+      }
+    }
+    return channels;
   }
 
   [[nodiscard]] Channel connect(ChannelType type, const Node& rank) {
@@ -151,11 +170,16 @@ inline void cast(const Node& op, GpuId self, const Roles& roles, std::string_vie
     if (role == Role::none) {
       op.refuse(fmt::format("the operation takes {} {}(s), not {}", position, side, operands.size()));
     }
+    if (const bool in_switch = role == Role::group || role == Role::group_packets;
+        in_switch == operand.group.empty()) {
+      op.refuse(fmt::format("{} {} must {}be on a switch channel", side, position, in_switch ? "" : "not "));
+    }
     if (const bool remote = role == Role::remote || role == Role::remote_packets;
         remote == (operand.gpu == self)) {
       op.refuse(fmt::format("{} {} must be {}", side, position, remote ? "remote" : "local"));
     }
-    operand.packets = role == Role::local_packets || role == Role::remote_packets;
+    operand.packets =
+        role == Role::local_packets || role == Role::remote_packets || role == Role::group_packets;
     if (operand.packets && operand.buffer != Buffer::scratch) {
       op.refuse(fmt::format("{} {} holds packets, so it must be in scratch", side, position));
     }

@@ -87,7 +87,7 @@ class IngressPipeline {
     const auto add_bits = [](std::uint64_t bits, const Finished& request) { return bits | request.id; };
     if (allows_quick() &&
         PacketHeader(std::accumulate(requests.begin(), requests.end(), std::uint64_t{0}, add_bits))
-            .is_store()) {
+            .is_unicast_store()) {
       enter_stores(requests);
       return;
     }
@@ -123,7 +123,7 @@ class IngressPipeline {
  protected:
   [[nodiscard]] TenantId tenant_of(PacketHeader header) const {
     if (header.has_tenant()) [[unlikely]] {
-      return own_flows_[header.flow()].tenant;
+      return header.in_switch() ? plane_->switch_unit().tenant_of(header) : own_flows_[header.flow()].tenant;
     }
     return 0;
   }
@@ -191,6 +191,10 @@ class IngressPipeline {
     const Picoseconds acknowledgement =
         path.acknowledgement + plane_->upper_tiers().latency(place_.gpu, request.peer());
     const Picoseconds served = time + (request.is_translate() ? path.local : path.to_memory);
+    if (request.in_switch()) [[unlikely]] {
+      serve_copy(request, served);
+      return;
+    }
     if (request.is_store() || request.is_translate()) [[likely]] {
       returns_->add(request.peer(), served + acknowledgement);
     } else {
@@ -199,6 +203,14 @@ class IngressPipeline {
     if (own_flows_[request.flow()].served.count(request.bytes(), served)) [[unlikely]] {
       all_served(request, acknowledgement);
     }
+  }
+
+  /// Its tag is freed only when all copies have been answered.
+  [[gnu::noinline]] void serve_copy(PacketHeader request, Picoseconds served) const {
+    if (!request.is_store() && !request.is_translate()) {
+      queue_reply(request, served);
+    }
+    worker_->copy_events.push_back({CopyEvent::Kind::served, place_.gpu, request, served});
   }
 
   [[gnu::noinline]] void queue_reply(PacketHeader request, Picoseconds served) const {
@@ -213,8 +225,10 @@ class IngressPipeline {
   [[nodiscard, gnu::noinline]] Picoseconds finish_reply(PacketHeader reply, Picoseconds time) const {
     const Picoseconds inside = time + plane_->path().local;
     returns_->add(place_.gpu, inside);
-    if (Flow::Countdown& replied = flows_->to(reply.peer())[reply.flow()].replied;
-        replied.count(reply.bytes(), inside)) {
+    if (reply.in_switch()) {
+      worker_->copy_events.push_back({CopyEvent::Kind::reply_received, place_.gpu, reply, inside});
+    } else if (Flow::Countdown& replied = flows_->to(reply.peer())[reply.flow()].replied;
+               replied.count(reply.bytes(), inside)) {
       worker_->ends.push_back({replied.last, never<Picoseconds>, reply.peer(), reply.flow()});
     }
     return inside;

@@ -73,7 +73,7 @@ class QuickIngress : private IngressPipeline {
     const auto missed = std::ranges::find_if_not(stretch.pattern, [&](const Packet& packet) {
       const Npa npa = packet.npa + further_by;
       furthest = std::max(furthest, npa.value() & in_page);
-      return packet.header.is_store() && hits.look_up(npa, tenant_of(packet.header));
+      return packet.header.is_unicast_store() && hits.look_up(npa, tenant_of(packet.header));
     });
     return {{stretch.pattern.begin(), missed},
             hits.skips_repeats() && stretch.shift.npa > 0_B

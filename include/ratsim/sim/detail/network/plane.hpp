@@ -11,6 +11,7 @@
 #include "ratsim/core/detail/index_set.hpp"
 #include "ratsim/sim/detail/network/inboxes.hpp"
 #include "ratsim/sim/detail/network/switch_egress_port.hpp"
+#include "ratsim/sim/detail/network/switch_unit.hpp"
 #include "ratsim/sim/detail/network/upper_tiers.hpp"
 #include "ratsim/sim/detail/source/joins.hpp"
 #include "ratsim/sim/detail/source/lockstep.hpp"
@@ -44,9 +45,11 @@ struct alignas(64) Terminal {
 /// an epoch, one thread sends for the whole plane, and then any may receive for any GPU.
 class alignas(64) Plane {
  public:
-  Plane(Path path, Tiers tiers, const PlaneAddressMap& address_map, GpuId gpus, std::uint32_t threads)
+  Plane(StationId number, Path path, Tiers tiers, const PlaneAddressMap& address_map, GpuId gpus,
+        std::uint32_t threads)
       : context_{.path = std::move(path), .address_map = address_map},
         upper_tiers_(std::move(tiers)),
+        switch_unit_(number),
         terminals_(gpus, Terminal{SwitchEgressPort(context_.path)}),
         returns_(threads),
         sending_(gpus),
@@ -62,6 +65,7 @@ class alignas(64) Plane {
   [[nodiscard]] SendContext& context() { return context_; }
   [[nodiscard]] const SendContext& context() const { return context_; }
   [[nodiscard]] const UpperTiers& upper_tiers() const { return upper_tiers_; }
+  [[nodiscard]] SwitchUnit& switch_unit() { return switch_unit_; }
   [[nodiscard]] Sender& sender(GpuId gpu) { return senders_[gpu]; }
   [[nodiscard]] Terminal& terminal(GpuId gpu) { return terminals_[gpu]; }
   [[nodiscard]] Returns& returns(std::uint32_t thread) { return returns_[thread]; }
@@ -108,11 +112,14 @@ class alignas(64) Plane {
 
   /// Brings the packets that leave their senders before `context().known` plus the local fabric's latency to
   /// the terminals. Returns about how many they are.
-  std::size_t emit(Lockstep& lockstep, Inboxes& inboxes) {
+  std::size_t emit(const Multicasts& multicasts, Lockstep& lockstep, Inboxes& inboxes) {
     sending_.for_each([&](GpuId gpu) { lockstep.enter(senders_[gpu], context_); });
     lockstep.run(context_, inboxes);
     if (upper_tiers_.exist()) {
       upper_tiers_.pass(context_, inboxes);
+    }
+    if (!multicasts.empty()) {
+      switch_unit_.pass(multicasts, inboxes);
     }
     sending_.for_each([&](GpuId gpu) {
       if (senders_[gpu].idle()) {
@@ -185,6 +192,7 @@ class alignas(64) Plane {
   Lock tags_lock_;
   SendContext context_;
   UpperTiers upper_tiers_;
+  SwitchUnit switch_unit_;
   std::vector<Sender> senders_;
   std::vector<Terminal> terminals_;
   std::vector<Returns> returns_;

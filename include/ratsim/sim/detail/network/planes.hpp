@@ -32,9 +32,11 @@ class Planes {
         joins_(clos_.router(), options.short_cuts) {
     planes_.reserve(clos_.planes().size());
     for (const Clos::Plane& plane : clos_.planes()) {
-      const PlaneAddressMap address_map(router(), static_cast<StationId>(planes_.size()));
+      const auto number = static_cast<StationId>(planes_.size());
+      const PlaneAddressMap address_map(router(), number);
       SendContext& context =
-          planes_.emplace_back(plane.path, plane.tiers, address_map, options.gpus, threads_.size()).context();
+          planes_.emplace_back(number, plane.path, plane.tiers, address_map, options.gpus, threads_.size())
+              .context();
       context.issue_port = issue_rate_.has_value();
       context.short_cuts = short_cuts_;
     }
@@ -53,6 +55,7 @@ class Planes {
   [[nodiscard]] const Lookahead& lookahead() const { return lookahead_; }
   [[nodiscard]] const Clock& clock() const { return clock_; }
   [[nodiscard]] Flows& flows() { return flows_; }
+  [[nodiscard]] const Flows& flows() const { return flows_; }
   [[nodiscard]] Worker& first_worker() { return workers_.front(); }
 
   /// A request is complete no sooner than this after it is done in an MMU.
@@ -84,21 +87,12 @@ class Planes {
 
   /// A source's transfers come in the order in which they join, and none before the last epoch's end.
   void start(Picoseconds time, std::uint32_t step, const Transfer& transfer) {
-    std::uint32_t flows = 0;
-    for (const Piece& piece : pieces_of(transfer)) {
-      if (piece.bytes > 0_B) {
-        Transfer part = transfer;
-        part.npa = transfer.npa + piece.offset;
-        part.bytes = piece.bytes;
-        add_join({time, {part.npa, part.npa + part.bytes, flows_.open(step, part)}, transfer.source},
-                 piece.link);
-        ++flows;
-      }
+    if (transfer.in_switch()) [[unlikely]] {
+      start_multicast(time, step, transfer);
+    } else {
+      start_flows(time, step, transfer);
     }
-    if (flows > 1) {
-      flows_.share(step, flows);
-    }
-    if (transfer.op != Op::translate) {
+    if (transfer.op != Op::translate && transfer.source != transfer.destination) {
       first_worker().stats.bytes += transfer.bytes - transfer.flag_bytes;
       first_worker().stats.flag_bytes += transfer.flag_bytes;
     }
@@ -152,6 +146,7 @@ class Planes {
     }
     for (Worker& worker : workers_) {
       pass_on_notes(worker);
+      count_copies(worker, notices);
       // If a flow is served and has its replies in one epoch, it is on a side link, which has one worker.
       for (const FlowEnd& end : worker.ends) {
         flows_.finish(end, notices);
@@ -162,7 +157,7 @@ class Planes {
 
   /// The earliest pending work after the epoch that ended at `end`, given that of the MMUs.
   [[nodiscard]] Picoseconds next_work(Picoseconds end, Picoseconds mmu_work) {
-    if (flows_.empty()) {
+    if (flows_.empty() && multicasts_.empty()) {
       return never<Picoseconds>;
     }
     // Skipping less than this is not worth the search.
@@ -218,7 +213,50 @@ class Planes {
   [[nodiscard]] Picoseconds to_mmu() const { return remote().local + remote().wire(); }
 
   [[nodiscard]] std::array<Piece, 3> pieces_of(const Transfer& transfer) const {
-    return clos_.route(transfer.source, transfer.destination, transfer.op, transfer.bytes);
+    return clos_.route(transfer.source, transfer.destination, transfer.op, transfer.bytes, transfer.via);
+  }
+
+  void start_flows(Picoseconds time, std::uint32_t step, const Transfer& transfer) {
+    std::uint32_t flows = 0;
+    for (const Piece& piece : pieces_of(transfer)) {
+      if (piece.bytes > 0_B) {
+        Transfer part = transfer;
+        part.npa = transfer.npa + piece.offset;
+        part.bytes = piece.bytes;
+        add_join(
+            {time, {part.npa, part.npa + part.bytes, flows_.open(step, part, piece.link)}, transfer.source},
+            piece.link);
+        ++flows;
+      }
+    }
+    if (flows > 1) {
+      flows_.share(step, flows, time);
+    }
+  }
+
+  /// Its steps start together, and so come one after the other.
+  void start_multicast(Picoseconds time, std::uint32_t step, const Transfer& transfer) {
+    if (transfer.via == Via::multicast) {
+      add_join(
+          {time, {transfer.npa, transfer.npa + transfer.bytes, multicasts_.open(transfer)}, transfer.source},
+          Link::scale_up);
+    }
+    multicasts_.add_member(step, transfer);
+  }
+
+  void count_copies(Worker& worker, std::vector<Notice>& notices) {
+    for (const auto& [gpu, copy] : worker.faulted_copies) {
+      multicasts_.count_fault(planes_[SwitchUnit::plane_of(copy)].switch_unit().multicast_of(copy), gpu);
+    }
+    for (const CopyEvent& event : worker.copy_events) {
+      Plane& plane = planes_[SwitchUnit::plane_of(event.header)];
+      if (const auto tag = plane.switch_unit().count(event, remote().acknowledgement, multicasts_,
+                                                     worker.stats.round_trips, notices)) {
+        plane.returns(worker.number).add(tag->owner, tag->time);
+      }
+    }
+    worker.faulted_copies.clear();
+    worker.copy_events.clear();
   }
 
   void add_join(const Join& join, Link link) {
@@ -272,7 +310,7 @@ class Planes {
     PodStats& stats = worker.stats;
     if (number < router().planes()) {
       plane.prepare(joins_.all());
-      worker.emitted += plane.emit(worker.lockstep, worker.inboxes);
+      worker.emitted += plane.emit(multicasts_, worker.lockstep, worker.inboxes);
       stats.round_trips.source += context.request_time;
       stats.round_trips.fabric += context.tier_time;
       stats.round_trips.response += context.reply_time;
@@ -292,7 +330,7 @@ class Planes {
     Plane& plane = planes_[number];
     plane.context().known = end;
     plane.prepare(joins_.all());
-    worker.emitted += plane.emit(worker.lockstep, worker.inboxes);
+    worker.emitted += plane.emit(multicasts_, worker.lockstep, worker.inboxes);
     std::uint64_t requests = 0;
     const std::size_t others = worker.replying.size();
     plane.receiving().for_each([&](GpuId gpu) {
@@ -324,6 +362,7 @@ class Planes {
   std::optional<BitsPerSecond> issue_rate_;
   std::vector<IssuePort> issue_ports_;
   Flows flows_;
+  Multicasts multicasts_;
   Lookahead lookahead_;
   bool short_cuts_;
   ThreadPool threads_;

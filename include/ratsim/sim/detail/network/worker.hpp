@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "ratsim/mmu/batch.hpp"
 #include "ratsim/sim/detail/network/inboxes.hpp"
+#include "ratsim/sim/detail/network/switch_unit.hpp"
 #include "ratsim/sim/detail/scheduler/flows.hpp"
 #include "ratsim/sim/detail/source/lockstep.hpp"
 #include "ratsim/sim/pod_stats.hpp"
@@ -28,6 +30,8 @@ struct alignas(64) Worker {
   std::uint64_t repeated_hits = 0;
 
   std::vector<FlowEnd> ends;
+  std::vector<CopyEvent> copy_events;
+  std::vector<std::pair<GpuId, PacketHeader>> faulted_copies;
   std::vector<Place> replying;
   std::vector<Place> blocked;
 

@@ -8,6 +8,7 @@
 
 #include "ratsim/core/detail/pool.hpp"
 #include "ratsim/fabric/detail/packet_header.hpp"
+#include "ratsim/fabric/detail/topology.hpp"
 #include "ratsim/sim/detail/source/plane_address_map.hpp"
 #include "ratsim/workload/workload.hpp"
 
@@ -43,6 +44,7 @@ struct Flow {
   std::uint32_t group = no_slot;
   TenantId tenant = 0;
   Op op = Op::store;
+  Link link = Link::scale_up;
 };
 
 /// One of a flow's countdowns has run out.
@@ -63,13 +65,14 @@ class Flows {
   [[nodiscard]] Pool<Flow>& to(GpuId destination) { return flows_[destination]; }
   [[nodiscard]] const Pool<TransferGroup>& groups() const { return groups_; }
 
-  [[nodiscard]] PacketHeader open(std::uint32_t step, const Transfer& transfer) {
+  [[nodiscard]] PacketHeader open(std::uint32_t step, const Transfer& transfer, Link link) {
     ++open_;
     const std::uint32_t flow = flows_[transfer.destination].add({.served = {.left = transfer.bytes},
                                                                  .replied = {.left = transfer.bytes},
                                                                  .step = step,
                                                                  .tenant = transfer.tenant,
-                                                                 .op = transfer.op});
+                                                                 .op = transfer.op,
+                                                                 .link = link});
     return {flow, transfer.destination, transfer.op, transfer.tenant};
   }
 
@@ -83,17 +86,24 @@ class Flows {
   }
 
   /// The step's milestones are reached only with the last of this many flows.
-  void share(std::uint32_t step, std::uint32_t flows) { shared_[step] = {.left = {flows, flows}}; }
+  void share(std::uint32_t step, std::uint32_t flows, Picoseconds start) {
+    shared_[step] = {.left = {flows, flows}, .start = start};
+  }
+
+  /// How long the pieces of such steps have taken on one kind of path, summed.
+  [[nodiscard]] double shared_nanoseconds(Link link) const {
+    return shared_ns_.at(static_cast<std::size_t>(link));
+  }
 
   void finish(const FlowEnd& end, std::vector<Notice>& notices) {
     const Flow& flow = flows_[end.destination][end.flow];
     const bool replied = end.acknowledgement == never<Picoseconds>;
     if (replied == (flow.op == Op::load)) {
-      reach({flow.step, Milestone::delivered, end.time, flow.faults}, notices);
+      reach({flow.step, Milestone::delivered, end.time, flow.faults}, flow.link, notices);
     }
     if (replied || flow.op == Op::store || flow.op == Op::translate) {
       reach({flow.step, Milestone::complete, end.time + (replied ? 0_ps : end.acknowledgement), flow.faults},
-            notices);
+            flow.link, notices);
       if (flow.group != no_slot && --groups_[flow.group].open == 0) {
         groups_[flow.group] = {};
         groups_.remove(flow.group);
@@ -109,12 +119,16 @@ class Flows {
     std::array<std::uint32_t, 2> left{};
     std::array<Picoseconds, 2> last{};
     std::uint64_t faults = 0;
+    Picoseconds start{};
   };
 
-  void reach(Notice notice, std::vector<Notice>& notices) {
+  void reach(Notice notice, Link link, std::vector<Notice>& notices) {
     if (const auto found = shared_.empty() ? shared_.end() : shared_.find(notice.step);
         found != shared_.end()) {
       Shared& whole = found->second;
+      if (notice.milestone == Milestone::complete) {
+        shared_ns_.at(static_cast<std::size_t>(link)) += to_nanoseconds(notice.time - whole.start);
+      }
       const auto which = static_cast<std::size_t>(notice.milestone);
       notice.time = whole.last[which] = later(whole.last[which], notice.time);
       notice.faults = whole.faults = std::max(whole.faults, notice.faults);  // only one piece is translated
@@ -132,6 +146,7 @@ class Flows {
   std::size_t open_ = 0;
   Pool<TransferGroup> groups_;
   std::unordered_map<std::uint32_t, Shared> shared_;
+  std::array<double, side_links.size() + 1> shared_ns_{};
 };
 
 }  // namespace ratsim::detail

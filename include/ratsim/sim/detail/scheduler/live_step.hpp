@@ -20,7 +20,8 @@ class alignas(64) LiveStep {
         source_(transfer.source & gpu_mask),
         destination_(transfer.destination & gpu_mask),
         tenant_(transfer.tenant),
-        op_(transfer.op) {}
+        op_(transfer.op),
+        via_(transfer.via) {}
   explicit LiveStep(const Delay& delay)
       : ready(delay.earliest),
         amount_(ticks(delay.duration)),
@@ -32,9 +33,9 @@ class alignas(64) LiveStep {
   [[nodiscard]] bool is_delay() const { return is_delay_; }
   [[nodiscard]] Picoseconds duration() const { return Picoseconds(amount_); }
   [[nodiscard]] Transfer transfer() const {
-    return {source_, destination_, npa_, Bytes(amount_), op_, tenant_, {}, flag_bytes_};
+    return {source_, destination_, npa_, Bytes(amount_), op_, tenant_, {}, flag_bytes_, via_};
   }
-  [[nodiscard]] bool communicates() const { return source_ != destination_ && op_ != Op::translate; }
+  [[nodiscard]] bool communicates() const { return transfer().leaves_gpu() && op_ != Op::translate; }
 
   [[nodiscard]] Feedback feedback() const { return {delivery_awaited_, completion_awaited_}; }
   void await(Milestone milestone) {
@@ -61,6 +62,7 @@ class alignas(64) LiveStep {
   std::uint16_t destination_;
   TenantId tenant_ = 0;
   Op op_ = Op::store;
+  Via via_ : 2 = Via::any;
   bool is_delay_ : 1 = false;
   bool delivery_awaited_ : 1 = false;
   bool completion_awaited_ : 1 = false;

@@ -235,11 +235,11 @@ class Steps {
     if (step.is_delay()) {
       end += step.duration();
     } else if (const Transfer moved = step.transfer(); moved.bytes > 0_B) {
-      if (moved.source != moved.destination) {
+      if (moved.leaves_gpu()) {
         return Start{.time = event.time,
                      .order = event.order,
                      .step = event.step,
-                     .rank = moved.source * max_gpus + (moved.destination - moved.source) % max_gpus};
+                     .rank = moved.source * max_gpus + (moved.routed_to() - moved.source) % max_gpus};
       }
       if (copy_rate_) {
         end = copy_engines_[moved.source].pass(event.time, serialisation_time(moved.bytes, *copy_rate_));

@@ -27,17 +27,19 @@ class Joins {
 
   [[nodiscard]] std::span<const Join> all() const { return joins_; }
 
-  /// Returns its number. Only one on the scale-up planes can begin a group.
+  /// Returns its number. Only a unicast on the scale-up planes can begin a group.
   std::uint32_t add(const Join& join, bool scale_up) {
     const auto number = static_cast<std::uint32_t>(joins_.size());
     joins_.push_back(join);
-    last_group_ = scale_up ? number : last_group_;
+    if (scale_up) {
+      last_group_ = join.cursor.header.in_switch() ? no_slot : number;
+    }
     return number;
   }
 
   /// Adds a transfer to the last one if each plane would cut both alike, or if both reach every plane.
   bool add_to_group(const Join& join, Flows& flows) {
-    if (!groups_ || last_group_ == no_slot) {
+    if (!groups_ || last_group_ == no_slot || join.cursor.header.in_switch()) {
       return false;
     }
     Join& last = joins_[last_group_];

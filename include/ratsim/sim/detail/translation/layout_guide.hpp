@@ -34,11 +34,11 @@ class LayoutGuide {
     std::vector<PageStream> streams;
     for (const Transfer& moved : incoming_[gpu]) {
       const Npa end = moved.npa + moved.bytes;
-      if (router_.first_through(station, moved.source, gpu, moved.npa) < end) {
+      if (router_.first_through(station, moved.source, moved.routed_to(), moved.npa) < end) {
         PageStream& stream = streams.emplace_back(PageStream{.tenant = moved.tenant, .source = moved.source});
         for (std::uint64_t page = (moved.npa - Npa{}) / page_; Npa{} + page_ * page < end; ++page) {
           const Npa start = Npa{} + page_ * page;
-          if (router_.first_through(station, moved.source, gpu, std::max(start, moved.npa)) <
+          if (router_.first_through(station, moved.source, moved.routed_to(), std::max(start, moved.npa)) <
               std::min(end, start + page_)) {
             stream.pages.emplace_back(page);
           }

@@ -113,7 +113,13 @@ class Receiver final : private BatchSink {
 
   [[nodiscard]] Workspace* workspace() override { return &worker_->mmu; }
 
-  void on_fault(std::uint64_t id) override { ++planes_->flows().to(gpu_)[PacketHeader(id).flow()].faults; }
+  void on_fault(std::uint64_t id) override {
+    if (const PacketHeader header(id); header.in_switch()) {
+      worker_->faulted_copies.emplace_back(gpu_, header);
+    } else {
+      ++planes_->flows().to(gpu_)[header.flow()].faults;
+    }
+  }
 
   void take(StationId station, std::span<const Finished> requests,
             std::span<const Completion> records) override {

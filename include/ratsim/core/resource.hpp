@@ -41,7 +41,7 @@ namespace detail {
 
 inline constexpr std::array<std::pair<std::string_view, std::string_view>, 25> resource_words = {{
     {"none", "nothing"},
-    {"latency", "the latency of one round trip"},
+    {"latency", "the latency of round trips"},
     {"links", "the stations' bandwidth (fabric.link_bandwidth)"},
     {"tags", "the requests that a link may have in flight (fabric.tags, scale_out.tags or host.tags)"},
     {"credits", "the switch's credits (fabric.credits)"},
