@@ -15,6 +15,8 @@ struct Cost {
   double area_mm2 = 0;
   /// Of one access to each kind of array, as a request that walks makes.
   double energy_pj = 0;
+
+  friend bool operator==(const Cost&, const Cost&) = default;
 };
 
 [[nodiscard]] inline Cost cost_of(std::span<const StorageArray> arrays, const Technology& technology) {

@@ -39,6 +39,9 @@ struct OutputArguments {
   std::optional<std::string> timeline_slices;
   std::optional<std::string> csv;
   std::optional<std::string> folder;
+  std::string x;
+  std::string series;
+  std::vector<std::string> y;
 };
 
 struct SweepArguments {
@@ -46,6 +49,13 @@ struct SweepArguments {
   std::optional<std::string> shard;
   bool estimate = false;
   bool retry_failed = false;
+};
+
+struct SearchArguments {
+  std::vector<std::string> workloads;
+  std::string max_slowdown;
+  std::string minimise = "area";
+  std::optional<std::string> save;
 };
 
 struct MergeArguments {
@@ -80,6 +90,7 @@ struct Arguments {
   WorkloadArguments workload;
   OutputArguments out;
   SweepArguments sweep;
+  SearchArguments search;
   MergeArguments merge;
   StudyArguments study;
   PoliciesArguments policies;
@@ -88,7 +99,10 @@ struct Arguments {
   std::optional<std::string> reorder_window;
   std::optional<std::string> iterations;
   std::optional<std::string> warmup;
+  std::optional<std::string> seeds;
   std::optional<std::string> threads;
+  bool redraw = false;
+  bool explain = false;
   bool plain = false;
   bool per_gpu = false;
   bool describe = false;
@@ -101,6 +115,7 @@ RATSIM_INLINE void replay_command(const Arguments& arguments);
 RATSIM_INLINE void convert_command(const Arguments& arguments);
 RATSIM_INLINE void policies_command(const Arguments& arguments);
 RATSIM_INLINE void sweep_command(const Arguments& arguments);
+RATSIM_INLINE void search_command(const Arguments& arguments);
 RATSIM_INLINE void merge_command(const Arguments& arguments);
 RATSIM_INLINE void study_command(const Arguments& arguments);
 RATSIM_INLINE void calibrate_command(const Arguments& arguments);

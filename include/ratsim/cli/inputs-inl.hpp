@@ -1,6 +1,8 @@
 #pragma once
 
 #include "ratsim/cli/inputs.hpp"
+#include "ratsim/core/cores.hpp"
+#include "ratsim/core/detail/checks.hpp"
 #include "ratsim/core/detail/numbers.hpp"
 #include "ratsim/core/settings.hpp"
 #include "ratsim/io/config_json.hpp"
@@ -64,13 +66,21 @@ RATSIM_INLINE Config merge_settings(const Arguments& arguments, Config config) {
   return config;
 }
 
-RATSIM_INLINE std::uint32_t warmup_or(const Arguments& arguments, std::uint32_t otherwise) {
-  return arguments.warmup ? blaming("--warmup",
-                                    [&] {
-                                      return static_cast<std::uint32_t>(
-                                          ratsim::detail::parse_whole(*arguments.warmup, max_iterations));
-                                    })
-                          : otherwise;
+RATSIM_INLINE std::uint32_t simulation_threads(const Arguments& arguments) {
+  return count_or("--threads", arguments.threads, std::min(all_cores(), 8U));
+}
+
+RATSIM_INLINE Experiment with_repeats(const Arguments& arguments, Experiment experiment) {
+  experiment.iterations = count_or("--iterations", arguments.iterations, experiment.iterations);
+  if (arguments.warmup) {
+    experiment.warmup = blaming("--warmup", [&] {
+      return static_cast<std::uint32_t>(ratsim::detail::parse_whole(*arguments.warmup, max_iterations));
+    });
+  }
+  experiment.seeds = ratsim::detail::checked_count(
+      "--seeds", count_or("--seeds", arguments.seeds, experiment.seeds), ratsim::detail::max_seeds);
+  experiment.redraw = experiment.redraw || arguments.redraw;
+  return experiment;
 }
 
 RATSIM_INLINE Config load_settings(const Arguments& all) {

@@ -10,6 +10,7 @@
 #include "ratsim/cli/arguments.hpp"
 #include "ratsim/cli/notes.hpp"
 #include "ratsim/core/config.hpp"
+#include "ratsim/study/sweep_plan.hpp"
 
 namespace ratsim::cli {
 
@@ -18,7 +19,11 @@ namespace ratsim::cli {
                                                    const std::optional<std::string>& text,
                                                    std::uint32_t otherwise);
 
-[[nodiscard]] RATSIM_INLINE std::uint32_t warmup_or(const Arguments& arguments, std::uint32_t otherwise);
+/// For one simulation, which more than eight do not speed up.
+[[nodiscard]] RATSIM_INLINE std::uint32_t simulation_threads(const Arguments& arguments);
+
+/// `experiment` with the iterations, the warm-up and the seeds that the flags give.
+[[nodiscard]] RATSIM_INLINE Experiment with_repeats(const Arguments& arguments, Experiment experiment);
 
 /// Not checked, since a sweep may yet change what clashes.
 [[nodiscard]] RATSIM_INLINE Config merge_settings(const Arguments& arguments, Config config);

@@ -92,6 +92,15 @@ inline void add_workload_options(CLI::App& command, Arguments& arguments) {
       ->type_name("N");
   command.add_option("--warmup", arguments.warmup, "Iterations that run first and are left out (default 0)")
       ->type_name("N");
+  command.add_flag("--redraw", arguments.redraw,
+                   "Draw the routing and all else random anew for each iteration");
+}
+
+inline void add_seeds(CLI::App& command, Arguments& arguments) {
+  command
+      .add_option("--seeds", arguments.seeds,
+                  "Repeat with this many seeds, and give means with 95% intervals")
+      ->type_name("N");
 }
 
 inline void add_threads(CLI::App& command, Arguments& arguments, const std::string& usual) {
@@ -115,6 +124,41 @@ inline void add_tables(CLI::App& command, OutputArguments& out) {
   add_report(command, out);
   command.add_option("--csv", out.csv, "Write a row for each point, with all its figures and settings")
       ->type_name("FILE");
+}
+
+inline void add_chart_choice(CLI::App& command, OutputArguments& out) {
+  CLI::Option* report = command.get_option("--report");
+  command.add_option("--x", out.x, "The varied key along the bottom of the charts")
+      ->type_name("KEY")
+      ->needs(report);
+  command.add_option("--series", out.series, "The one that tells the lines apart")
+      ->type_name("KEY")
+      ->needs(report);
+  command.add_option("--y", out.y, "A number of the result to chart; repeatable")
+      ->type_name("FIELD")
+      ->allow_extra_args(false)
+      ->needs(report);
+}
+
+/// What `sweep` and `search` share.
+inline void add_grid(CLI::App& command, Arguments& arguments) {
+  command.add_option("--vary", arguments.sweep.axes, "One dimension of the grid; repeatable")
+      ->type_name("KEY=VALUES")
+      ->allow_extra_args(false);
+  add_workload_options(command, arguments);
+  add_seeds(command, arguments);
+  CLI::Option* folder =
+      command.add_option("--out", arguments.out.folder, "Keep each point in this folder, and resume from it")
+          ->type_name("FOLDER");
+  command.add_flag("--retry-failed", arguments.sweep.retry_failed, "Run the folder's failed points again")
+      ->needs(folder);
+  command
+      .add_option("--shard", arguments.sweep.shard,
+                  "Do only part I of N, from 0; slurm or mpi asks the launcher")
+      ->type_name("I/N")
+      ->needs(folder);
+  add_threads(command, arguments, "all cores");
+  add_tables(command, arguments.out);
 }
 
 inline void add_simulation(CLI::App& command, Arguments& arguments) {

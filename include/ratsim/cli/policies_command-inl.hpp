@@ -12,6 +12,7 @@
 #include "ratsim/io/trace_reader.hpp"
 #include "ratsim/report/policy_report.hpp"
 #include "ratsim/sim/simulate.hpp"
+#include "ratsim/study/answer.hpp"
 #include "ratsim/study/axis.hpp"
 #include "ratsim/workload/generators.hpp"
 
@@ -54,12 +55,11 @@ RATSIM_INLINE void policies_command(const Arguments& arguments) {
 
   AccessLog log(config, arguments.policies.per == "station" ? TablePer::station : TablePer::gpu);
   if (workload) {
-    run_translated(
-        arguments.mmu, *workload, config,
-        {.iterations = count_or("--iterations", arguments.iterations, 1), .warmup = warmup_or(arguments, 0)},
-        observe_each(log));
+    run_translated(arguments.mmu, *workload, config,
+                   run_options(with_repeats(arguments, {spec, config}), workloads.factory()),
+                   observe_each(log));
   } else if (spec.gpus || spec.size || spec.options.size() > spec.options.count("columns") ||
-             arguments.iterations || arguments.warmup) {
+             arguments.iterations || arguments.warmup || arguments.redraw) {
     throw InputError(fmt::format(
         "{}: is read as a trace, which has no size or shape; add --workload to run it", spec.name));
   } else {

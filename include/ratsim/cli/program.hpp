@@ -13,6 +13,7 @@ namespace ratsim::cli {
 }  // namespace ratsim::cli
 
 #ifndef RATSIM_COMPILED
+#include "ratsim/cli/calibrate_command-inl.hpp"
 #include "ratsim/cli/config_command-inl.hpp"
 #include "ratsim/cli/convert_command-inl.hpp"
 #include "ratsim/cli/estimate_command-inl.hpp"

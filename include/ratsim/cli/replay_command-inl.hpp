@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cstdint>
 #include <iostream>
 #include <optional>
@@ -13,7 +12,6 @@
 #include "ratsim/cli/progress.hpp"
 #include "ratsim/cli/trace_input.hpp"
 #include "ratsim/cli/watchers.hpp"
-#include "ratsim/core/cores.hpp"
 #include "ratsim/io/result_json.hpp"
 #include "ratsim/io/summary.hpp"
 #include "ratsim/io/trace_reader.hpp"
@@ -23,7 +21,7 @@ namespace ratsim::cli {
 
 RATSIM_INLINE void replay_command(const Arguments& arguments) {
   const Config config = load_settings(arguments);
-  const std::uint32_t threads = count_or("--threads", arguments.threads, std::min(all_cores(), 8U));
+  const std::uint32_t threads = simulation_threads(arguments);
   TraceInput input(arguments.trace_in);
   TraceReader trace = open_trace(input, arguments, config);
   const std::size_t printed_notes = trace.notes().size();

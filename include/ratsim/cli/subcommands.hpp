@@ -25,13 +25,20 @@ inline void add_run(CLI::App& app, Arguments& arguments) {
   add_trace_format(run, "--trace-format", arguments.out, "The format of that trace (default text)")
       ->needs(trace);
   run.add_flag("--no-short-cuts", arguments.plain, "Take the plain path everywhere; results stay the same");
+  add_seeds(run, arguments);
+  run.add_flag(
+      "--explain", arguments.explain,
+      "Rerun with each resource made ample and each assumed setting halved and doubled, and rank them");
   add_simulation(run, arguments);
+  run.get_option("--timeline")->excludes("--redraw");
   run.footer(R"(Examples:
   ratsim run alltoall --gpus 16 --size 1MiB --report run.html --timeline run.json
   ratsim run alltoall --gpus 64 --size 16MiB --set l2.entries=32 --json
   ratsim run schedule.xml --size 3MiB --set pod.gpus_per_node=1 --placement staged
   ratsim run alltoall --pretranslate 5us
   ratsim run moe --model qwen3-235b --layout deepep --routing skewed --preset gb200
+  ratsim run llm --model llama-3-70b --gpus 8 --preset h100 --layers 2 --warmup 1
+  ratsim run moe --seeds 5 --explain
   ratsim run traces/step.0.et --algorithm ring --network hgx.yml
   ratsim run transfers.csv --iterations 3 --trace arrivals.csv
 
@@ -129,23 +136,9 @@ inline void add_sweep(CLI::App& app, Arguments& arguments) {
       .add_option("WORKLOAD", arguments.workload.name,
                   "As for run (default alltoall), or a JSON file of a whole sweep")
       ->type_name("");
-  sweep.add_option("--vary", arguments.sweep.axes, "One dimension of the grid; repeatable")
-      ->type_name("KEY=VALUES")
-      ->allow_extra_args(false);
-  add_workload_options(sweep, arguments);
+  add_grid(sweep, arguments);
+  add_chart_choice(sweep, arguments.out);
   sweep.add_flag("--estimate", arguments.sweep.estimate, "Use the closed form instead of simulating");
-  CLI::Option* folder =
-      sweep.add_option("--out", arguments.out.folder, "Keep each point in this folder, and resume from it")
-          ->type_name("FOLDER");
-  sweep.add_flag("--retry-failed", arguments.sweep.retry_failed, "Run the folder's failed points again")
-      ->needs(folder);
-  sweep
-      .add_option("--shard", arguments.sweep.shard,
-                  "Do only part I of N, from 0; slurm or mpi asks the launcher")
-      ->type_name("I/N")
-      ->needs(folder);
-  add_threads(sweep, arguments, "all cores");
-  add_tables(sweep, arguments.out);
   add_settings(sweep, arguments.settings);
   sweep.footer(R"(Examples:
   ratsim sweep --vary gpus=8,16 --vary size=1MiB..64MiB --report sweep.html
@@ -153,12 +146,42 @@ inline void add_sweep(CLI::App& app, Arguments& arguments) {
   mpirun -n 8 ratsim sweep plan.json --out results --shard mpi && ratsim merge results
 
 KEY is a setting, an option of the workload (such as top_k), or preset, workload, gpus, size, iterations, warmup or method.
+In a file of jobs it may be JOB:KEY.
 A range doubles, unless it ends in :xFACTOR or :+STEP.)");
   sweep.callback([&] { sweep_command(arguments); });
 }
 
+inline void add_search(CLI::App& app, Arguments& arguments) {
+  CLI::App& search =
+      *app.add_subcommand("search", "Find the cheapest Link MMU that keeps the slowdown within a bound");
+  SearchArguments& own = arguments.search;
+  search.add_option("WORKLOAD", own.workloads, "One or more, as for run, or a JSON file of a whole sweep")
+      ->type_name("")
+      ->required();
+  search.add_option("--max-slowdown", own.max_slowdown, "The bound, such as 1.03 or 3%")
+      ->type_name("BOUND")
+      ->required();
+  search
+      .add_option("--minimise,--minimize", own.minimise, "The cost: area (default), storage_bits or energy")
+      ->type_name("COST");
+  search
+      .add_option("--save", own.save,
+                  "Write the cheapest design's settings here; --out has them as cheapest.json")
+      ->type_name("FILE");
+  add_grid(search, arguments);
+  add_settings(search, arguments.settings);
+  search.footer(R"(Examples:
+  ratsim search moe --vary l1.entries=4..64 --vary l1.mshrs=2..64 --max-slowdown 50% --seeds 3 --save best.json
+  ratsim search moe kv --vary l2.entries=64..4096 --vary fabric.credits=64..512 --max-slowdown 2 --out found --report found.html
+
+Varied settings span the designs. A design must meet the bound under every value of any other key.
+The exit status is 1 if none does.)");
+  search.callback([&] { search_command(arguments); });
+}
+
 inline void add_merge(CLI::App& app, Arguments& arguments) {
-  CLI::App& merge = *app.add_subcommand("merge", "Gather the shards of a sweep, and name any missing points");
+  CLI::App& merge =
+      *app.add_subcommand("merge", "Gather the shards of a sweep or a search, and name any missing points");
   merge.add_option("FOLDER", arguments.merge.folders, "The --out folders of the shards")
       ->type_name("")
       ->required();
@@ -168,6 +191,7 @@ inline void add_merge(CLI::App& app, Arguments& arguments) {
       ->type_name("FOLDER");
   merge.add_flag("--partial", arguments.merge.partial, "Give what there is, even if points are missing");
   add_tables(merge, arguments.out);
+  add_chart_choice(merge, arguments.out);
   merge.footer(R"(Examples:
   ratsim merge results --report sweep.html
   ratsim merge first-host second-host --out results)");
@@ -248,8 +272,8 @@ inline void add_config(CLI::App& app, Arguments& arguments) {
 }
 
 inline void add_commands(CLI::App& app, Arguments& arguments) {
-  for (const auto add : {add_run, add_estimate, add_replay, add_convert, add_policies, add_sweep, add_merge,
-                         add_study, add_calibrate, add_config}) {
+  for (const auto add : {add_run, add_estimate, add_replay, add_convert, add_policies, add_sweep, add_search,
+                         add_merge, add_study, add_calibrate, add_config}) {
     add(app, arguments);
   }
 }

@@ -1,59 +1,20 @@
 #pragma once
 
-// `sweep` and `merge`, which end with the same outputs.
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <filesystem>
 #include <optional>
-#include <set>
-#include <sstream>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "ratsim/cli/arguments.hpp"
-#include "ratsim/cli/inputs.hpp"
-#include "ratsim/cli/outputs.hpp"
+#include "ratsim/cli/grid.hpp"
 #include "ratsim/cli/progress.hpp"
-#include "ratsim/core/settings.hpp"
 #include "ratsim/sim/setting_notes.hpp"
 #include "ratsim/study/merge.hpp"
 #include "ratsim/study/sweep.hpp"
-#include "ratsim/study/sweep_json.hpp"
-#include "ratsim/study/sweep_report.hpp"
-#include "ratsim/study/sweep_table.hpp"
-#include "ratsim/workload/generators.hpp"
 
 namespace ratsim::cli {
-
-/// Opened before the work, so that a bad path is found at once.
-class SweepOutputs {
- public:
-  SweepOutputs(const OutputArguments& out, std::vector<std::string> inputs)
-      : out_(out),
-        outputs_(std::move(inputs)),
-        csv_(outputs_.open("--csv", out.csv)),
-        report_(outputs_.open("--report", out.report)) {}
-
-  void finish(const SweepResult& result) {
-    print_notes(result.notes);
-    // The threads print the workloads' notes in no fixed order.
-    std::ranges::sort(notes_so_far().texts);
-    if (csv_ != nullptr) {
-      *csv_ << to_csv(result);
-    }
-    if (report_ != nullptr) {
-      *report_ << report(result).html();
-    }
-    outputs_.finish(printed(result, out_));
-  }
-
- private:
-  OutputArguments out_;
-  Outputs outputs_;
-  std::ostream* csv_;
-  std::ostream* report_;
-};
 
 /// The settings that no point can feel. In some points, a sweep may well turn off what a setting tunes.
 inline std::vector<std::string> notes_on_settings(const SweepResult& result) {
@@ -72,139 +33,27 @@ inline void fail_if_any_did(const SweepResult& result) {
   }
 }
 
-/// The keys to which flags give one value.
-inline std::set<std::string> fixed_keys(const WorkloadArguments& workload, const Arguments& arguments) {
-  std::set<std::string> keys;
-  for (const auto& [key, given] : {std::pair{"workload", workload.name.has_value()},
-                                   {"gpus", workload.gpus.has_value()},
-                                   {"size", workload.size.has_value()},
-                                   {"preset", arguments.settings.preset || arguments.settings.network},
-                                   {"iterations", arguments.iterations.has_value()},
-                                   {"warmup", arguments.warmup.has_value()},
-                                   {"method", arguments.sweep.estimate},
-                                   {"pretranslate.lead", arguments.settings.pretranslate.has_value()}}) {
-    if (given) {
-      keys.insert(key);
-    }
+inline void fail_if_none_meets(const SearchResult& result) {
+  if (!result.cheapest) {
+    throw Error("no design meets the bound");
   }
-  for (const auto& [option, value] : workload.options) {
-    keys.insert(option);
-  }
-  for (const std::string_view assignment : arguments.settings.assignments) {
-    keys.emplace(key_of(assignment));
-  }
-  return keys;
 }
 
-/// Empty if the argument is a workload.
-inline std::optional<Sweep> sweep_file(const std::string& name, WorkloadLibrary& workloads,
-                                       const MmuModel& mmu) {
-  if (is_generator(name) || workloads.format_of(name) != nullptr) {
-    return std::nullopt;
-  }
-  std::istringstream text(workloads.text(name));
-  Sweep plan = read_sweep(text, name, mmu);
-  blaming(name, [&] { check_sweep(plan, workloads.factory()); });
-  return plan;
-}
-
-/// The flags win over a sweep file.
-inline Sweep plan_of(const Arguments& arguments, WorkloadLibrary& workloads) {
-  Sweep plan;
-  WorkloadArguments workload = arguments.workload;
-  if (const auto file = workload.name ? sweep_file(*workload.name, workloads, arguments.mmu) : std::nullopt) {
-    if (arguments.settings.preset) {
-      throw InputError("--preset would replace all the settings of the sweep file; name it there instead");
-    }
-    plan = *file;
-    workload.name.reset();
-  }
-  Experiment& base = plan.base;
-  base.workload = merge_workload(workload, arguments.settings, base.workload);
-  base.config = merge_settings(arguments, base.config);
-  base.iterations = count_or("--iterations", arguments.iterations, base.iterations);
-  base.warmup = warmup_or(arguments, base.warmup);
-  base.method = arguments.sweep.estimate ? Method::estimate : base.method;
-  const std::set<std::string> fixed = fixed_keys(workload, arguments);
-  if (arguments.settings.network && std::ranges::any_of(arguments.sweep.axes, [](const std::string& axis) {
-        return vary(axis).key == "pod.stations";
-      })) {
-    throw InputError("--network gives the rate of a whole GPU, which varying pod.stations would change");
-  }
-  std::erase_if(plan.axes, [&](const Axis& axis) { return fixed.contains(axis.key); });
-  for (std::set<std::string> varied; const std::string& text : arguments.sweep.axes) {
-    const Axis axis = blaming("--vary", [&] { return vary(text); });
-    if (fixed.contains(axis.key) || !varied.insert(axis.key).second) {
-      throw ConfigError(axis.key, "is varied, and also given by another argument");
-    }
-    if (const auto same = std::ranges::find(plan.axes, axis.key, &Axis::key); same != plan.axes.end()) {
-      *same = axis;
-    } else {
-      plan.axes.push_back(axis);
-    }
-  }
-  if (plan.axes.empty()) {
-    throw InputError("nothing is varied; add for example --vary size=1MiB..16MiB");
-  }
-  // A preset would otherwise win over a value that is given, but is the default.
-  if (std::ranges::count(plan.axes, "preset", &Axis::key) > 0) {
-    for (const std::string& key : fixed) {
-      if (is_setting_key(key) && get(base.config, key) == get(Config(), key)) {
-        plan.axes.push_back({key, {get(base.config, key)}});
-      }
-    }
-  }
-  return plan;
-}
-
-inline std::vector<std::string> files_read_by(const Arguments& arguments, const Sweep& plan,
-                                              WorkloadLibrary& workloads) {
-  for (const std::string& name : inputs_of(plan, workloads.factory())) {
-    static_cast<void>(workloads.fingerprint(name));
-  }
-  return with_settings_files(workloads.files(), arguments.settings);
-}
-
-/// Keeps other outputs off a folder's own files. One may lie beside them, even if the folder is still to be
-/// made.
-inline void guard(const std::string& folder, const OutputArguments& out) {
-  namespace fs = std::filesystem;
-  std::error_code ignored;
-  const fs::path root = fs::weakly_canonical(fs::current_path() / folder / "x", ignored).parent_path();
-  for (const std::optional<std::string>& name : {out.csv, out.report}) {
-    if (!name || name->empty()) {
-      continue;
-    }
-    const fs::path path = fs::weakly_canonical(fs::absolute(*name), ignored);
-    if (path.parent_path() == root / "points" || path == root / "sweep.json" ||
-        path == root / "results.json" || (path == root / "results.csv" && name == out.report)) {
-      throw InputError(fmt::format("{}: belongs to the folder {}", *name, folder));
-    }
-    if (path.parent_path() == root && folder == out.folder) {
-      fs::create_directories(root, ignored);
-    }
-  }
+/// `1.03`, `1.03x` or `3%`.
+inline double parse_bound(std::string_view text) {
+  const bool percent = text.ends_with('%');
+  const double number =
+      parse_ratio(text.substr(0, text.size() - (percent || text.ends_with('x') ? 1 : 0))).value();
+  return percent ? (100 + number) / 100 : number;
 }
 
 RATSIM_INLINE void sweep_command(const Arguments& arguments) {
   WorkloadLibrary workloads = workloads_for(arguments.settings);
   const Sweep plan = plan_of(arguments, workloads);
   ProgressLine progress;
-  SweepOptions options{.folder = arguments.out.folder,
-                       .retry_failed = arguments.sweep.retry_failed,
-                       .threads = count_or("--threads", arguments.threads, SweepOptions{}.threads),
-                       .workloads = workloads.factory(),
-                       .on_progress = points_done_on(progress),
-                       .mmu = arguments.mmu};
-  if (arguments.sweep.shard) {
-    options.shard = blaming("--shard", [&] { return parse_shard(*arguments.sweep.shard); });
-  }
-  if (options.shard.count > 1 && (arguments.out.csv || arguments.out.report)) {
-    throw InputError("a shard has only some of the points; give --csv and --report to 'ratsim merge'");
-  }
-  if (arguments.out.folder) {
-    guard(*arguments.out.folder, arguments.out);
-  }
+  SweepOptions options = grid_options(arguments, workloads);
+  options.on_progress = points_done_on(progress);
+  check_choice(chart_choice(arguments.out), plan);
   SweepOutputs outputs(arguments.out, files_read_by(arguments, plan, workloads));
   SweepResult result = sweep(plan, options);
   progress.clear();
@@ -220,17 +69,60 @@ RATSIM_INLINE void sweep_command(const Arguments& arguments) {
   }
 }
 
+RATSIM_INLINE void search_command(const Arguments& arguments) {
+  const SearchArguments& own = arguments.search;
+  WorkloadLibrary workloads = workloads_for(arguments.settings);
+  Arguments grid = arguments;
+  grid.workload.name = own.workloads.front();
+  Search plan{plan_of(grid, workloads),
+              blaming("--max-slowdown", [&] { return parse_bound(own.max_slowdown); }),
+              blaming("--minimise", [&] { return parse_cost_measure(own.minimise); })};
+  if (own.workloads.size() > 1) {
+    plan.sweep.axes.push_back({"workload", own.workloads});
+  }
+  ProgressLine progress;
+  SweepOptions options = grid_options(arguments, workloads);
+  options.on_progress = [&](const Progress& so_far) {
+    progress.update([&](double /*seconds*/) { return fmt::format("{} runs done", so_far.done); });
+  };
+  if (options.shard.count > 1 && own.save) {
+    throw InputError("a shard has only some of the designs; 'ratsim merge' writes cheapest.json");
+  }
+  const std::vector<std::string> inputs = files_read_by(arguments, plan.sweep, workloads);
+  // A bad path must show before the work, but the file is only written if there is a design.
+  static_cast<void>(Outputs(inputs).open("--save", own.save));
+  SweepOutputs outputs(arguments.out, inputs);
+  const SearchResult result = search(plan, options);
+  progress.clear();
+  if (result.reused > 0) {
+    print_notes({fmt::format("{} of {} runs were already done", result.reused, result.runs)});
+  }
+  if (result.cheapest) {
+    outputs.add("--save", own.save, dump(to_json(result.cheapest->config)));
+  }
+  outputs.finish(result);
+  if (!arguments.sweep.shard) {
+    fail_if_none_meets(result);
+  }
+}
+
 RATSIM_INLINE void merge_command(const Arguments& arguments) {
   const std::vector<std::string>& folders = arguments.merge.folders;
   const std::optional<std::string> target =
       !arguments.out.folder && folders.size() == 1 ? folders.front() : arguments.out.folder;
   for (const std::string& folder : folders) {
-    guard(folder, arguments.out);
+    guard(folder, arguments);
   }
-  guard(target.value_or(folders.front()), arguments.out);
+  guard(target.value_or(folders.front()), arguments);
   SweepOutputs outputs(arguments.out, {});
-  const SweepResult result =
-      merge({folders.begin(), folders.end()}, {.folder = target, .partial = arguments.merge.partial});
+  const MergeOptions options{.folder = target, .partial = arguments.merge.partial};
+  if (is_search_folder(folders.front())) {
+    const SearchResult result = merge_search({folders.begin(), folders.end()}, options, arguments.mmu);
+    outputs.finish(result);
+    fail_if_none_meets(result);
+    return;
+  }
+  const SweepResult result = merge({folders.begin(), folders.end()}, options);
   outputs.finish(result);
   fail_if_any_did(result);
 }

@@ -14,6 +14,7 @@
 #include "ratsim/report/run_report.hpp"
 #include "ratsim/report/timeline.hpp"
 #include "ratsim/sim/observer.hpp"
+#include "ratsim/study/answer_report.hpp"
 
 namespace ratsim::cli {
 
@@ -71,7 +72,7 @@ class Watchers {
   }
 
   template <class Result>
-    requires std::same_as<Result, RunResult> || std::same_as<Result, ReplayResult>
+    requires std::same_as<Result, Answer> || std::same_as<Result, ReplayResult>
   void finish(const Result& result, const std::string& name) {
     if (binary_trace_) {
       binary_trace_->finish();

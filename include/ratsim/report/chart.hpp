@@ -24,6 +24,8 @@ struct ChartAxis {
   Scale scale = Scale::linear;
   /// If there are any, the values 0, 1, 2... stand for these.
   std::vector<std::string> categories{};
+  /// It also reaches these values, so that several charts can share a range.
+  std::vector<double> reach{};
 };
 
 struct ChartPoint {
@@ -33,6 +35,8 @@ struct ChartPoint {
   bool estimated = false;
   /// No line leads to it, as there is no data between it and the point before.
   bool after_gap = false;
+  /// Half the length of its error bar.
+  double margin = 0;
 };
 
 struct Series {
@@ -40,6 +44,8 @@ struct Series {
   std::vector<ChartPoint> points{};
   /// Someone else's values: black crosses with no line.
   bool reference = false;
+  /// Markers with no line.
+  bool scattered = false;
 };
 
 struct LineChart {
@@ -67,6 +73,18 @@ struct BarChart {
   /// Skips some colours, so that a part has the same one as in another chart.
   std::size_t first_colour = 0;
 };
+
+/// A value for each pair of categories, as a shade and as a number.
+struct HeatMap {
+  std::string title{};
+  ChartAxis x{};
+  ChartAxis y{};
+  ChartAxis value{};
+  /// One row for each of `y.categories`. A cell that is not finite stays blank.
+  std::vector<std::vector<double>> cells{};
+};
+
+[[nodiscard]] RATSIM_INLINE TextTable to_table(const HeatMap& chart);
 
 [[nodiscard]] RATSIM_INLINE TextTable to_table(const LineChart& chart);
 

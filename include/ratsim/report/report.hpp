@@ -19,7 +19,7 @@
 namespace ratsim {
 
 template <class T>
-concept Chart = std::same_as<T, LineChart> || std::same_as<T, BarChart>;
+concept Chart = std::same_as<T, LineChart> || std::same_as<T, BarChart> || std::same_as<T, HeatMap>;
 
 namespace detail {
 

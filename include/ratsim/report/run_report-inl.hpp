@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cstddef>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,6 +12,7 @@
 #include "ratsim/io/detail/percentiles.hpp"
 #include "ratsim/io/result_json.hpp"
 #include "ratsim/io/summary.hpp"
+#include "ratsim/mmu/technology.hpp"
 #include "ratsim/report/activity.hpp"
 #include "ratsim/report/report.hpp"
 #include "ratsim/report/run_report.hpp"
@@ -28,7 +32,7 @@ RATSIM_INLINE Breakdown outcomes_by(const std::string& rows, std::string_view of
 RATSIM_INLINE Breakdown merges_by(const std::string& rows, std::string_view of) {
   return {{fmt::format("What merged requests waited for{}", of),
            rows,
-           "Share of l1_merge requests (%)",
+           "Share of merged requests (%)",
            {},
            {},
            true,
@@ -94,7 +98,7 @@ inline void add_translation(Report& report, const MmuStats& stats, const Json& r
   report.add(percentiles);
   TextTable occupancy{.columns = {"Queue or pool", "Peak", "Mean"}};
   for (const auto& peak : result["occupancy_peak"].items()) {
-    occupancy.rows.push_back({peak.key(), text_of(peak.value()),
+    occupancy.rows.push_back({in_words(peak.key()), text_of(peak.value()),
                               fmt::format("{:.2f}", result["occupancy_mean"][peak.key()].get<double>())});
   }
   report.add(occupancy);
@@ -110,16 +114,55 @@ inline void add_translation(Report& report, const MmuStats& stats, const Json& r
   add_activity(report, activity, config);
 }
 
-}  // namespace detail
-
-RATSIM_INLINE Report report(const RunResult& result, const Activity& activity, std::string_view name) {
-  Report page(fmt::format("{} on {} GPUs", name, result.gpus));
-  page.add_text(fmt::format("Slowdown {}. {} bytes moved.", detail::trim(detail::headline(result)),
-                            detail::grouped(result.stats.bytes.count())));
-  const std::string qualifications = detail::qualifications(result);
-  for (const std::string_view line : detail::split(qualifications, "\n")) {
-    page.add_text(std::string(line));
+inline void add_sections(Report& page, const RunResult& result) {
+  constexpr std::size_t most = 32;
+  BarChart times{
+      "Time of each section", "Section", "Time (ns)", {"with free translation", "added by translation"}};
+  TextTable table{.columns = {"Section", "Slowdown", "Time", "Added", "Bytes"}};
+  for (const SectionResult& section :
+       std::span(result.sections).first(std::min(most, result.sections.size()))) {
+    times.rows.push_back(
+        {section.name, {to_nanoseconds(section.ideal_time), to_nanoseconds(section.added())}});
+    table.rows.push_back({section.name, fmt::format("{:.3f}x", section.slowdown()), in_ns(section.time),
+                          in_ns(section.added()), grouped(section.bytes.count())});
   }
+  page.add_heading("Sections");
+  if (result.sections.size() > most) {
+    page.add_text(
+        fmt::format("These are the first {} of {}. The JSON lists all.", most, result.sections.size()));
+  }
+  page.add(times);
+  page.add(table);
+}
+
+inline void add_cost(Report& page, const RunResult& result) {
+  const Technology technology(result.config);
+  TextTable table{.columns = {"Array", "Copies", "Entries of each", "Bits in all", "Area (mm\u00b2)"}};
+  for (const StorageArray& array : result.storage) {
+    table.rows.push_back({in_words(array.name), grouped(array.copies), grouped(array.entries),
+                          grouped(array.bits()), fmt::format("{:.4f}", technology.area_mm2(array))});
+  }
+  page.add_heading("Cost of one Link MMU");
+  page.add(table);
+}
+
+RATSIM_INLINE void add_lines(Report& page, const std::string& lines) {
+  for (const std::string_view line : split(lines, "\n")) {
+    page.add_text(std::string(line) + (line.ends_with('.') ? "" : "."));
+  }
+}
+
+RATSIM_INLINE Report run_page(const RunResult& result, std::string_view name) {
+  return Report(fmt::format("{} on {} GPUs", name, result.gpus));
+}
+
+RATSIM_INLINE void add_verdict(Report& page, const RunResult& result) {
+  page.add_text(fmt::format("Slowdown {}. {} bytes moved.", trim(headline(result)),
+                            grouped(result.stats.bytes.count())));
+  add_lines(page, token_lines(result) + cause_lines(result) + qualifications(result));
+}
+
+RATSIM_INLINE void add_evidence(Report& page, const RunResult& result, const Activity& activity) {
   BarChart times{
       "Time of the run", "Iteration", "Time (ns)", {"with free translation", "added by translation"}};
   for (const Comparison& iteration : result.iterations) {
@@ -129,18 +172,33 @@ RATSIM_INLINE Report report(const RunResult& result, const Activity& activity, s
     }
   }
   times.title += times.rows.size() < result.iterations.size() ? ", first iterations" : "";
+  page.add_heading("Time");
   page.add(times);
+  const Json json = to_json(result);
   if (result.stats.remote_requests == 0) {
-    const std::string cause = detail::nothing_translated(result.gpus, result.config);
-    page.add_text(detail::join(detail::split(cause, "\n"), " "));
+    const std::string cause = nothing_translated(result.gpus, result.config);
+    page.add_text(join(split(cause, "\n"), " "));
   } else {
-    const Json json = to_json(result);
-    detail::Breakdown trip = detail::round_trips_by("Requests");
+    Breakdown trip = round_trips_by("Requests");
     trip.add("between nodes", json);
     page.add(trip.chart);
-    detail::add_translation(page, result.stats.mmu, json, activity, result.config);
+  }
+  if (!result.sections.empty()) {
+    add_sections(page, result);
+  }
+  if (result.stats.remote_requests > 0) {
+    add_translation(page, result.stats.mmu, json, activity, result.config);
+    add_cost(page, result);
   }
   page.add_settings(result.config);
+}
+
+}  // namespace detail
+
+RATSIM_INLINE Report report(const RunResult& result, const Activity& activity, std::string_view name) {
+  Report page = detail::run_page(result, name);
+  detail::add_verdict(page, result);
+  detail::add_evidence(page, result, activity);
   return page;
 }
 

@@ -10,6 +10,7 @@
 #include "ratsim/report/activity.hpp"
 #include "ratsim/report/chart.hpp"
 #include "ratsim/report/report.hpp"
+#include "ratsim/report/words.hpp"
 #include "ratsim/sim/results.hpp"
 
 // The reports of one run and of one replay.
@@ -28,7 +29,7 @@ struct Breakdown {
     double total = 0;
     for (const auto& part : result.at(field).items()) {
       if (row.values.size() == chart.parts.size()) {
-        chart.parts.push_back(part.key());
+        chart.parts.push_back(in_words(part.key()));
       }
       total += row.values.emplace_back(part.value().get<double>());
     }
@@ -52,6 +53,14 @@ struct Breakdown {
 /// `of` ends each title.
 RATSIM_INLINE void add_activity(Report& report, const Activity& activity, const Config& config,
                                 std::string_view of = "");
+
+/// A paragraph for each.
+RATSIM_INLINE void add_lines(Report& page, const std::string& lines);
+
+/// A run's report is this page with the verdict, and then the evidence.
+[[nodiscard]] RATSIM_INLINE Report run_page(const RunResult& result, std::string_view name);
+RATSIM_INLINE void add_verdict(Report& page, const RunResult& result);
+RATSIM_INLINE void add_evidence(Report& page, const RunResult& result, const Activity& activity);
 
 }  // namespace detail
 

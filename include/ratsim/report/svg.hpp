@@ -11,6 +11,8 @@ namespace ratsim {
 
 [[nodiscard]] RATSIM_INLINE std::string to_svg(const BarChart& chart);
 
+[[nodiscard]] RATSIM_INLINE std::string to_svg(const HeatMap& chart);
+
 }  // namespace ratsim
 
 #ifndef RATSIM_COMPILED

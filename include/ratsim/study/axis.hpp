@@ -17,7 +17,7 @@ namespace ratsim {
 inline constexpr std::size_t max_sweep_points = 100'000;
 
 /// One dimension of a sweep: a setting, `preset`, `workload`, `gpus`, `size`, `iterations`, `warmup`,
-/// `method` or an option of the workload, and its values as text.
+/// `redraw`, `method`, an option of the workload or `JOB:KEY` of a file of jobs, and its values as text.
 struct Axis {
   std::string key;
   std::vector<std::string> values;

@@ -43,31 +43,54 @@ namespace detail {
   return best;
 }
 
-}  // namespace detail
-
-RATSIM_INLINE SweepResult merge(std::vector<std::filesystem::path> paths, const MergeOptions& options) {
+RATSIM_INLINE SweepResult gather(std::vector<std::filesystem::path> paths,
+                                 const std::optional<std::filesystem::path>& target) {
   if (paths.empty()) {
     throw InputError("there is no folder to merge");
   }
-  if (std::error_code ignored; options.folder && std::ranges::find(paths, *options.folder) == paths.end() &&
-                               std::filesystem::exists(*options.folder / "sweep.json", ignored)) {
-    paths.push_back(*options.folder);
+  if (std::error_code ignored; target && std::ranges::find(paths, *target) == paths.end() &&
+                               std::filesystem::exists(*target / "sweep.json", ignored)) {
+    paths.push_back(*target);
   }
-  const std::vector<detail::SweepFolder> folders(paths.begin(), paths.end());
+  const std::vector<SweepFolder> folders(paths.begin(), paths.end());
   SweepResult result{.sweep = folders.front().identity().sweep};
-  for (const detail::SweepFolder& folder : folders) {
+  for (const SweepFolder& folder : folders) {
     folder.require(folders.front().identity());
     folder.note_version(result.notes);
   }
-  std::vector<std::size_t> missing;
   for (std::size_t point = 0; point < count_points(result.sweep); ++point) {
-    if (std::optional<PointResult> found = detail::best_of(folders, point, result.notes)) {
+    if (std::optional<PointResult> found = best_of(folders, point, result.notes)) {
       result.points.push_back(std::move(*found));
-    } else {
-      missing.push_back(point);
     }
   }
   result.reused = result.points.size();
+  return result;
+}
+
+RATSIM_INLINE void store_gathered(const SweepResult& result, const std::filesystem::path& source,
+                                  const std::filesystem::path& target) {
+  const SweepFolder folder = SweepFolder::claim(target, SweepFolder(source).identity());
+  for (const PointResult& point : result.points) {
+    if (std::vector<std::string> noted_above; folder.load(point.point, noted_above) != point) {
+      folder.store(point);
+    }
+  }
+  if (result.points.size() == count_points(result.sweep)) {
+    folder.store_tables(result);
+  }
+}
+
+}  // namespace detail
+
+RATSIM_INLINE SweepResult merge(const std::vector<std::filesystem::path>& paths,
+                                const MergeOptions& options) {
+  SweepResult result = detail::gather(paths, options.folder);
+  std::vector<std::size_t> missing;
+  for (std::size_t point = 0; point < count_points(result.sweep); ++point) {
+    if (!std::ranges::binary_search(result.points, point, {}, &PointResult::point)) {
+      missing.push_back(point);
+    }
+  }
   if (!missing.empty()) {
     result.notes.push_back(detail::describe_missing(result.sweep, missing));
     if (!options.partial) {
@@ -75,16 +98,7 @@ RATSIM_INLINE SweepResult merge(std::vector<std::filesystem::path> paths, const 
     }
   }
   if (options.folder) {
-    const detail::SweepFolder target =
-        detail::SweepFolder::claim(*options.folder, folders.front().identity());
-    for (const PointResult& point : result.points) {
-      if (std::vector<std::string> noted_above; target.load(point.point, noted_above) != point) {
-        target.store(point);
-      }
-    }
-    if (missing.empty()) {
-      target.store_tables(result);
-    }
+    detail::store_gathered(result, paths.front(), *options.folder);
   }
   return result;
 }

@@ -13,7 +13,7 @@
 
 #include "ratsim/core/cores.hpp"
 #include "ratsim/mmu/link_mmu.hpp"
-#include "ratsim/study/detail/answer.hpp"
+#include "ratsim/study/detail/point_runner.hpp"
 #include "ratsim/study/detail/sweep_folder.hpp"
 #include "ratsim/study/detail/tasks.hpp"
 #include "ratsim/study/shard.hpp"
@@ -21,16 +21,6 @@
 
 namespace ratsim {
 namespace detail {
-
-[[nodiscard]] inline Json fingerprints_of(const Sweep& plan, const WorkloadFactory& factory) {
-  Json fingerprints = Json::object();
-  for (const std::string& name : inputs_of(plan, factory)) {
-    if (const std::string text = factory.fingerprint ? factory.fingerprint(name) : ""; !text.empty()) {
-      fingerprints[name] = text;
-    }
-  }
-  return fingerprints;
-}
 
 /// Throws the first point's error if no point has usable settings.
 inline void check_any_usable(const Sweep& plan, const MmuModel& mmu) {
@@ -69,7 +59,7 @@ RATSIM_INLINE SweepResult sweep(Sweep plan, const SweepOptions& options) {
   detail::check_any_usable(plan, options.mmu);
   detail::checked_count("threads", options.threads);
   const std::vector<std::size_t> mine = detail::points_of(plan, options.shard);
-  const detail::SweepIdentity identity{plan, detail::fingerprints_of(plan, options.workloads)};
+  const detail::SweepIdentity identity = detail::identity_of(plan, options.workloads);
   std::optional<detail::SweepFolder> folder;
   if (options.folder) {
     folder = detail::SweepFolder::claim(*options.folder, identity);
@@ -79,7 +69,7 @@ RATSIM_INLINE SweepResult sweep(Sweep plan, const SweepOptions& options) {
   if (folder) {
     folder->note_version(result.notes);
   }
-  detail::IdealRuns ideals;
+  detail::PointRunner runner(options.mmu, options.workloads);
   std::vector<detail::Task> tasks;
   for (std::size_t at = 0; at < mine.size(); ++at) {
     PointResult& slot = result.points[at];
@@ -91,15 +81,14 @@ RATSIM_INLINE SweepResult sweep(Sweep plan, const SweepOptions& options) {
     }
     slot = {.point = mine[at], .experiment = experiment_at(plan, mine[at])};
     tasks.push_back({detail::weight_of(slot.experiment), [&](const std::function<void(double)>& tell) {
-                       slot = detail::answer(options.mmu, slot.point, slot.experiment, options.workloads,
-                                             ideals, tell);
+                       slot = runner.run(slot.point, slot.experiment, tell);
                        if (folder) {
                          folder->store(slot);
                        }
                      }});
   }
   detail::run_tasks(std::move(tasks), options.threads, options.on_progress);
-  result.ideal_runs = ideals.count();
+  result.ideal_runs = runner.ideal_runs();
   if (folder && options.shard.count == 1) {
     folder->store_tables(result);
   }

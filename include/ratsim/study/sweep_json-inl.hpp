@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <array>
 #include <filesystem>
 #include <fstream>
 #include <istream>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "ratsim/io/config_json.hpp"
 #include "ratsim/io/detail/text_decoder.hpp"
@@ -32,6 +32,15 @@ namespace detail {
   json["iterations"] = experiment.iterations;
   if (experiment.warmup > 0) {
     json["warmup"] = experiment.warmup;
+  }
+  if (experiment.seeds > 1) {
+    json["seeds"] = experiment.seeds;
+  }
+  if (experiment.redraw) {
+    json["redraw"] = true;
+  }
+  if (workload.draw > 0) {
+    json["draw"] = workload.draw;
   }
   json["method"] = to_string(experiment.method);
   json["config"] = to_json(experiment.config);
@@ -76,9 +85,9 @@ RATSIM_INLINE Experiment read_experiment(const Json& json, const std::vector<Par
 }
 
 RATSIM_INLINE Sweep sweep_from_json(const Json& json, const std::vector<PartSetting>& parts) {
-  constexpr std::array<std::string_view, 13> keys = {
-      "schema_version", "workload", "gpus",   "size", "options",      "iterations",    "warmup",
-      "method",         "preset",   "config", "vary", "fingerprints", "ratsim_version"};
+  std::vector<std::string_view> keys = {"schema_version", "options",      "preset",        "config",
+                                        "vary",           "fingerprints", "ratsim_version"};
+  keys.insert(keys.begin() + 1, experiment_keys.begin(), experiment_keys.end());
   if (!json.is_object()) {
     throw InputError(R"(a sweep is a JSON object, such as {"vary": {"size": "1MiB..16MiB"}})");
   }

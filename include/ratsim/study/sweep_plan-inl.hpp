@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
+#include <map>
 #include <set>
 #include <string>
 #include <string_view>
@@ -47,6 +48,12 @@ RATSIM_INLINE void set(Experiment& experiment, std::string_view key, std::string
       experiment.iterations = detail::parse_as<std::uint32_t>(text);
     } else if (key == "warmup") {
       experiment.warmup = detail::parse_as<std::uint32_t>(text);
+    } else if (key == "seeds") {
+      experiment.seeds = detail::parse_as<std::uint32_t>(text);
+    } else if (key == "redraw") {
+      experiment.redraw = parse_flag(text);
+    } else if (key == "draw") {
+      experiment.workload.draw = detail::parse_as<std::uint32_t>(text);
     } else if (key == "preset") {
       const Config own = std::exchange(experiment.config, preset(text));
       experiment.config.parts = own.parts;
@@ -133,8 +140,12 @@ inline void check_option(const std::string& option, const std::string& value,
 
 inline void check_experiment(const Experiment& experiment, const WorkloadFactory& factory) {
   checked_count("iterations", experiment.iterations);
+  checked_count("seeds", experiment.seeds, max_seeds);
   for (const auto& [option, value] : experiment.workload.options) {
-    check_option(option, value, factory);
+    // Only the file of jobs knows what `JOB:KEY` may be.
+    if (option.find(':') == std::string::npos) {
+      check_option(option, value, factory);
+    }
   }
 }
 
@@ -150,19 +161,20 @@ inline void check_experiment(const Experiment& experiment, const WorkloadFactory
 }  // namespace detail
 
 RATSIM_INLINE std::vector<std::string> inputs_of(const Sweep& sweep, const WorkloadFactory& factory) {
-  const auto values_of = [&](const std::string& key, const std::vector<std::string>& usual) {
-    const auto varied = std::ranges::find(sweep.axes, key, &Axis::key);
-    return varied == sweep.axes.end() ? usual : varied->values;
-  };
   const WorkloadSpec& base = sweep.base.workload;
-  std::vector<std::string> inputs = values_of("workload", {base.name});
+  std::map<std::string, std::vector<std::string>> values = {{"workload", {base.name}}};
+  for (const auto& [key, value] : base.options) {
+    values[key] = {value};
+  }
+  for (const Axis& axis : sweep.axes) {
+    values[axis.key] = axis.values;
+  }
+  std::vector<std::string> inputs = values["workload"];
   for (const WorkloadOption& option : factory.options) {
-    const auto given = base.options.find(option.name);
-    for (const std::string& value :
-         values_of(option.name,
-                   given == base.options.end() ? std::vector<std::string>() : std::vector{given->second})) {
-      if (option.names_file(value)) {
-        inputs.push_back(value);
+    for (const auto& [key, given] : values) {
+      if (key == option.name || key.ends_with(":" + option.name)) {
+        std::ranges::copy_if(given, std::back_inserter(inputs),
+                             [&](const std::string& value) { return option.names_file(value); });
       }
     }
   }

@@ -29,6 +29,10 @@ struct Experiment {
   std::uint32_t iterations = 1;
   Method method = Method::simulate;
   std::uint32_t warmup = 0;
+  /// Runs it this many times, with everything random drawn anew.
+  std::uint32_t seeds = 1;
+  /// Each iteration draws its own workload, such as new routing.
+  bool redraw = false;
 
   friend bool operator==(const Experiment&, const Experiment&) = default;
 };
@@ -43,8 +47,10 @@ struct Sweep {
 
 namespace detail {
 
-inline constexpr std::array<std::string_view, 6> experiment_keys = {"workload",   "gpus",   "size",
-                                                                    "iterations", "warmup", "method"};
+inline constexpr std::array<std::string_view, 9> experiment_keys = {
+    "workload", "gpus", "size", "iterations", "warmup", "method", "seeds", "redraw", "draw"};
+
+inline constexpr std::uint32_t max_seeds = 10'000;
 
 }  // namespace detail
 

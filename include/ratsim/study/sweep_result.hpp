@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ratsim/io/config_json.hpp"
+#include "ratsim/study/interval.hpp"
 #include "ratsim/study/sweep_plan.hpp"
 
 namespace ratsim {
@@ -28,6 +29,25 @@ struct PointResult {
     if (!ok()) {
       throw Error(fmt::format("point {} failed: {}", point, error));
     }
+    if (!has(field)) {
+      throw InputError(fmt::format("the result of point {} has no number {}", point, detail::quote(field)));
+    }
+    return find(field)->get<double>();
+  }
+
+  [[nodiscard]] bool has(std::string_view field) const {
+    return find(field) != nullptr && find(field)->is_number();
+  }
+
+  /// The margin is zero with one seed, and for a figure that has no interval.
+  [[nodiscard]] Interval interval(std::string_view field) const {
+    const Json* ends = find(std::string(field) + "_interval");
+    return {(*this)[field],
+            ends == nullptr ? 0 : (ends->at(1).get<double>() - ends->at(0).get<double>()) / 2};
+  }
+
+  /// Null if there is no such field.
+  [[nodiscard]] const Json* find(std::string_view field) const {
     const std::size_t dot = field.find('.');
     const Json* found = &result;
     for (const std::string_view name :
@@ -36,10 +56,7 @@ struct PointResult {
         found = found->contains(key) ? &(*found)[key] : nullptr;
       }
     }
-    if (found == nullptr || !found->is_number()) {
-      throw InputError(fmt::format("the result of point {} has no number {}", point, detail::quote(field)));
-    }
-    return found->get<double>();
+    return found;
   }
 
   friend bool operator==(const PointResult&, const PointResult&) = default;

@@ -24,13 +24,20 @@ namespace detail {
 
 [[nodiscard]] inline Cells result_cells(const PointResult& point) {
   Cells cells;
+  const auto add = [&cells](const std::string& name, const Json& value) {
+    if (name.ends_with("_interval") && value.size() == 2) {
+      cells.insert(cells.end(), {{name + ".low", text_of(value[0])}, {name + ".high", text_of(value[1])}});
+    } else if (!value.is_array() && name != "gpus") {
+      cells.emplace_back(name, text_of(value));
+    }
+  };
   for (const auto& field : point.result.items()) {
     if (field.value().is_object()) {
       for (const auto& inner : field.value().items()) {
-        cells.emplace_back(field.key() + "." + inner.key(), text_of(inner.value()));
+        add(field.key() + "." + inner.key(), inner.value());
       }
-    } else if (!field.value().is_array() && field.key() != "gpus") {
-      cells.emplace_back(field.key(), text_of(field.value()));
+    } else {
+      add(field.key(), field.value());
     }
   }
   constexpr std::size_t most_sections = 16;
@@ -45,7 +52,7 @@ namespace detail {
   return cells;
 }
 
-RATSIM_INLINE Cells experiment_cells(const PointResult& point) {
+[[nodiscard]] inline Cells experiment_cells(const PointResult& point) {
   const Experiment& experiment = point.experiment;
   const WorkloadSpec& workload = experiment.workload;
   const std::string asked_gpus = workload.gpus ? std::to_string(*workload.gpus) : "";
@@ -64,7 +71,26 @@ RATSIM_INLINE Cells experiment_cells(const PointResult& point) {
   if (experiment.warmup > 0) {
     cells.emplace_back("warmup", std::to_string(experiment.warmup));
   }
+  if (experiment.seeds > 1) {
+    cells.emplace_back("seeds", std::to_string(experiment.seeds));
+  }
+  if (experiment.redraw) {
+    cells.emplace_back("redraw", "true");
+  }
+  if (workload.draw > 0) {
+    cells.emplace_back("draw", std::to_string(workload.draw));
+  }
   cells.insert(cells.end(), workload.options.begin(), workload.options.end());
+  return cells;
+}
+
+RATSIM_INLINE Cells common_cells(const Sweep& sweep) {
+  Cells cells = experiment_cells({.experiment = sweep.base});
+  std::erase_if(cells, [&](const Cells::value_type& cell) {
+    const auto& [key, value] = cell;
+    return key == "point" || key == "status" || key == "size_bytes" || value.empty() ||
+           std::ranges::count(sweep.axes, key, &Axis::key) > 0;
+  });
   return cells;
 }
 
@@ -88,9 +114,18 @@ RATSIM_INLINE bool any_hides_cost(const std::vector<PointResult>& points) {
   });
 }
 
-RATSIM_INLINE bool any_negative(const std::vector<PointResult>& points) {
-  return std::ranges::any_of(points,
-                             [](const PointResult& point) { return point.ok() && point["added_ns"] < 0; });
+[[nodiscard]] inline bool any_negative(const std::vector<PointResult>& points) {
+  return std::ranges::any_of(
+      points, [](const PointResult& point) { return point.ok() && point.interval("added_ns").high() < 0; });
+}
+
+RATSIM_INLINE std::string as_slowdown(const Interval& slowdown) {
+  return slowdown.margin > 0 ? fmt::format("{:.4f}x +/- {:.4f}", slowdown.mean, slowdown.margin)
+                             : fmt::format("{:.3f}x", slowdown.mean);
+}
+
+RATSIM_INLINE std::string as_time(const Interval& ns) {
+  return in_ns(ns.mean) + (ns.margin > 0 ? " +/- " + in_ns(ns.margin) : "");
 }
 
 RATSIM_INLINE TextTable brief_table(const SweepResult& result) {
@@ -103,21 +138,37 @@ RATSIM_INLINE TextTable brief_table(const SweepResult& result) {
   if (communication) {
     table.columns.insert(table.columns.end(), {"communication slowdown", "communication time"});
   }
+  if (std::ranges::any_of(result.points,
+                          [](const PointResult& point) { return point.has("tokens_per_second"); })) {
+    table.columns.emplace_back("tokens a second");
+  }
   for (const PointResult& point : result.points) {
     std::vector<std::string>& row = table.rows.emplace_back(values_at(result.sweep, point.point));
-    if (point.ok()) {
-      row.insert(row.end(),
-                 {fmt::format("{:.3f}x", point["slowdown"]), in_ns(point["time_ns"]),
-                  in_ns(point["added_ns"]), fmt::format("{:.1f}%", 100 * point["translation_share"])});
-      if (communication && communication_of(point) != nullptr) {
-        row.insert(row.end(), {fmt::format("{:.3f}x", point["communication.slowdown"]),
-                               in_ns(point["communication.time_ns"])});
-      }
-    } else {
+    if (!point.ok()) {
       row.push_back("failed: " + point.error);
+      continue;
+    }
+    row.insert(row.end(), {as_slowdown(point.interval("slowdown")), in_ns(point["time_ns"]),
+                           as_time(point.interval("added_ns")),
+                           fmt::format("{:.1f}%", 100 * point["translation_share"])});
+    if (communication && communication_of(point) != nullptr) {
+      row.insert(row.end(), {as_slowdown(point.interval("communication.slowdown")),
+                             in_ns(point["communication.time_ns"])});
+    }
+    if (point.has("tokens_per_second")) {
+      row.push_back(grouped(fmt::format("{:.0f}", point["tokens_per_second"])));
     }
   }
   return table;
+}
+
+RATSIM_INLINE std::string cautions(const std::vector<PointResult>& points) {
+  const bool intervals =
+      std::ranges::any_of(points, [](const PointResult& point) { return point.has("seeds"); });
+  return (intervals ? "Figures are means over the seeds, with 95% intervals. Points whose intervals overlap "
+                      "may not differ.\n"
+                    : "") +
+         (any_negative(points) ? fmt::format("{}\n", why_negative) : "");
 }
 
 }  // namespace detail
@@ -143,8 +194,8 @@ RATSIM_INLINE TextTable to_table(const std::vector<PointResult>& points) {
 RATSIM_INLINE std::string to_csv(const SweepResult& result) { return to_csv(to_table(result.points)); }
 
 RATSIM_INLINE std::string summary(const SweepResult& result) {
-  return to_text(detail::brief_table(result)) +
-         (detail::any_negative(result.points) ? fmt::format("\n{}\n", detail::why_negative) : "");
+  const std::string cautions = detail::cautions(result.points);
+  return to_text(detail::brief_table(result)) + (cautions.empty() ? "" : "\n" + cautions);
 }
 
 }  // namespace ratsim

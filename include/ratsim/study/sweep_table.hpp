@@ -14,11 +14,17 @@ namespace detail {
 
 using Cells = std::vector<std::pair<std::string, std::string>>;
 
-[[nodiscard]] RATSIM_INLINE Cells experiment_cells(const PointResult& point);
+/// What is asked at every point, besides the settings.
+[[nodiscard]] RATSIM_INLINE Cells common_cells(const Sweep& sweep);
 
 [[nodiscard]] RATSIM_INLINE bool any_hides_cost(const std::vector<PointResult>& points);
 
-[[nodiscard]] RATSIM_INLINE bool any_negative(const std::vector<PointResult>& points);
+/// Lines that keep a table of these points from misleading.
+[[nodiscard]] RATSIM_INLINE std::string cautions(const std::vector<PointResult>& points);
+
+/// With the margin, if there is one.
+[[nodiscard]] RATSIM_INLINE std::string as_slowdown(const Interval& slowdown);
+[[nodiscard]] RATSIM_INLINE std::string as_time(const Interval& ns);
 
 /// The varied values and the headline figures, for people.
 [[nodiscard]] RATSIM_INLINE TextTable brief_table(const SweepResult& result);

@@ -25,6 +25,7 @@ class AxisScale {
 
   AxisScale(const ChartAxis& axis, std::vector<double> values)
       : logarithmic_(axis.categories.empty() && (axis.scale == Scale::log || axis.scale == Scale::bytes)) {
+    values.insert(values.end(), axis.reach.begin(), axis.reach.end());
     std::erase_if(values, [this](double value) { return !shows(value); });
     if (values.empty() || axis.scale == Scale::linear_from_zero) {
       values.push_back(logarithmic_ ? 1 : 0);

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <array>
 #include <concepts>
 #include <cstddef>
@@ -50,6 +53,11 @@ class IdealRuns {
     Config config = experiment.config;
     config.parts.clear();
     std::string key = fmt::format("{} {} {}", digest_of(workload), experiment.iterations, experiment.warmup);
+    if (experiment.redraw) {
+      // Equal first draws do not make the later ones equal.
+      const WorkloadSpec& spec = experiment.workload;
+      key += fmt::format(" {} {} {}", spec.name, spec.draw, spec.options);
+    }
     for_each_setting(config, [&](const SettingInfo& info, const auto& value) {
       key += " " + (only_translates(info.key) ? "" : setting_text(info.key, value));
     });

@@ -3,19 +3,24 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
 #include "ratsim/core/detail/numbers.hpp"
 #include "ratsim/report/chart.hpp"
+#include "ratsim/report/words.hpp"
 #include "ratsim/study/axis.hpp"
 #include "ratsim/study/sweep_plan.hpp"
+#include "ratsim/study/sweep_report.hpp"
 #include "ratsim/study/sweep_result.hpp"
 
 namespace ratsim::detail {
@@ -25,7 +30,7 @@ struct Abscissa {
   ChartAxis axis;
   std::map<std::string, double> places{};
 
-  explicit Abscissa(const Axis& varied) : axis{.label = varied.key} {
+  explicit Abscissa(const Axis& varied) : axis{.label = capitalised(in_words(varied.key))} {
     if (const std::vector<RangeValue> values = quantities(varied); !values.empty()) {
       place_to_scale(varied, values);
       return;
@@ -75,81 +80,140 @@ struct Abscissa {
   }
 };
 
-/// Size goes along the bottom if it varies, or else the longest axis. The next that has few enough values
-/// tells the lines apart, and each combination of the others has charts of its own.
+/// One number of the results, and how it is labelled.
+struct Figure {
+  std::string field;
+  std::string name;
+  ChartAxis axis;
+};
+
+[[nodiscard]] inline bool any_has(const SweepResult& result, std::string_view field) {
+  return std::ranges::any_of(result.points, [field](const PointResult& point) { return point.has(field); });
+}
+
+/// Unless the user chooses, size goes along the bottom if it varies, or else the longest axis. The next that
+/// has few enough values tells the lines apart. Each combination of the others has charts of its own, all
+/// with one range.
 class SweepCharts {
  public:
-  explicit SweepCharts(const SweepResult& result) : result_(&result) {
-    const std::vector<Axis>& axes = result.sweep.axes;
-    const auto rank = [&](std::size_t axis) {
-      return std::pair(axes[axis].key == "size" && axes[axis].values.size() > 1, axes[axis].values.size());
+  SweepCharts(const SweepResult& result, const ChartChoice& choice)
+      : result_(&result), axes_(&result.sweep.axes) {
+    const auto best = [&](const std::string& chosen, std::size_t most, const std::string& taken) {
+      const auto rank = [&](const Axis& axis) {
+        return std::tuple(axis.key == chosen, axis.key != taken && axis.values.size() <= most,
+                          axis.key == "size" && axis.values.size() > 1, axis.values.size());
+      };
+      const auto found = std::ranges::max_element(*axes_, {}, rank);
+      return found->key == chosen || std::get<1>(rank(*found))
+                 ? std::optional(static_cast<std::size_t>(found - axes_->begin()))
+                 : std::nullopt;
     };
-    for (std::size_t axis = 0; axis < axes.size(); ++axis) {
-      along_ = rank(axis) > rank(along_) ? axis : along_;
-    }
-    for (std::size_t axis = 0; axis < axes.size(); ++axis) {
-      if (axis != along_ && axes[axis].values.size() <= most_lines &&
-          (!lines_ || rank(axis) > rank(*lines_))) {
-        lines_ = axis;
-      }
-    }
+    along_ = best(choice.x, SIZE_MAX, choice.series).value_or(0);
+    lines_ = best(choice.series, most_lines, key(along_));
+    rows_ = best(choice.series, SIZE_MAX, key(along_));
   }
 
-  /// One for each combination, in the sweep's order.
-  [[nodiscard]] std::vector<LineChart> of(std::string_view field, std::string_view name,
-                                          const ChartAxis& y) const {
-    const std::vector<Axis>& axes = result_->sweep.axes;
-    const Abscissa x(axes[along_]);
-    std::vector<LineChart> charts;
+  [[nodiscard]] std::vector<LineChart> lines(const Figure& figure) const {
+    const Abscissa x((*axes_)[along_]);
+    const LineChart blank{fmt::format("{} against {}", figure.name, in_words(key(along_))), x.axis,
+                          shared(figure, 1), blank_series()};
+    return fill(blank, lines_, figure,
+                [&](LineChart& chart, const PointResult& point, const std::vector<std::string>& values) {
+                  std::vector<ChartPoint>& points =
+                      chart.series[lines_ ? position(*lines_, values) : 0].points;
+                  const ChartPoint next{.x = x.places.at(values[along_]),
+                                        .y = point[figure.field],
+                                        .estimated = point.experiment.method == Method::estimate,
+                                        .margin = point.interval(figure.field).margin};
+                  points.insert(std::ranges::upper_bound(points, next.x, {}, &ChartPoint::x), next);
+                });
+  }
+
+  /// None unless two keys vary.
+  [[nodiscard]] std::vector<HeatMap> heat_maps(const Figure& figure) const {
+    const auto count = [this](std::size_t axis) { return (*axes_)[axis].values.size(); };
+    if (!rows_ || count(*rows_) < 2 || count(along_) < 2 || count(*rows_) * count(along_) > most_cells) {
+      return {};
+    }
+    const auto side = [this](std::size_t axis) {
+      return ChartAxis{.label = capitalised(in_words(key(axis))), .categories = (*axes_)[axis].values};
+    };
+    const HeatMap blank{
+        fmt::format("{} by {} and {}", figure.name, in_words(key(along_)), in_words(key(*rows_))),
+        side(along_), side(*rows_), shared(figure, 0),
+        std::vector(count(*rows_), std::vector<double>(count(along_), NAN))};
+    return fill(blank, rows_, figure,
+                [&](HeatMap& chart, const PointResult& point, const std::vector<std::string>& values) {
+                  chart.cells[position(*rows_, values)][position(along_, values)] = point[figure.field];
+                });
+  }
+
+ private:
+  static constexpr std::size_t most_lines = 8;
+  static constexpr std::size_t most_cells = 4096;
+
+  [[nodiscard]] const std::string& key(std::size_t axis) const { return (*axes_)[axis].key; }
+
+  [[nodiscard]] std::size_t position(std::size_t axis, const std::vector<std::string>& values) const {
+    const std::vector<std::string>& choices = (*axes_)[axis].values;
+    return static_cast<std::size_t>(std::ranges::find(choices, values[axis]) - choices.begin());
+  }
+
+  /// The figure's axis, reaching every point and this many of its margins.
+  [[nodiscard]] ChartAxis shared(const Figure& figure, double margins) const {
+    std::vector<double> ends;
+    for (const PointResult& point : result_->points) {
+      if (point.has(figure.field)) {
+        const auto [mean, margin] = point.interval(figure.field);
+        ends.insert(ends.end(), {mean - margins * margin, mean + margins * margin});
+      }
+    }
+    ChartAxis axis = figure.axis;
+    axis.reach = ends.empty() ? ends : std::vector{std::ranges::min(ends), std::ranges::max(ends)};
+    return axis;
+  }
+
+  /// A copy of `blank` for each combination of the axes that it does not show, in the sweep's order.
+  template <Chart Kind, std::invocable<Kind&, const PointResult&, const std::vector<std::string>&> Add>
+  [[nodiscard]] std::vector<Kind> fill(const Kind& blank, std::optional<std::size_t> second,
+                                       const Figure& figure, Add add) const {
+    std::vector<Kind> charts;
     std::map<std::string, std::size_t> by_title;
     for (const PointResult& point : result_->points) {
       const std::vector<std::string> values = values_at(result_->sweep, point.point);
-      std::string title = fmt::format("{} against {}", name, axes[along_].key);
-      for (std::size_t axis = 0; axis < axes.size(); ++axis) {
-        title += axis == along_ || axis == lines_ ? "" : fmt::format(", {}={}", axes[axis].key, values[axis]);
+      std::string title = blank.title;
+      for (std::size_t axis = 0; axis < values.size(); ++axis) {
+        title += axis == along_ || axis == second
+                     ? ""
+                     : fmt::format(", {}: {}", in_words(key(axis)), values[axis]);
       }
       const auto [found, added] = by_title.emplace(title, charts.size());
       if (added) {
-        charts.push_back({title, x.axis, y, blank_series()});
+        charts.emplace_back(blank).title = title;
       }
-      if (point.result.contains(std::string(field.substr(0, field.find('.'))))) {
-        std::vector<ChartPoint>& points = charts[found->second].series[line_of(values)].points;
-        const ChartPoint next{x.places.at(values[along_]), point[field],
-                              point.experiment.method == Method::estimate};
-        points.insert(std::ranges::upper_bound(points, next.x, {}, &ChartPoint::x), next);
+      if (point.has(figure.field)) {
+        add(charts[found->second], point, values);
       }
     }
     return charts;
   }
 
- private:
-  static constexpr std::size_t most_lines = 8;
-
   [[nodiscard]] std::vector<Series> blank_series() const {
     if (!lines_) {
-      return {
-          {result_->sweep.axes[along_].key == "workload" ? "all points" : result_->sweep.base.workload.name}};
+      return {{key(along_) == "workload" ? "all points" : result_->sweep.base.workload.name}};
     }
-    const Axis& axis = result_->sweep.axes[*lines_];
     std::vector<Series> series;
-    series.reserve(axis.values.size());
-    for (const std::string& value : axis.values) {
-      series.push_back({fmt::format("{}={}", axis.key, value)});
+    for (const std::string& value : (*axes_)[*lines_].values) {
+      series.push_back({fmt::format("{}: {}", in_words(key(*lines_)), value)});
     }
     return series;
   }
 
-  [[nodiscard]] std::size_t line_of(const std::vector<std::string>& values) const {
-    if (!lines_) {
-      return 0;
-    }
-    const std::vector<std::string>& choices = result_->sweep.axes[*lines_].values;
-    return static_cast<std::size_t>(std::ranges::find(choices, values[*lines_]) - choices.begin());
-  }
-
   const SweepResult* result_;
+  const std::vector<Axis>* axes_;
   std::size_t along_ = 0;
   std::optional<std::size_t> lines_;
+  std::optional<std::size_t> rows_;
 };
 
 }  // namespace ratsim::detail

@@ -34,6 +34,16 @@ struct SweepIdentity {
   }
 };
 
+[[nodiscard]] inline SweepIdentity identity_of(const Sweep& plan, const WorkloadFactory& factory) {
+  Json fingerprints = Json::object();
+  for (const std::string& name : inputs_of(plan, factory)) {
+    if (const std::string text = factory.fingerprint ? factory.fingerprint(name) : ""; !text.empty()) {
+      fingerprints[name] = text;
+    }
+  }
+  return {plan, fingerprints};
+}
+
 /// Names the first thing in which two identities differ; empty if they are the same.
 [[nodiscard]] inline std::string first_difference(const SweepIdentity& a, const SweepIdentity& b) {
   const Json mine = a.json();

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "ratsim/report/activity.hpp"
-#include "ratsim/study/detail/answer.hpp"
+#include "ratsim/study/detail/point_runner.hpp"
 #include "ratsim/study/detail/tasks.hpp"
 #include "ratsim/study/studies/study.hpp"
 #include "ratsim/study/sweep_table.hpp"
@@ -110,7 +110,7 @@ class StudyRunner {
     tasks.reserve(points_.size() + watched_.size());
     for (PointResult& point : std::span(points_).subspan(std::exchange(answered_, points_.size()))) {
       tasks.push_back({weight_of(point.experiment), [&](const std::function<void(double)>& tell) {
-                         point = answer(options_.mmu, point.point, point.experiment, factory_, ideals_, tell);
+                         point = runner_.run(point.point, point.experiment, tell);
                        }});
     }
     for (Watched& watched : watched_) {
@@ -152,7 +152,7 @@ class StudyRunner {
   std::vector<PointResult> points_;
   std::size_t answered_ = 0;
   std::list<Watched> watched_;
-  IdealRuns ideals_;
+  PointRunner runner_{options_.mmu, factory_};
 };
 
 }  // namespace ratsim::detail

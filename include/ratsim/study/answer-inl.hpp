@@ -1,0 +1,134 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <ranges>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "ratsim/study/answer.hpp"
+#include "ratsim/study/detail/point_runner.hpp"
+#include "ratsim/study/detail/tasks.hpp"
+#include "ratsim/study/detail/variations.hpp"
+
+namespace ratsim {
+namespace detail {
+
+class Answerer {
+ public:
+  Answerer(Experiment experiment, const AnswerOptions& options)
+      : experiment_(std::move(experiment)), options_(&options), runner_(options.mmu, options.workloads) {}
+
+  [[nodiscard]] Answer run(std::optional<RunResult> first) {
+    const std::uint32_t seeds = checked_count("seeds", experiment_.seeds, max_seeds);
+    answer_.runs.resize(seeds);
+    std::vector<Task> tasks;
+    for (std::uint32_t seed = first ? 1 : 0; seed < seeds; ++seed) {
+      tasks.push_back({1, [this, seed, seeds](const PointRunner::Tell& tell) {
+                         answer_.runs[seed] = runner_.simulate(experiment_, seed, tell,
+                                                               std::max(1U, options_->threads / seeds));
+                       }});
+    }
+    if (first) {
+      answer_.runs.front() = std::move(*first);
+    }
+    run_tasks(std::move(tasks), options_->threads, options_->on_progress);
+    if (options_->explain) {
+      explain();
+    }
+    return std::move(answer_);
+  }
+
+ private:
+  void explain() {
+    // An ample TLB must keep the latency of the real one.
+    experiment_.config = with_sized_latencies(experiment_.config);
+    answer_.ample = ample_resources(experiment_.config, options_->mmu);
+    answer_.assumptions = other_assumptions(experiment_.config, options_->mmu);
+    std::vector<Task> tasks;
+    for (std::vector<Variation>* list : {&answer_.ample, &answer_.assumptions}) {
+      for (Variation& variation : *list) {
+        tasks.push_back({1, [&](const PointRunner::Tell& tell) { measure(variation, tell); }});
+      }
+    }
+    run_tasks(std::move(tasks), options_->threads, options_->on_progress);
+    for (std::vector<Variation>* list : {&answer_.ample, &answer_.assumptions}) {
+      std::erase_if(*list, [](const Variation& variation) { return variation.key.empty(); });
+    }
+    rank(answer_.ample, [](const Variation& one) { return one.time_change_ns.high(); });
+    rank(answer_.assumptions, [](const Variation& one) {
+      return one.added_change_ns.margin - std::abs(one.added_change_ns.mean);
+    });
+  }
+
+  static void rank(std::vector<Variation>& list, double (*order)(const Variation&)) {
+    std::ranges::sort(list, {},
+                      [order](const Variation& one) { return std::tuple(order(one), one.key, one.value); });
+  }
+
+  /// Empties a variation that this workload or pod refuses.
+  void measure(Variation& variation, const PointRunner::Tell& tell) {
+    Experiment changed = experiment_;
+    set(changed.config, variation.key, variation.value);
+    std::vector<Times> times(changed.seeds);
+    try {
+      for (std::uint32_t seed = 0; seed < changed.seeds; ++seed) {
+        const RunResult run =
+            runner_.simulate(changed, seed, [&](double done) { tell((seed + done) / changed.seeds); });
+        times[seed] = {run.time, run.ideal_time};
+      }
+    } catch (const InputError&) {
+      variation = {};
+      return;
+    }
+    const auto seeds = std::views::iota(0U, changed.seeds);
+    variation.time_change_ns = interval_over(seeds, [&](std::uint32_t seed) {
+      return to_nanoseconds(times[seed].time - answer_.runs[seed].time);
+    });
+    variation.added_change_ns = interval_over(seeds, [&](std::uint32_t seed) {
+      return to_nanoseconds(times[seed].added() - answer_.runs[seed].added());
+    });
+    variation.slowdown = interval_over(times, &Times::slowdown).mean;
+  }
+
+  Experiment experiment_;
+  const AnswerOptions* options_;
+  PointRunner runner_;
+  Answer answer_;
+};
+
+}  // namespace detail
+
+RATSIM_INLINE Interval Answer::slowdown() const { return detail::interval_over(runs, &RunResult::slowdown); }
+
+RATSIM_INLINE Interval Answer::added_ns() const {
+  return detail::interval_over(runs, [](const RunResult& run) { return to_nanoseconds(run.added()); });
+}
+
+RATSIM_INLINE Answer answer(const Experiment& experiment, const AnswerOptions& options,
+                            std::optional<RunResult> first) {
+  if (experiment.method == Method::estimate) {
+    throw InputError("an estimate has no seeds and no counts to explain; simulate instead");
+  }
+  return detail::Answerer(experiment, options).run(std::move(first));
+}
+
+RATSIM_INLINE RunOptions run_options(const Experiment& experiment, const WorkloadFactory& factory) {
+  RunOptions options{.iterations = experiment.iterations, .warmup = experiment.warmup};
+  if (experiment.redraw) {
+    options.redraw = [experiment, make = factory.make](std::uint32_t iteration) {
+      WorkloadSpec spec = experiment.workload;
+      // The low half counts the seeds, so no two of them share a draw.
+      spec.draw += std::uint64_t{iteration} << 32U;
+      return make(spec, experiment.config);
+    };
+  }
+  return options;
+}
+
+}  // namespace ratsim

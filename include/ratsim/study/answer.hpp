@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ratsim/core/cores.hpp"
+#include "ratsim/core/linkage.hpp"
+#include "ratsim/core/resource.hpp"
+#include "ratsim/io/generate.hpp"
+#include "ratsim/mmu/model.hpp"
+#include "ratsim/sim/simulate.hpp"
+#include "ratsim/study/interval.hpp"
+#include "ratsim/study/progress.hpp"
+#include "ratsim/study/sweep_plan.hpp"
+
+// One experiment over its seeds, and what it depends on. docs/answers.md has the rules.
+namespace ratsim {
+
+/// The experiment again, on the same seeds, with one setting changed.
+struct Variation {
+  std::string key{};
+  std::string value{};
+  /// What the change makes ample, if that is its purpose.
+  Resource resource = Resource::none;
+  /// The changes of the time and of the time that translation adds, paired by seed.
+  Interval time_change_ns{};
+  Interval added_change_ns{};
+  double slowdown = 1;
+};
+
+struct Answer {
+  /// One for each seed.
+  std::vector<RunResult> runs{};
+  /// Each resource made ample, the greatest saving of time first.
+  std::vector<Variation> ample{};
+  /// Each assumed setting halved and doubled, the greatest change of the added time first.
+  std::vector<Variation> assumptions{};
+
+  [[nodiscard]] RATSIM_INLINE Interval slowdown() const;
+  [[nodiscard]] RATSIM_INLINE Interval added_ns() const;
+};
+
+struct AnswerOptions {
+  /// Fills `ample` and `assumptions`, which takes about 80 times as long.
+  bool explain = false;
+  std::uint32_t threads = all_cores();
+  WorkloadFactory workloads{};
+  /// Is called from the calling thread. It may throw to abandon the work.
+  std::function<void(const Progress&)> on_progress{};
+  MmuModel mmu = stock_mmu();
+};
+
+/// `first` is the run of the first seed, if the caller has made it already.
+[[nodiscard]] RATSIM_INLINE Answer answer(const Experiment& experiment, const AnswerOptions& options = {},
+                                          std::optional<RunResult> first = {});
+
+/// Its iterations, its warm-up and its redraws.
+[[nodiscard]] RATSIM_INLINE RunOptions run_options(const Experiment& experiment,
+                                                   const WorkloadFactory& factory);
+
+}  // namespace ratsim
+
+#ifndef RATSIM_COMPILED
+#include "ratsim/study/answer-inl.hpp"
+#endif
