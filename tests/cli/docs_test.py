@@ -31,7 +31,7 @@ class Docs(ProgramTest):
             self.assertTrue(any(squeezed(block) in example for example in examples), block)
 
     def test_the_commands_and_the_sweep_file_of_the_manual_run(self):
-        text = "".join((ROOT / "docs" / name).read_text() for name in ["sweeps.md", "pictures.md", "estimate.md", "mechanisms.md", "structures.md", "workloads.md", "nccl.md", "tutorial.md"])
+        text = "".join((ROOT / "docs" / name).read_text() for name in ["sweeps.md", "pictures.md", "estimate.md", "mechanisms.md", "structures.md", "workloads.md", "nccl.md", "tutorial.md", "llm.md", "answers.md", "search.md"])
         commands = [line.split()[1:] for block in re.findall(r"```sh\n(.*?)```", text, re.DOTALL) for line in block.splitlines()]
         self.assertTrue(commands)
         for command in [*commands, ["sweep", self.write("plan.json", re.search(r"```json\n(.*?)```", text, re.DOTALL)[1])]]:
@@ -41,7 +41,7 @@ class Docs(ProgramTest):
     def test_the_commands_of_the_readme_run_in_order(self):
         lines = re.findall(r"^\./dev ratsim ([^#\n]*)", (ROOT / "README.md").read_text(), re.MULTILINE)
         self.assertGreater(len(lines), 5)
-        for command in [line.split() for line in lines if "study" not in line]:
+        for command in [line.split() for line in lines if not line.startswith(("study", "search"))]:
             self.ratsim(*command)
 
     def test_the_file_of_jobs_runs(self):

@@ -56,7 +56,7 @@ class Study(ProgramTest):
     def test_the_errors_are_within_their_bounds_and_the_docs_are_fresh(self):
         table = self.ratsim("study", "hardware", "--input", DATA, "--simulate-up-to", "4MiB").stdout.split("\n\n")[1]
         rows = [re.split(r"  +", line) for line in table.splitlines()[1:]]
-        for data, limits in [("All-to-All", (8, 25)), ("ring collectives", (15, 35)), ("IOMMU slowdown", (10, 100))]:
+        for data, limits in [("All-to-All", (8, 25)), ("other collectives", (15, 35)), ("IOMMU slowdown", (10, 100))]:
             found = [cells for cells in rows if data in cells[0]]
             self.assertEqual(len(found), 2 if "IOMMU" in data else 5)
             for cells in found:

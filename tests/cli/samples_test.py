@@ -36,19 +36,29 @@ def chakra_nodes(trace):
 
 @needs_data
 class Samples(ProgramTest):
-    def test_every_plan_moves_its_chunks_or_is_refused(self):
+    def test_every_plan_moves_its_chunks(self):
         rows = re.findall(r"^\| `(v\d\S+\.json)` \| (\d+) \| (\d+) \| (\d+) \| (.*) \|", (DATA / "SOURCES.md").read_text(), re.MULTILINE)
         self.assertEqual(sorted(row[0] for row in rows), sorted(path.name for path in (DATA / "mscclpp-json").iterdir()))
         for name, gpus, written, read, operations in rows:
             with self.subTest(name):
                 path = DATA / "mscclpp-json" / name
                 if "glres" in operations:
-                    self.assertRegex(self.ratsim("run", path, status=2).stderr, "glres.*in-switch|in-switch.*glres")
+                    # One GPU loads the sum of both buffers and stores it to both. Only the other's half counts as moved.
+                    result = self.result("run", path, "--size", MIB, *TRANSLATED)
+                    self.assertEqual(result["bytes"], 2 * MIB)
+                    self.assertGreaterEqual(result["requests"], 4 * MIB // 256)
                     continue
                 chunks = max(count for key, count in json.loads(path.read_text())["gpus"][0].items() if re.fullmatch("(in|out)put_?[cC]hunks", key))
                 result = self.result("run", path, "--size", MIB, *TRANSLATED)
                 self.assertEqual((result["gpus"], result["bytes"]), (int(gpus), (int(written) + int(read)) * MIB // chunks))
                 self.assertGreaterEqual(256 * result["requests"], result["bytes"])
+
+    def test_a_real_profile_moves_the_bytes_of_its_calls(self):
+        path = DATA / "logs" / "kineto_nccl_rank0.json"
+        calls = [event["args"] for event in json.loads(path.read_text())["traceEvents"] if event["cat"] == "kernel"]
+        passes = {"allreduce": 2, "broadcast": 1}
+        moved = sum(call["In msg nelems"] * {"Float": 4, "Long": 8}[call["dtype"]] * passes[call["Collective name"]] for call in calls)
+        self.assertEqual(self.result("run", path, "--mirror", 2, *TRANSLATED)["bytes"], moved)
 
     def test_every_chakra_trace_moves_its_bytes_or_is_refused(self):
         # By each collective's definition, with a comm_size of 1 MiB.

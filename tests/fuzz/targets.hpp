@@ -17,16 +17,20 @@
 #include "ratsim/io/config_json.hpp"
 #include "ratsim/io/gzip.hpp"
 #include "ratsim/io/jobs_json.hpp"
+#include "ratsim/io/model_reader.hpp"
 #include "ratsim/io/msccl_xml.hpp"
 #include "ratsim/io/mscclpp_json.hpp"
+#include "ratsim/io/nccl_log_reader.hpp"
 #include "ratsim/io/nccl_times_reader.hpp"
 #include "ratsim/io/prompt_reader.hpp"
+#include "ratsim/io/pytorch_reader.hpp"
 #include "ratsim/io/routing_reader.hpp"
 #include "ratsim/io/trace_reader.hpp"
 #include "ratsim/io/traffic_matrix.hpp"
 #include "ratsim/io/transfer_table.hpp"
 #include "ratsim/sim/run.hpp"
 #include "ratsim/study/detail/sweep_folder.hpp"
+#include "ratsim/workload/llm.hpp"
 #include "ratsim/workload/mscclpp.hpp"
 #include "ratsim/workload/thread_blocks/scheduler.hpp"
 
@@ -175,6 +179,38 @@ inline void chakra_trace(const std::string& bytes) {
   blaming(file, [&] { return chakra::to_workload(chakra::trace_of(ranks, groups), options); });
 }
 
+inline Imported import_recording(const chakra::Trace& trace) {
+  return blaming(file, [&] {
+    return chakra::to_workload(trace,
+                               {.mirror = trace.ranks.size() == 1 ? std::optional<GpuId>(2) : std::nullopt});
+  });
+}
+
+inline Imported profiles_in(const std::string& bytes) {
+  std::vector<pytorch::Profile> profiles;
+  for (const std::string& text : files_in(bytes)) {
+    profiles.push_back(read_with(pytorch::read_profile, text));
+  }
+  return import_recording(pytorch::trace_of(profiles));
+}
+
+inline Imported nccl_logs_in(const std::string& bytes) {
+  nccl::LogReader reader;
+  for (const std::string& text : files_in(bytes)) {
+    std::istringstream stream(text);
+    reader.read(stream, file);
+  }
+  return import_recording(std::move(reader).trace());
+}
+
+inline void model_config(const std::string& bytes) {
+  const Model model = read_with(read_model_config, bytes);
+  // Many experts are allowed, and only slow.
+  if (model.experts <= 4096) {
+    blaming(file, [&] { return llm({.model = model, .gpus = 2, .tokens = 1, .layers = 1}).bytes(); });
+  }
+}
+
 inline void network(const std::string& bytes) {
   const astra::Network read = read_with(astra::read_network, bytes);
   blaming(file, [&] { return Clos(astra::apply_network(read), read.gpus()); });
@@ -196,6 +232,9 @@ inline const std::map<std::string, Target> targets = {
     {"msccl", schedule},
     {"mscclpp", plan},
     {"chakra", chakra_trace},
+    {"profile", [](const std::string& bytes) { profiles_in(bytes); }},
+    {"nccl_log", [](const std::string& bytes) { nccl_logs_in(bytes); }},
+    {"model", model_config},
     {"network", network}};
 
 /// The refusal, or nothing if the bytes were read.

@@ -189,14 +189,33 @@ TEST_CASE("A plan's deadlock is refused with what it waits for") {
                 lower(plan({{op("ppkt", "i0", "S0")}}, {{op("upkt", "s0+2", "o0+2")}}, "LL")));
 }
 
+TEST_CASE("An in-switch operation reaches every GPU of its group, its own too") {
+  const auto transfers = [](const std::string& name, bool loads) {
+    const Json chunk = Json::array({{{"switch_channel_id", 0}, {"index", 1}, {"size", 1}}});
+    const Workload workload = lower(plan({{{{"name", name},
+                                            {"channel_type", "switch"},
+                                            {"src_buff", loads ? chunk : operands("i0")},
+                                            {"dst_buff", chunk}}}}))
+                                  .workload;
+    Lines lines;
+    for (StepId step = 0; step < workload.size(); ++step) {
+      if (workload.transfer(step)->in_switch()) {
+        lines.push_back(line_of(*workload.transfer(step)));
+      }
+    }
+    return lines;
+  };
+  CHECK(transfers("gstore", false) == Lines{"0>0 0x100 256", "0>1 0x100 256"});
+  CHECK(transfers("glres", true) ==
+        Lines{"0<0 0x100 256", "0<1 0x100 256", "0>0 0x100 256", "0>1 0x100 256"});
+}
+
 TEST_CASE("An operation that is not modelled or is ill-formed is refused with its place") {
   const auto refused = [](const Json& operation) {
     return refusal([&] { static_cast<void>(lower(plan({}, {{{{"name", "nop"}}, operation}}))); });
   };
-  for (const std::string name : {"glres", "gstore", "gstorepkt"}) {
-    CHECK_THAT(refused({{"name", name}}),
-               contains("p.json: gpus[1].threadblocks[0].ops[1]: '" + name + "' is an in-switch"));
-  }
+  CHECK_THAT(refused(op("gstore", "i0", "O0")),
+             contains("p.json: gpus[1].threadblocks[0].ops[1]: destination 0 must be on a switch channel"));
   CHECK_THAT(refused(op("rrcs", "i0", "o0")), contains("'rrcs' is not known"));
   CHECK_THAT(refused(pipeline(16, {pipeline(16, {})})), contains("ops[1].ops[0]: a pipeline within"));
   CHECK_THAT(refused(pipeline(0, {})), contains("unit_size: must be a whole number from 1"));
@@ -235,8 +254,8 @@ TEST_CASE("A damaged plan is refused with its place") {
   CHECK_REFUSED("rank: 0 is not one of the other", with("/gpus/0/remote_buffers/0/rank", 0));
   CHECK_REFUSED("buffer_id: 3 is out of range", with(ops + "0/dst_buff/0/buffer_id", 3));
   CHECK_REFUSED("type: the buffer 'x'", with(ops + "0/src_buff/0/type", "x"));
-  CHECK_REFUSED("in-switch", with(ops + "0/channel_type", "switch"));
-  CHECK_REFUSED("in-switch", with(ops + "0/src_buff/0/switch_channel_id", 0));
+  CHECK_REFUSED("GPU 0 is twice in one group", with("/gpus/0/channels/1/rank_groups/0/ranks/1", 0));
+  CHECK_REFUSED("must not be on a switch channel", with(ops + "0/src_buff/0/switch_channel_id", 0));
   CHECK_REFUSED("semaphore_ids[0]: 1 is out of range", with(ops + "1/semaphore_ids/0", 1));
   CHECK_REFUSED("p.json: parse error", parse(good.dump().substr(0, 100)));
   CHECK_REFUSED("p.json: must be an object", parse("[]"));

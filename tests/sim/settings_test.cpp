@@ -1,4 +1,5 @@
 #include <map>
+#include <set>
 
 #include "ratsim/core/settings.hpp"
 #include "ratsim/fabric/credits.hpp"
@@ -139,16 +140,19 @@ TEST_CASE("Every setting changes a result") {
       {"host.tags", "multipath.least_size=0 multipath.host_share=0.5 2"},
       {"multipath.host_share", "multipath.least_size=0 0.25"},
       {"multipath.network_share", "multipath.least_size=0 0.25"},
+      {"multipath.balance", "multipath.least_size=0 multipath.host_share=0.5 true"},
       {"multipath.least_size", "multipath.host_share=0.5 1KiB"}};
   const Config base =
       settings({"pod.gpus_per_node=2", "pod.stations=2", "l1.entries=4", "l2.entries=8",
                 "pwc.entries=4,4,4,4", "gpu.start_skew=50ns", "mmu.strict=true", "mmu.map=0x0:0x0:5GiB"});
+  const std::set<std::string_view> roofline = {"gpu.tflops", "gpu.memory_bandwidth", "gpu.compute_efficiency",
+                                               "gpu.memory_efficiency"};
   const Workload workload = busy_workload();
   const RunResult unchanged = support::simulate(workload, base, 2);
   for (const SettingInfo& info : all_settings()) {
     INFO(info.key);
-    if (info.key.starts_with("nccl.")) {
-      continue;  // They shape a workload, and have a test beside it.
+    if (info.key.starts_with("nccl.") || info.key.starts_with("cost.") || roofline.contains(info.key)) {
+      continue;  // They shape a workload or the cost, and have tests beside those.
     }
     // The last of an extension's words is its value, and the others turn on what it tunes.
     const std::vector<std::string_view> words = detail::split(changes.at(info.key), " ");

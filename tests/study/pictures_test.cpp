@@ -69,12 +69,21 @@ TEST_CASE("A sweep is charted along its sizes, with a line for each value of the
     result.points.push_back(
         {point, experiment_at(result.sweep, point), point == 5 ? Json() : Json{{"slowdown", point}}});
   }
-  const std::vector<LineChart> charts = detail::SweepCharts(result).of("slowdown", "Slowdown", {"y"});
+  const detail::Figure figure{"slowdown", "Slowdown", {"y"}};
+  const std::vector<LineChart> charts = detail::SweepCharts(result, {}).lines(figure);
   REQUIRE(charts.size() == 2);
-  CHECK(charts[1].title == "Slowdown against size, l1.policy=fifo");
+  CHECK(charts[1].title == "Slowdown against size, L1 policy: fifo");
   CHECK(to_csv(to_table(charts[1])) ==
-        "series,size (bytes),y,estimated\ngpus=8,1048576,7,false\ngpus=8,2097152,1,false\n"
-        "gpus=16,1048576,9,false\ngpus=16,2097152,3,false\ngpus=32,1048576,11,false\n");
+        "series,Size (bytes),y,estimated\nGPUs: 8,1048576,7,false\nGPUs: 8,2097152,1,false\n"
+        "GPUs: 16,1048576,9,false\nGPUs: 16,2097152,3,false\nGPUs: 32,1048576,11,false\n");
+  CHECK((charts[0].y.reach == std::vector<double>{0, 11} && charts[1].y.reach == charts[0].y.reach));
+
+  const detail::SweepCharts chosen(result, {.x = "l1.policy", .series = "size"});
+  CHECK(chosen.lines(figure).at(2).title == "Slowdown against L1 policy, GPUs: 32");
+  CHECK(to_csv(to_table(chosen.heat_maps(figure).at(2))) ==
+        "L1 policy,Size,y\nlru,2MiB,4\nfifo,2MiB,\nlru,1MiB,10\nfifo,1MiB,11\n");
+  CHECK_REFUSED("'l2.ports', which the sweep does not vary", report(result, {.x = "l2.ports"}));
+  CHECK_REFUSED("a cell for each pair", to_svg(HeatMap{.cells = {{1}}}));
 }
 
 TEST_CASE("Activity follows latency and live pages, in whatever order it hears of them") {

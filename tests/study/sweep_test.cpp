@@ -4,7 +4,8 @@
 #include <sstream>
 
 #include "ratsim/io/output_file.hpp"
-#include "ratsim/study/detail/answer.hpp"
+#include "ratsim/io/result_json.hpp"
+
 #include "ratsim/study/merge.hpp"
 #include "ratsim/study/sweep.hpp"
 #include "ratsim/study/sweep_json.hpp"

@@ -79,13 +79,14 @@ inline Json gpu_json(int id, const std::vector<Ops>& blocks) {
   Json gpu =
       Json::parse(fmt::format(R"({{"id": {0}, "input_chunks": 4, "output_chunks": 4, "scratch_chunks": 4,
     "semaphores": [{{"init_value": 0}}], "threadblocks": [],
-    "channels": [{{"channel_type": "memory", "connected_to": [{1}, {1}]}}, {{"channel_type": "switch"}},
+    "channels": [{{"channel_type": "memory", "connected_to": [{1}, {1}]}}, {{"channel_type": "switch", "buffer_type": "o", "rank_groups": [{{"size": 2, "ranks": [0, 1]}}]}},
                  {{"channel_type": "port", "connected_to": [{1}]}}],
     "remote_buffers": [{{"rank": {1}, "type": "s"}}, {{"rank": {1}, "type": "i"}}, {{"rank": {1}, "type": "o"}}]}})",
                               id, 1 - id));
   for (const Ops& ops : blocks) {
     Json block = Json::parse(R"({
-      "channels": [{"channel_type": "port", "channel_ids": [0]}, {"channel_type": "memory", "channel_ids": [1, 0]}],
+      "channels": [{"channel_type": "port", "channel_ids": [0]}, {"channel_type": "memory", "channel_ids": [1, 0]},
+                   {"channel_type": "switch", "channel_ids": [0]}],
       "remote_buffer_refs": [{"access_channel_type": "memory", "remote_buffer_ids": [1, 2, 0]},
                              {"access_channel_type": "port", "remote_buffer_ids": [1, 2, 0]}]})");
     block["ops"] = ops.list;

@@ -41,8 +41,8 @@ TEST_CASE("An All-to-All takes NCCL's protocol and channels for each peer") {
 
 TEST_CASE("A ring takes the protocol that NCCL's formula favours") {
   const auto on_eight_h100s = [](Bytes size) {
-    return nccl::detail::choose_for_ring(CollectiveKind::all_gather, 8, size,
-                                         nccl::detail::bus_bandwidth(preset("h100")), 24);
+    return nccl::detail::choose_for_collective(CollectiveKind::all_gather, 8, size,
+                                               {nccl::detail::bus_bandwidth(preset("h100")), 24});
   };
   // 10.8 us and 141 GB/s meet 27.3 us and 331 GB/s at 4.6 MB, which meet 32.2 us and 360 GB/s at 23 MB.
   CHECK(on_eight_h100s(100_KiB) == Choice{Protocol::ll, 3});
@@ -50,6 +50,44 @@ TEST_CASE("A ring takes the protocol that NCCL's formula favours") {
   CHECK(on_eight_h100s(5_MiB) == Choice{Protocol::ll128, 24});
   CHECK(on_eight_h100s(22_MiB).protocol == Protocol::ll128);
   CHECK(on_eight_h100s(23_MiB).protocol == Protocol::simple);
+}
+
+TEST_CASE("A large all-reduce on eight H100s is reduced in the switch, and one on four is not") {
+  using nccl::detail::Pattern;
+  const auto pattern = [](GpuId ranks, Bytes size) {
+    return nccl::detail::choose_for_collective(CollectiveKind::all_reduce, ranks, size, {360e3, 24, 16, 0.85})
+        .pattern;
+  };
+  // At 1 GiB the ring's 360 GB/s carry 1.75 or 1.5 times the buffer, against NVLS's 272 or 204 GB/s.
+  CHECK(pattern(8, 1_GiB) == Pattern::nvls);
+  CHECK(pattern(4, 1_GiB) == Pattern::ring);
+  CHECK(pattern(8, 1_KiB) == Pattern::ring);
+
+  const auto time_with = [](const std::string& change) {
+    Config config = preset("h100");
+    set(config, change);
+    return support::simulate(as_nccl(CollectiveKind::all_reduce, 8, 32_MiB, config), config).ideal_time;
+  };
+  CHECK(time_with("nccl.nvls_efficiency=0.85") < time_with("nccl.nvls_efficiency=0.8"));
+  CHECK(time_with("nccl.nvls_efficiency=0.85") < time_with("nccl.nvls_channels=0"));
+}
+
+TEST_CASE("A tree sends each byte up the chain of ranks and down again") {
+  const nccl::detail::Machine machine{nccl::detail::bus_bandwidth({}), 24};
+  for (const GpuId ranks : {2U, 8U, 64U}) {
+    for (Bytes size = 1_KiB; size <= 64_MiB; size = size * 2) {
+      if (nccl::detail::choose_for_collective(CollectiveKind::all_reduce, ranks, size, machine).pattern ==
+          nccl::detail::Pattern::tree) {
+        const Workload workload = as_nccl(CollectiveKind::all_reduce, ranks, size);
+        CHECK(workload.bytes() == size * 2 * (ranks - 1));
+        CHECK(std::ranges::all_of(support::remote_transfers(workload), [](const Transfer& moved) {
+          return moved.source + 1 == moved.destination || moved.source == moved.destination + 1;
+        }));
+        return;
+      }
+    }
+  }
+  FAIL("no size takes the tree");
 }
 
 TEST_CASE("NCCL moves the payload of the plain algorithm, whatever the size and the buffers") {
@@ -125,7 +163,7 @@ TEST_CASE("Each of NCCL's settings changes the steps") {
   };
   int keys = 0;
   for (const SettingInfo& info : all_settings()) {
-    if (info.key.starts_with("nccl.")) {
+    if (info.key.starts_with("nccl.") && !info.key.starts_with("nccl.nvls")) {
       INFO(info.key);
       Config config;
       const char* const other = info.key.ends_with("latency") ? "77ns" : "3GB/s";

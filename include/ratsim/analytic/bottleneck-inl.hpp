@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <utility>
 
 #include "ratsim/analytic/bottleneck.hpp"
 #include "ratsim/core/clock.hpp"
@@ -77,7 +78,7 @@ class WaitReader {
 
   [[nodiscard]] Resource lookups() const {
     const LatencyParts& parts = stats_->parts;
-    const bool one_walk = added_ns() < 1.25 * cold_ns();
+    const bool one_walk = added_ns() < 2 * cold_ns();
     if (2 * parts.l1 > parts.total() && !(one_walk && stats_->walks > 0 && added_ns() > cold_ns() / 2)) {
       return Resource::l1_hits;
     }
@@ -110,17 +111,24 @@ RATSIM_INLINE Resource added_by(const RunResult& result) {
 }
 
 RATSIM_INLINE Resource bottleneck(const RunResult& result) {
-  const Resource cause = added_by(result);
-  // These three are paid once in a round trip, however much is sent.
-  const bool only_latency =
-      cause == Resource::cold_walk || cause == Resource::l1_hits || cause == Resource::l2_hits;
-  if (cause != Resource::none && result.communication.slowdown() > (only_latency ? 2 : 1.25)) {
-    return cause;
-  }
+  using enum Resource;
   std::map<Resource, double> busy = result.demand.busy_ns;
-  busy.erase(Resource::mmu_clock);
-  const auto busiest = std::ranges::max_element(busy, {}, &std::map<Resource, double>::value_type::second);
-  return busiest == busy.end() || busiest->second == 0 ? Resource::none : busiest->first;
+  busy.erase(mmu_clock);
+  const auto [busiest, most] = busy.empty() ? std::pair(none, 0.0)
+                                            : std::pair<Resource, double>(*std::ranges::max_element(
+                                                  busy, {}, &std::map<Resource, double>::value_type::second));
+  const Resource cause = added_by(result);
+  // These are paid once in a round trip, however much is sent.
+  const bool only_latency = cause == cold_walk || cause == l1_hits || cause == l2_hits;
+  if (cause == none || result.communication.slowdown() <= (only_latency ? 2 : 1.25)) {
+    return most == 0 ? none : busiest;
+  }
+  // Misses that do not queue only lengthen the round trip. A window too small for the links turns that into
+  // lost rate.
+  const Resource window = busy[credits] > busy[tags] ? credits : tags;
+  const bool only_misses =
+      only_latency || cause == page_crossings || cause == l1_capacity || cause == l2_capacity;
+  return only_misses && busy[window] > 2 * busy[links] && 4 * busy[window] > most ? window : cause;
 }
 
 }  // namespace ratsim

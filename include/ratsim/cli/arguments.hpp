@@ -53,6 +53,7 @@ struct SweepArguments {
 
 struct SearchArguments {
   std::vector<std::string> workloads;
+  std::vector<std::string> conditions;
   std::string max_slowdown;
   std::string minimise = "area";
   std::optional<std::string> save;

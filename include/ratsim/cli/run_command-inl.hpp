@@ -20,6 +20,11 @@ RATSIM_INLINE void run_command(const Arguments& arguments) {
   const Config config = load_settings(arguments);
   const WorkloadSpec spec = merge_workload(arguments.workload, arguments.settings);
   const Experiment experiment = with_repeats(arguments, {spec, config});
+  if (arguments.out.timeline && redraws(experiment)) {
+    throw InputError(
+        "--timeline shows one graph, and here each iteration draws its own; use --steps in place of "
+        "iterations");
+  }
   WorkloadLibrary workloads = workloads_for(arguments.settings);
   const Workload workload = workloads.open(spec, config);
   Outputs outputs(with_settings_files(workloads.files(), arguments.settings));

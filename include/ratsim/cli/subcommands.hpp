@@ -30,7 +30,7 @@ inline void add_run(CLI::App& app, Arguments& arguments) {
       "--explain", arguments.explain,
       "Rerun with each resource made ample and each assumed setting halved and doubled, and rank them");
   add_simulation(run, arguments);
-  run.get_option("--timeline")->excludes("--redraw");
+
   run.footer(R"(Examples:
   ratsim run alltoall --gpus 16 --size 1MiB --report run.html --timeline run.json
   ratsim run alltoall --gpus 64 --size 16MiB --set l2.entries=32 --json
@@ -168,6 +168,11 @@ inline void add_search(CLI::App& app, Arguments& arguments) {
       .add_option("--save", own.save,
                   "Write the cheapest design's settings here; --out has them as cheapest.json")
       ->type_name("FILE");
+  search
+      .add_option("--under", own.conditions,
+                  "Like --vary, but a design must meet the bound under every value")
+      ->type_name("KEY=VALUES")
+      ->allow_extra_args(false);
   add_grid(search, arguments);
   add_settings(search, arguments.settings);
   search.footer(R"(Examples:

@@ -74,9 +74,13 @@ RATSIM_INLINE void search_command(const Arguments& arguments) {
   WorkloadLibrary workloads = workloads_for(arguments.settings);
   Arguments grid = arguments;
   grid.workload.name = own.workloads.front();
+  grid.sweep.axes.insert(grid.sweep.axes.end(), own.conditions.begin(), own.conditions.end());
   Search plan{plan_of(grid, workloads),
               blaming("--max-slowdown", [&] { return parse_bound(own.max_slowdown); }),
               blaming("--minimise", [&] { return parse_cost_measure(own.minimise); })};
+  for (const std::string& condition : own.conditions) {
+    plan.conditions.push_back(vary(condition).key);
+  }
   if (own.workloads.size() > 1) {
     plan.sweep.axes.push_back({"workload", own.workloads});
   }
@@ -90,7 +94,9 @@ RATSIM_INLINE void search_command(const Arguments& arguments) {
   }
   const std::vector<std::string> inputs = files_read_by(arguments, plan.sweep, workloads);
   // A bad path must show before the work, but the file is only written if there is a design.
-  static_cast<void>(Outputs(inputs).open("--save", own.save));
+  std::vector<std::string> taken = inputs;
+  taken.insert(taken.end(), {arguments.out.csv.value_or(""), arguments.out.report.value_or("")});
+  static_cast<void>(Outputs(taken).open("--save", own.save));
   SweepOutputs outputs(arguments.out, inputs);
   const SearchResult result = search(plan, options);
   progress.clear();

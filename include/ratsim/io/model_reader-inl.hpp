@@ -32,6 +32,13 @@ class ModelConfig {
                 .vocabulary = required("vocab_size"),
                 .weight_size = weight_size()};
     const bool dense = model.experts == 0;
+    if (dense && find({"moe_intermediate_size", "num_experts_per_tok", "moe_num_experts"}) > 0U) {
+      throw InputError(
+          "describes experts, but counts them in none of n_routed_experts, num_local_experts and "
+          "num_experts");
+    }
+    model.sliding_window =
+        text_->value("use_sliding_window", Json(true)) == false ? 0 : find({"sliding_window"}).value_or(0);
     const std::optional<std::uint32_t> expert_width = dense ? std::nullopt : find({"moe_intermediate_size"});
     model.width = expert_width ? *expert_width : required("intermediate_size");
     model.dense_width = find({"intermediate_size"}).value_or(model.width);

@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <numeric>
 #include <optional>
+#include <span>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -141,6 +143,38 @@ class StreamOfCalls {
   std::vector<chakra::NodeId> tail_;
 };
 
+/// A job that was stopped leaves some GPUs a few calls ahead. Returns whether there were such calls.
+inline bool leave_out_unanswered(chakra::Trace& trace) {
+  // A communicator, and for a message its two ends.
+  using Queue = std::tuple<std::int64_t, std::optional<GpuId>, std::optional<GpuId>>;
+  std::map<Queue, std::map<std::pair<GpuId, chakra::NodeType>, std::vector<chakra::Node*>>> queues;
+  for (GpuId gpu = 0; gpu < trace.ranks.size(); ++gpu) {
+    for (chakra::Node& node : trace.ranks[gpu].nodes) {
+      if (node.type >= chakra::NodeType::send) {
+        const Queue queue = node.comm_type
+                                ? Queue(node.tag, {}, {})
+                                : Queue(node.tag, node.source.value_or(gpu), node.destination.value_or(gpu));
+        queues[queue][{gpu, node.type}].push_back(&node);
+      }
+    }
+  }
+  bool any = false;
+  for (const auto& [queue, ends] : queues) {
+    std::size_t common = SIZE_MAX;
+    for (const auto& [end, calls] : ends) {
+      common = std::min(common, calls.size());
+    }
+    for (const auto& [end, calls] : ends) {
+      for (chakra::Node* const node : std::span(calls).subspan(common)) {
+        *node = {
+            .id = node->id, .type = chakra::NodeType::metadata, .after = node->after, .stream = node->stream};
+        any = true;
+      }
+    }
+  }
+  return any;
+}
+
 [[nodiscard]] inline chakra::Rank rank_of(LoggedGpu& gpu, const LoggedCalls& log, const LogRanks& ranks,
                                           std::map<std::string, std::int64_t>& tags,
                                           chakra::Communicators& groups) {
@@ -200,6 +234,9 @@ RATSIM_INLINE chakra::Trace LogReader::trace() && {
   std::map<std::string, std::int64_t> tags;
   for (std::size_t gpu = 0; gpu < log.gpus.size(); ++gpu) {
     trace.ranks[ranks.number_of(gpu)] = detail::rank_of(log.gpus[gpu], log, ranks, tags, trace.groups);
+  }
+  if (!ranks.alone() && detail::leave_out_unanswered(trace)) {
+    trace.notes.emplace_back("the last calls of some GPUs have no partner in the log, and are left out");
   }
   if (ranks.alone() &&
       std::ranges::any_of(trace.groups, [](const auto& group) { return !group.second.ranks.empty(); })) {

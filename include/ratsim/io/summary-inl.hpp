@@ -130,7 +130,11 @@ RATSIM_INLINE std::string token_lines(const RunResult& result) {
 RATSIM_INLINE std::string cause_lines(const RunResult& result) {
   const Resource limit = bottleneck(result);
   const Resource cause = added_by(result);
-  return (limit == Resource::none ? "" : fmt::format("Bottleneck: {}\n", describe(limit))) +
+  const bool diluted =
+      hides_cost(to_nanoseconds(result.ideal_time), to_nanoseconds(result.communication.ideal_time));
+  return (limit == Resource::none
+              ? ""
+              : fmt::format("Bottleneck{}: {}\n", diluted ? " of communication" : "", describe(limit))) +
          (cause == Resource::none ? "" : fmt::format("Most of the added time: {}\n", describe(cause)));
 }
 

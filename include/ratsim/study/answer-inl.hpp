@@ -60,10 +60,8 @@ class Answerer {
     for (std::vector<Variation>* list : {&answer_.ample, &answer_.assumptions}) {
       std::erase_if(*list, [](const Variation& variation) { return variation.key.empty(); });
     }
-    rank(answer_.ample, [](const Variation& one) { return one.time_change_ns.high(); });
-    rank(answer_.assumptions, [](const Variation& one) {
-      return one.added_change_ns.margin - std::abs(one.added_change_ns.mean);
-    });
+    rank(answer_.ample, [](const Variation& one) { return one.time_change_ns.mean; });
+    rank(answer_.assumptions, [](const Variation& one) { return -std::abs(one.added_change_ns.mean); });
   }
 
   static void rank(std::vector<Variation>& list, double (*order)(const Variation&)) {
@@ -120,7 +118,7 @@ RATSIM_INLINE Answer answer(const Experiment& experiment, const AnswerOptions& o
 
 RATSIM_INLINE RunOptions run_options(const Experiment& experiment, const WorkloadFactory& factory) {
   RunOptions options{.iterations = experiment.iterations, .warmup = experiment.warmup};
-  if (experiment.redraw) {
+  if (redraws(experiment)) {
     options.redraw = [experiment, make = factory.make](std::uint32_t iteration) {
       WorkloadSpec spec = experiment.workload;
       // The low half counts the seeds, so no two of them share a draw.

@@ -11,6 +11,7 @@
 #include "ratsim/io/result_json.hpp"
 #include "ratsim/io/summary.hpp"
 #include "ratsim/report/run_report.hpp"
+#include "ratsim/report/words.hpp"
 #include "ratsim/study/answer_report.hpp"
 #include "ratsim/study/detail/seed_means.hpp"
 #include "ratsim/study/sweep_table.hpp"
@@ -38,7 +39,7 @@ namespace detail {
                         whole(interval_over(runs, &RunResult::ideal_tokens_per_second).mean));
   }
   if (std::ranges::all_of(runs, [&](const Times& run) { return run == runs.front(); })) {
-    return text + "No seed changed a time. Set gpu.start_skew to draw the GPUs' start times.\n";
+    return text + std::string(nothing_random);
   }
   return text + (added.holds(0) ? "These seeds cannot tell the added time from zero.\n" : "");
 }
@@ -64,7 +65,7 @@ struct Ranking {
   TextTable ample{.columns = {"resource", "made ample by", "time saved", "slowdown"}};
   for (const Variation& one :
        leaders(result.ample, [](const Variation& it) { return it.time_change_ns.high() < 0; })) {
-    ample.rows.push_back({std::string(to_string(one.resource)), one.key + "=" + one.value,
+    ample.rows.push_back({in_words(to_string(one.resource)), one.key + "=" + one.value,
                           as_time({-one.time_change_ns.mean, one.time_change_ns.margin}),
                           fmt::format("{:.3f}x", one.slowdown)});
   }

@@ -37,11 +37,31 @@ inline constexpr std::array<std::string_view, 3> cost_measures = {"area", "stora
   return most;
 }
 
+/// Names what would let a design pass without being good.
+inline void note_on_grid(const DesignSpace& space, std::vector<std::string>& notes) {
+  const Design strongest = space.describe(space.strongest_like(space.by_cost().back()));
+  const Config& base = space.grid().base.config;
+  for (std::size_t at = 0; at < space.keys().size(); ++at) {
+    const std::string& key = space.keys()[at];
+    if ((key == "fabric.credits" || key == "fabric.tags") &&
+        strength_of(key, strongest.values[at], false) < strength_of(key, get(base, key), false)) {
+      notes.push_back(
+          fmt::format("slowdowns are against free translation with {}={}, the most in the grid, and not {}",
+                      key, strongest.values[at], get(base, key)));
+    }
+    if (key.ends_with("latency") || key.ends_with("bandwidth") || key == "mmu.clock") {
+      notes.push_back(fmt::format(
+          "{} costs nothing, so the search may pick any value; to require all, give it with --under", key));
+    }
+  }
+}
+
 inline void conclude(const DesignSpace& space, const Evidence& evidence, SearchResult& result) {
   result.keys = space.keys();
   result.grid_designs = space.by_cost().size();
   result.grid_runs = result.grid_designs * space.trials();
   result.runs = evidence.runs();
+  note_on_grid(space, result.notes);
   if (result.grid_designs < space.size()) {
     result.notes.push_back(fmt::format("{} of {} designs cannot be built; the first: {}",
                                        space.size() - result.grid_designs, space.size(),
@@ -56,7 +76,7 @@ inline void conclude(const DesignSpace& space, const Evidence& evidence, SearchR
       design.seeds = static_cast<std::uint32_t>(evidence.summary(number).seeds);
       design.meets = evidence.complete(number) && !evidence.fails(number, result.search.max_slowdown);
       design.on_front = evidence.complete(number) && design.slowdown.high() < to_beat;
-      to_beat = design.on_front ? design.slowdown.low() : to_beat;
+      to_beat = evidence.complete(number) ? std::min(to_beat, design.slowdown.low()) : to_beat;
     }
   }
   if (const auto found = std::ranges::find_if(result.designs, &Design::meets);
@@ -93,10 +113,11 @@ RATSIM_INLINE SearchResult search(Search plan, const SweepOptions& options) {
   plan.sweep.base.config = options.mmu.config_in_force(plan.sweep.base.config);
   check_sweep(plan.sweep, options.workloads);
   checked_shard(options.shard.index, options.shard.count);
-  const Sweep grid = search_grid(plan.sweep);
+  const Sweep grid = search_grid(plan.sweep, plan.conditions);
   static_cast<void>(count_points(grid));
-  const SearchGoal goal{plan.max_slowdown, plan.minimise, most_gpus(plan.sweep, options.workloads)};
-  const DesignSpace space(grid, goal.gpus, goal.minimise, options.mmu);
+  const SearchGoal goal{plan.max_slowdown, plan.minimise, most_gpus(plan.sweep, options.workloads),
+                        plan.conditions};
+  const DesignSpace space(grid, goal.conditions, goal.gpus, goal.minimise, options.mmu);
 
   SearchResult result{.search = plan};
   SearchRuns runs(grid, options, result);
@@ -132,7 +153,7 @@ RATSIM_INLINE SearchResult merge_search(const std::vector<std::filesystem::path>
       throw InputError(fmt::format("{}: was searched for another bound or cost", path.string()));
     }
   }
-  SearchResult result{.search = {gathered.sweep, goal.max_slowdown, goal.minimise},
+  SearchResult result{.search = {gathered.sweep, goal.max_slowdown, goal.minimise, goal.conditions},
                       .reused = gathered.reused,
                       .notes = gathered.notes};
   Sweep& asked = result.search.sweep;
@@ -141,7 +162,7 @@ RATSIM_INLINE SearchResult merge_search(const std::vector<std::filesystem::path>
   }
   asked.base.seeds = static_cast<std::uint32_t>(asked.axes.back().values.size());
   asked.axes.pop_back();
-  const DesignSpace space(gathered.sweep, goal.gpus, goal.minimise, mmu);
+  const DesignSpace space(gathered.sweep, goal.conditions, goal.gpus, goal.minimise, mmu);
   Evidence evidence(space);
   for (const PointResult& point : gathered.points) {
     if (space.usable(point.point / space.trials())) {

@@ -29,6 +29,8 @@ struct Search {
   Sweep sweep{};
   double max_slowdown = 1.03;
   CostMeasure minimise = CostMeasure::area;
+  /// Varied settings that are conditions too, such as an assumed latency.
+  std::vector<std::string> conditions{};
 };
 
 struct Design {

@@ -87,13 +87,16 @@ namespace detail {
   text += fmt::format("{} of {} designs were tried, in {} runs of the {} that a sweep would take\n",
                       grouped(result.designs.size()), grouped(result.grid_designs), grouped(result.runs),
                       grouped(result.grid_runs));
-  const std::uint32_t seeds = search.sweep.base.seeds;
-  return text +
-         (seeds > 1 ? fmt::format("Slowdowns are means over {} seeds, with 95% intervals\n", seeds) : "");
+  if (const std::uint32_t seeds = search.sweep.base.seeds; seeds > 1) {
+    const bool random =
+        std::ranges::any_of(result.designs, [](const Design& design) { return design.slowdown.margin > 0; });
+    text += random ? fmt::format("Slowdowns are means over {} seeds, with 95% intervals\n", seeds)
+                   : std::string(nothing_random);
+  }
+  return text;
 }
 
-/// Both axes are logarithmic, as the worst design may be a hundred times further from the ideal than the
-/// best.
+/// The added time is logarithmic, as the worst design may add a hundred times as much as the best.
 [[nodiscard]] inline LineChart pareto_chart(const SearchResult& result) {
   constexpr std::array<std::string_view, 3> labels = {"Area of one Link MMU (mm\u00b2)",
                                                       "Storage of one Link MMU (bits)",
@@ -110,11 +113,14 @@ namespace detail {
     (design.on_front ? front : others).points.push_back(point_of(design));
   }
   LineChart chart{"Slowdown against cost",
-                  {std::string(labels.at(static_cast<std::size_t>(measure))), Scale::log},
+                  {std::string(labels.at(static_cast<std::size_t>(measure)))},
                   {"Time added by translation (%)", Scale::log},
                   {others, front}};
   if (!result.designs.empty()) {
     const double bound = 100 * (result.search.max_slowdown - 1);
+    chart.x.scale = point_of(result.designs.back()).x > 10 * point_of(result.designs.front()).x
+                        ? Scale::log
+                        : Scale::linear;
     chart.series.push_back(
         {"the bound",
          {{point_of(result.designs.front()).x, bound}, {point_of(result.designs.back()).x, bound}}});
@@ -165,7 +171,7 @@ RATSIM_INLINE Report report(const SearchResult& result) {
   page.add_heading("Pareto front of those tried");
   page.add(detail::pareto_chart(result));
   page.add_text(
-      "A design joins the front only if its interval lies wholly below that of the cheaper one. Less than "
+      "A design joins the front only if its interval lies wholly below those of the cheaper ones. Less than "
       "0.01% is drawn as that.");
   TextTable front = detail::front_table(result);
   std::ranges::transform(front.columns, front.columns.begin(),

@@ -19,6 +19,7 @@
 #include "ratsim/sim/presets.hpp"
 #include "ratsim/study/axis.hpp"
 #include "ratsim/study/sweep_plan.hpp"
+#include "ratsim/workload/generators.hpp"
 
 namespace ratsim {
 namespace detail {
@@ -31,6 +32,11 @@ namespace detail {
 }
 
 }  // namespace detail
+
+RATSIM_INLINE bool redraws(const Experiment& experiment) {
+  return (experiment.redraw || without_generator_prefix(experiment.workload.name) == "llm") &&
+         (experiment.iterations > 1 || experiment.warmup > 0);
+}
 
 RATSIM_INLINE void set(Experiment& experiment, std::string_view key, std::string_view text) {
   if (is_setting_key(key)) {

@@ -163,12 +163,15 @@ RATSIM_INLINE TextTable brief_table(const SweepResult& result) {
 }
 
 RATSIM_INLINE std::string cautions(const std::vector<PointResult>& points) {
-  const bool intervals =
-      std::ranges::any_of(points, [](const PointResult& point) { return point.has("seeds"); });
-  return (intervals ? "Figures are means over the seeds, with 95% intervals. Points whose intervals overlap "
-                      "may not differ.\n"
-                    : "") +
-         (any_negative(points) ? fmt::format("{}\n", why_negative) : "");
+  std::string text;
+  if (std::ranges::any_of(points, [](const PointResult& point) { return point.has("seeds"); })) {
+    const bool random = std::ranges::any_of(
+        points, [](const PointResult& point) { return point.ok() && point.interval("time_ns").margin > 0; });
+    text = random ? "Figures are means over the seeds, with 95% intervals. Points whose intervals overlap "
+                    "may not differ.\n"
+                  : nothing_random;
+  }
+  return text + (any_negative(points) ? fmt::format("{}\n", why_negative) : "");
 }
 
 }  // namespace detail

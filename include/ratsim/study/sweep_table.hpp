@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -18,6 +19,9 @@ using Cells = std::vector<std::pair<std::string, std::string>>;
 [[nodiscard]] RATSIM_INLINE Cells common_cells(const Sweep& sweep);
 
 [[nodiscard]] RATSIM_INLINE bool any_hides_cost(const std::vector<PointResult>& points);
+
+inline constexpr std::string_view nothing_random =
+    "No seed changed a time. Set gpu.start_skew to draw the GPUs' start times.\n";
 
 /// Lines that keep a table of these points from misleading.
 [[nodiscard]] RATSIM_INLINE std::string cautions(const std::vector<PointResult>& points);

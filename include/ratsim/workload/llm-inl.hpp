@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,11 @@ RATSIM_INLINE Workload llm(const Llm& shape, const Config& config) {
     detail::checked_count("top_k", own.model.top_k, own.model.experts);
   }
   detail::checked_count("context", shape.context);
+  if (const std::uint32_t window = shape.model.sliding_window; window > 0 && shape.context > window) {
+    throw ConfigError(
+        "context",
+        fmt::format("is beyond the model's sliding window of {} tokens, which is not modelled", window));
+  }
   detail::checked_count("kv_heads", shape.model.attention.kv_heads);
   return {shape.gpus, detail::LlmProducer(own, config)};
 }
@@ -29,6 +35,10 @@ namespace detail {
 
 inline void note_on_llm(OptionReader& options, const Llm& shape) {
   const Parallelism split(shape);
+  if (!shape.tensor_parallel && shape.model.experts == 0 && split.tensor < std::min(split.stage_gpus, 8U)) {
+    options.note(
+        fmt::format("tp is {}, the most that divides both the GPUs of a stage and the heads", split.tensor));
+  }
   if (split.layers < shape.model.layers) {
     options.note(
         fmt::format("{} of {} layers stand for all, and so does their cold start unless there is a warm-up",

@@ -58,6 +58,8 @@ struct Model {
   /// A token's experts are on at most `token_nodes` of this many equal groups.
   std::uint32_t expert_nodes = 8;
   std::uint32_t token_nodes = 4;
+  /// A longer context is refused, as attention would then slide. Zero if it never does.
+  std::uint32_t sliding_window = 0;
 };
 
 /// From each model's published configuration.

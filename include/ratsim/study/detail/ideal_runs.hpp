@@ -53,7 +53,7 @@ class IdealRuns {
     Config config = experiment.config;
     config.parts.clear();
     std::string key = fmt::format("{} {} {}", digest_of(workload), experiment.iterations, experiment.warmup);
-    if (experiment.redraw) {
+    if (redraws(experiment)) {
       // Equal first draws do not make the later ones equal.
       const WorkloadSpec& spec = experiment.workload;
       key += fmt::format(" {} {} {}", spec.name, spec.draw, spec.options);

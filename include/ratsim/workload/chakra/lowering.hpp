@@ -71,6 +71,8 @@ class Lowering {
     /// Its collective or message.
     std::size_t match = 0;
     std::optional<StepId> end{};
+    /// Of a receive: the step whose delivery it waits for.
+    StepId arrival = 0;
   };
 
   /// Runs one node at a time, the first in the file of those that are ready.
@@ -237,7 +239,7 @@ class Lowering {
       send(matches_->messages[match]);
     } else if (node.type == NodeType::receive) {
       std::vector<Dependency> after = dependencies(place);
-      after.emplace_back(*state(matches_->messages[match].send).end, Milestone::delivered);
+      after.emplace_back(state(place).arrival, Milestone::delivered);
       finish(place, join(place.gpu, std::move(after)));
     } else {
       const CollectiveCall& call = matches_->collectives[match];
@@ -252,13 +254,21 @@ class Lowering {
 
   void send(const Message& message) {
     const std::optional<Npa> recorded = recorded_output(message.receive);
-    const StepId step = workload_.add({.source = message.send.gpu,
-                                       .destination = message.receive.gpu,
-                                       .npa = recorded ? *recorded : layout_.place(message),
-                                       .bytes = message.size,
-                                       .tenant = options_->tenant},
-                                      dependencies(message.send));
-    finish(message.send, step, rough_time(message.size));
+    const Transfer moved{.source = message.send.gpu,
+                         .destination = message.receive.gpu,
+                         .npa = recorded ? *recorded : layout_.place(message),
+                         .bytes = message.size,
+                         .tenant = options_->tenant};
+    StepId& arrival = state(message.receive).arrival;
+    if (options_->algorithm == Algorithm::nccl && library().connects(moved.source, moved.destination)) {
+      // All messages share one communicator, which no group has.
+      const Frontier ends = library().add_message(moved, matches_->grids.size(), dependencies(message.send));
+      arrival = join(moved.destination, ends[moved.destination]);
+      finish(message.send, join(moved.source, ends[moved.source]), rough_time(message.size));
+    } else {
+      arrival = workload_.add(moved, dependencies(message.send));
+      finish(message.send, arrival, rough_time(message.size));
+    }
     release(message.receive, now_ + rough_time(message.size));
   }
 
@@ -342,16 +352,20 @@ class Lowering {
     return std::move(rounds).frontier();
   }
 
-  [[nodiscard]] Frontier add_nccl(const CollectiveCall& call, const Buffers& buffers, Frontier after) {
+  [[nodiscard]] nccl::detail::Library& library() {
     if (!nccl_) {
       // No GPU has this much memory, so NCCL's own blocks lie clear of the trace's buffers.
       nccl_.emplace(workload_, *config_, options_->nccl_buffers, options_->tenant, Npa{} + 16384_GiB);
     }
+    return *nccl_;
+  }
+
+  [[nodiscard]] Frontier add_nccl(const CollectiveCall& call, const Buffers& buffers, Frontier after) {
     Group group(call.members.size());
     std::ranges::transform(call.members, group.begin(), &Place::gpu);
-    return nccl_->add({*call.kind, group, call.size, root_of(call), buffers.scratch, buffers.output,
-                       call.inputs, call.group, buffers.outputs},
-                      std::move(after));
+    return library().add({*call.kind, group, call.size, root_of(call), buffers.scratch, buffers.output,
+                          call.inputs, call.group, buffers.outputs},
+                         std::move(after));
   }
 
   /// With no cycle inside a rank, a node that is stuck though its own dependencies ended waits for a peer.

@@ -29,7 +29,8 @@ class KvArrivals {
         random_(mix(shape.seed)) {
     const std::uint64_t sequences = std::uint64_t{split.replicas()} * split.tokens;
     const std::uint32_t life = checked_count("output_tokens", shape.output_tokens);
-    count_ = senders_ == 0 ? 0 : (sequences + life - 1) / life;
+    due_ = senders_ == 0 ? 0 : std::max<std::uint64_t>(1, (sequences * blocks_ + life / 2) / life);
+    count_ = (due_ + blocks_ - 1) / blocks_;
     if (count_ > 0 && blocks_ > slots_) {
       throw ConfigError("footprint",
                         fmt::format("holds {} blocks of a layer, and a sequence needs {}", slots_, blocks_));
@@ -40,9 +41,10 @@ class KvArrivals {
   /// Chooses the group and the blocks of each new sequence.
   void begin_pass() {
     sequences_.resize(count_);
-    for (Sequence& sequence : sequences_) {
+    for (std::uint64_t left = due_; Sequence & sequence : sequences_) {
       sequence.replica = static_cast<GpuId>(random_.below(split_.replicas()));
-      sequence.slots.resize(blocks_);
+      sequence.slots.resize(std::min<std::uint64_t>(left, blocks_));
+      left -= sequence.slots.size();
       std::ranges::generate(sequence.slots, [this] { return random_.below(slots_); });
     }
   }
@@ -81,7 +83,8 @@ class KvArrivals {
   Npa pool_;
   Bytes block_;
   std::uint32_t blocks_;
-  std::uint64_t slots_;  // of one layer
+  std::uint64_t slots_;    // of one layer
+  std::uint64_t due_ = 0;  // blocks of a layer in each pass, which may end in part of a sequence
   std::uint64_t count_ = 0;
   Random random_;
   GpuId turn_ = 0;

@@ -31,8 +31,13 @@ struct Parallelism {
     }
     check_divides("pp", stages, workers, "GPUs that run the model");
     checked_count("pp", stages, layers);
+    if (layers < shape.model.layers) {
+      // A stage that is idle in the sample would count as idle all through the model.
+      check_divides("pp", stages, layers, "layers that are run");
+    }
     const ExpertId experts = shape.routing.experts.value_or(shape.model.experts);
-    tensor = shape.tensor_parallel.value_or(experts > 0 ? 1 : std::gcd(stage_gpus, 8U));
+    tensor = shape.tensor_parallel.value_or(
+        experts > 0 ? 1 : std::gcd(std::gcd(stage_gpus, 8U), shape.model.attention.heads));
     check_divides("tp", tensor, stage_gpus, "GPUs of a stage");
     check_divides("tp", tensor, shape.model.attention.heads, "attention heads");
     for (GpuId size = tensor; size <= std::min(stage_gpus, experts); size += tensor) {

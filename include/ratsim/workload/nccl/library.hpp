@@ -26,6 +26,7 @@ class Library {
         costs_(config),
         bus_(bus_bandwidth(config)),
         topology_(config),
+        pod_gpus_(config.scale_out.pod_gpus.value_or(max_gpus)),
         switch_gpus_(ratsim::detail::switch_gpus_for(Algorithm::in_switch, config)),
         buffers_(buffers),
         tenant_(tenant),
@@ -52,7 +53,31 @@ class Library {
     return frontier;
   }
 
+  /// Whether `add_message` can carry a send between the two.
+  [[nodiscard]] bool connects(GpuId source, GpuId destination) const {
+    return buffers_ != NcclBuffers::symmetric && source / pod_gpus_ == destination / pod_gpus_;
+  }
+
+  /// A send with its receive, which is taken to be posted in time. The result says when each has ended.
+  [[nodiscard]] Frontier add_message(const Transfer& message, std::size_t communicator,
+                                     const std::vector<Dependency>& after) {
+    ratsim::detail::check_step_count(
+        workload_->size() +
+        steps_of_a_piece * static_cast<double>(message.bytes / layout_of(Protocol::simple).slot));
+    Frontier frontier(workload_->gpus());
+    frontier[message.source] = frontier[message.destination] = {
+        workload_->add_delay({message.source, costs_.call + costs_.peer}, after)};
+    add_send({communicator, std::min(pod_gpus_, workload_->gpus())}, message.source, message.destination,
+             message.bytes, message.npa, frontier);
+    return frontier;
+  }
+
  private:
+  struct Peers {
+    std::size_t communicator;
+    GpuId ranks;
+  };
+
   /// A credit, the work, two stores, a fence and a flag; and the receiver's work.
   static constexpr double steps_of_a_piece = 7;
 
@@ -139,23 +164,23 @@ class Library {
     for (GpuId from = 0; from < ranks; ++from) {
       for (GpuId to = 0; to < ranks; ++to) {
         const Bytes size = call.between(from, to);
-        add_send(call, call.gpus[from], call.gpus[to], size, call.output_of(to) + filled[to], frontier);
+        add_send({call.communicator, ranks}, call.gpus[from], call.gpus[to], size,
+                 call.output_of(to) + filled[to], frontier);
         filled[to] += size;
       }
     }
   }
 
-  void add_send(const Call& call, GpuId source, GpuId destination, Bytes size, Npa output,
-                Frontier& frontier) {
+  void add_send(Peers peers, GpuId source, GpuId destination, Bytes size, Npa output, Frontier& frontier) {
     const std::uint32_t all = std::bit_ceil(costs_.channels);
-    const Choice choice = choose_for_peer(call.ranks(), size, all);
+    const Choice choice = choose_for_peer(peers.ranks, size, all);
     const bool local = source == destination;
     Primitive piece{.protocol = local ? Protocol::simple : choice.protocol,
-                    .sharing = (call.ranks() * choice.channels + all - 1) / all};
+                    .sharing = (peers.ranks * choice.channels + all - 1) / all};
     const bool direct = !local && buffers_ == NcclBuffers::registered && piece.protocol == Protocol::simple;
     for (std::uint32_t channel = 0; channel < choice.channels && size > 0_B; ++channel) {
       Connection* const link =
-          local ? nullptr : &connections_.between({call.communicator, false}, source, destination, channel);
+          local ? nullptr : &connections_.between({peers.communicator, false}, source, destination, channel);
       ThreadBlock sender = block_on(source, frontier);
       ThreadBlock receiver = block_on(destination, frontier);
       const Npa own_output = output + ratsim::detail::offset_of(size, choice.channels, channel);
@@ -180,6 +205,7 @@ class Library {
   Costs costs_;
   double bus_;
   ratsim::detail::Topology topology_;
+  GpuId pod_gpus_;
   std::optional<GpuId> switch_gpus_;
   NcclBuffers buffers_;
   TenantId tenant_;

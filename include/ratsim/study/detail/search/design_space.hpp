@@ -26,25 +26,27 @@ namespace ratsim::detail {
 /// Greater for a value that makes a design no slower. Empty if the setting has no such order.
 [[nodiscard]] inline std::optional<double> strength_of(const std::string& key, const std::string& value,
                                                        bool sized_latencies) {
-  constexpr std::array<std::string_view, 8> queues = {"l1.mshrs",       "l1.mshr_targets", "l2.mshrs",
+  constexpr std::array<std::string_view, 9> queues = {"l1.mshrs",       "l1.mshr_targets", "l2.mshrs",
                                                       "l2.ports",       "l2.banks",        "walker.count",
-                                                      "fabric.credits", "pwc.ways"};
+                                                      "fabric.credits", "fabric.tags",     "pwc.ways"};
   // A larger table is also a slower one, if its latency follows its size.
   constexpr std::array<std::string_view, 4> tables = {"l1.entries", "l1.ways", "l2.entries", "l2.ways"};
-  const bool fewer = key == "l1.shared_by";
-  if (!fewer && std::ranges::count(queues, key) == 0 &&
-      (sized_latencies || std::ranges::count(tables, key) == 0)) {
+  if (std::ranges::count(queues, key) == 0 && (sized_latencies || std::ranges::count(tables, key) == 0)) {
     return std::nullopt;
   }
   Config config;
   set(config, key, value);
   const std::string count = get(config, key);
-  return (fewer ? -1 : 1) * (is_digit(count.front()) ? static_cast<double>(parse_whole(count)) : HUGE_VAL);
+  return is_digit(count.front()) ? static_cast<double>(parse_whole(count)) : HUGE_VAL;
+}
+
+[[nodiscard]] inline bool spans_designs(const std::string& key, const std::vector<std::string>& conditions) {
+  return is_setting_key(key) && std::ranges::count(conditions, key) == 0;
 }
 
 /// A search's sweep with its axes in this order: settings with no order, those that run from weak to strong,
 /// the conditions, and the seeds.
-[[nodiscard]] inline Sweep search_grid(Sweep sweep) {
+[[nodiscard]] inline Sweep search_grid(Sweep sweep, const std::vector<std::string>& conditions) {
   const bool sized = sizes_latencies(sweep);
   for (Axis& axis : sweep.axes) {
     if (axis.key == "preset" || axis.key == "seeds" || axis.key == "draw") {
@@ -53,11 +55,11 @@ namespace ratsim::detail {
     std::ranges::stable_sort(axis.values, {},
                              [&](const std::string& value) { return strength_of(axis.key, value, sized); });
   }
-  std::ranges::stable_sort(sweep.axes, {}, [sized](const Axis& axis) {
-    return std::pair(!is_setting_key(axis.key),
+  std::ranges::stable_sort(sweep.axes, {}, [&](const Axis& axis) {
+    return std::pair(!spans_designs(axis.key, conditions),
                      strength_of(axis.key, axis.values.front(), sized).has_value());
   });
-  if (sweep.axes.empty() || !is_setting_key(sweep.axes.front().key)) {
+  if (sweep.axes.empty() || !spans_designs(sweep.axes.front().key, conditions)) {
     throw InputError("a search needs a setting to vary, such as l2.entries=64..4096");
   }
   Axis seeds{"draw", {}};
@@ -80,11 +82,13 @@ class DesignSpace {
     [[nodiscard]] std::size_t of(std::size_t design) const { return design / stride % size; }
   };
 
-  DesignSpace(Sweep grid, GpuId gpus, CostMeasure measure, const MmuModel& mmu) : grid_(std::move(grid)) {
+  DesignSpace(Sweep grid, const std::vector<std::string>& conditions, GpuId gpus, CostMeasure measure,
+              const MmuModel& mmu)
+      : grid_(std::move(grid)) {
     const bool sized = sizes_latencies(grid_);
     for (std::size_t at = grid_.axes.size(); at-- > 0;) {
       const auto& [key, values] = grid_.axes[at];
-      if (!is_setting_key(key)) {
+      if (!spans_designs(key, conditions)) {
         trials_ *= values.size();
         continue;
       }
@@ -125,9 +129,11 @@ class DesignSpace {
   [[nodiscard]] Design describe(std::size_t design) const {
     std::vector<std::string> values = values_at(grid_, design * trials_);
     values.resize(keys_.size());
-    return {.values = values,
-            .config = experiment_at(grid_, design * trials_).config,
-            .cost = costs_[design].value_or(Cost{})};
+    Design described{.values = values, .config = grid_.base.config, .cost = costs_[design].value_or(Cost{})};
+    for (std::size_t at = 0; at < values.size(); ++at) {
+      set(described.config, keys_[at], values[at]);
+    }
+    return described;
   }
 
  private:
@@ -136,7 +142,7 @@ class DesignSpace {
     std::vector<double> amounts(size());
     for (std::size_t design = 0; design < size(); ++design) {
       try {
-        const Config config = experiment_at(grid_, design * trials_).config;
+        const Config config = describe(design).config;
         validate(config, mmu);
         amounts[design] = amount_of(costs_[design].emplace(cost_of(config, gpus, mmu)), measure);
         by_cost_.push_back(design);

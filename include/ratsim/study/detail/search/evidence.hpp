@@ -100,15 +100,18 @@ class Evidence {
   /// both ways.
   [[nodiscard]] bool fails_clearly(std::size_t design, double bound) const {
     constexpr double near = 1.05;
-    return design == space_->strongest_like(design) ? error(design).empty() && fails(design, bound)
-                                                    : worst(design) - 1 > near * (bound - 1);
+    // If the strongest's interval is too wide, confirming every other design would not find a narrower one.
+    const double reach =
+        design == space_->strongest_like(design) && complete(design) ? summary(design).slowdown.high() : 0;
+    return std::max(worst(design), reach) - 1 > near * (bound - 1);
   }
 
   /// For each design, whether it has failed or is no stronger than one that clearly has.
   [[nodiscard]] std::vector<bool> ruled_out(double bound) const {
     std::vector<bool> out(space_->size());
     for (const std::size_t design : designs_) {
-      out[design] = fails_clearly(design, bound);
+      // Without the strongest's ideal time, no slowdown of its family is known.
+      out[design] = fails_clearly(design, bound) || !error(space_->strongest_like(design)).empty();
     }
     for (const DesignSpace::Dimension& dimension : space_->ordered()) {
       for (std::size_t design = out.size(); design-- > 0;) {

@@ -27,21 +27,28 @@ struct SearchGoal {
   double max_slowdown;
   CostMeasure minimise;
   GpuId gpus;
+  std::vector<std::string> conditions{};
 
   [[nodiscard]] static SearchGoal of(const std::filesystem::path& folder) {
     const std::filesystem::path path = folder / "search.json";
     const std::string text = read_text(path);
     return blaming(path.string(), [&] {
       const Json json = parse_json(text);
-      check_keys(json, std::array<std::string_view, 4>{"schema_version", "max_slowdown", "minimise", "gpus"},
-                 "a search");
+      check_keys(
+          json,
+          std::array<std::string_view, 5>{"conditions", "schema_version", "max_slowdown", "minimise", "gpus"},
+          "a search");
       check_schema_version(json, sweep_schema_version);
       const Json bound = json.value("max_slowdown", Json());
       if (!bound.is_number()) {
         throw ConfigError("max_slowdown", "must be a number");
       }
-      return SearchGoal{bound.get<double>(), parse_cost_measure(text_of(json.value("minimise", Json()))),
-                        checked_gpus(parse_count(text_of(json.value("gpus", Json()))))};
+      SearchGoal goal{bound.get<double>(), parse_cost_measure(text_of(json.value("minimise", Json()))),
+                      checked_gpus(parse_count(text_of(json.value("gpus", Json()))))};
+      for (const Json& key : json.value("conditions", Json::array())) {
+        goal.conditions.push_back(text_of(key));
+      }
+      return goal;
     });
   }
 
@@ -49,7 +56,8 @@ struct SearchGoal {
     write_file(folder / "search.json", dump({{"schema_version", sweep_schema_version},
                                              {"max_slowdown", max_slowdown},
                                              {"minimise", to_string(minimise)},
-                                             {"gpus", gpus}}));
+                                             {"gpus", gpus},
+                                             {"conditions", conditions}}));
   }
 
   friend bool operator==(const SearchGoal&, const SearchGoal&) = default;

@@ -62,7 +62,7 @@ inline void add_sweep(Comparisons& all, std::string_view preset, const std::stri
            {"Time (us)", Scale::log}});
     }
     points[at].data =
-        machine + (call.kind == CollectiveKind::all_to_all ? " All-to-All" : " ring collectives");
+        machine + (call.kind == CollectiveKind::all_to_all ? " All-to-All" : " other collectives");
     points[at].fitted = fitted && chosen[at];
     Comparisons::plot(all.charts.back(), fmt::format("{} GPUs", call.gpus),
                       static_cast<double>(call.size.count()), points[at], 1e-3);
