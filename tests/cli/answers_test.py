@@ -24,7 +24,8 @@ class Seeds(ProgramTest):
         self.assertIn("95% interval", (self.folder / "run.html").read_text())
 
     def test_a_sweep_has_intervals_in_its_table_and_its_charts(self):
-        done = self.ratsim("sweep", *RANDOM, "--seeds", 3, "--vary", "walker.count=2,4", "--vary", "l1.mshrs=2,8", "--csv", "all.csv",
+        done = self.ratsim("sweep", *RANDOM, "--seeds", 3, "--vary", "walker.count=2,4", "--vary", "l1.mshrs=2,8",
+                           "--csv", "all.csv",
                            "--report", "all.html", "--x", "l1.mshrs", "--y", "slowdown", "--y", "walks")
         self.assertIn("+/-", done.stdout)
         for row in csv.DictReader((self.folder / "all.csv").read_text().splitlines()):
@@ -32,7 +33,8 @@ class Seeds(ProgramTest):
         page = (self.folder / "all.html").read_text()
         for words in ['class="interval"', "Slowdown against L1 MSHRs", "Walks by L1 MSHRs and walkers"]:
             self.assertIn(words, page)
-        self.assertIn("does not vary", self.ratsim("sweep", "--vary", "gpus=8,16", "--report", "a.html", "--x", "size", status=2).stderr)
+        self.assertIn("does not vary", self.ratsim("sweep", "--vary", "gpus=8,16", "--report", "a.html", "--x",
+                                                   "size", status=2).stderr)
 
     def test_a_language_model_draws_anew_in_each_iteration(self):
         llm = ["run", "llm", "--gpus", 9, "--prefill-gpus", 1, "--layers", 1, "--warmup", 1, "--set", "l2.entries=8192"]
@@ -48,7 +50,8 @@ class Seeds(ProgramTest):
 
 class Jobs(ProgramTest):
     def jobs(self, **more):
-        return self.write("jobs.json", json.dumps({"jobs": [{"name": "noise", "workload": "random", "gpus": 8, "options": {"count": 50}, **more}]}))
+        return self.write("jobs.json", json.dumps({"jobs": [{"name": "noise", "workload": "random", "gpus": 8,
+                                                             "options": {"count": 50}, **more}]}))
 
     def test_a_job_loops_and_can_draw_anew(self):
         once = self.result("run", self.jobs())
@@ -59,14 +62,17 @@ class Jobs(ProgramTest):
     def test_a_sweep_varies_an_option_of_a_job(self):
         few, many = self.result("sweep", self.jobs(), "--vary", "noise:count=10,20", "--warmup", 1)["points"]
         self.assertEqual(2 * few["result"]["bytes"], many["result"]["bytes"])
-        self.assertIn("no job is named", self.ratsim("sweep", "jobs.json", "--vary", "nose:count=10,20", status=1).stdout)
+        self.assertIn("no job is named", self.ratsim("sweep", "jobs.json", "--vary", "nose:count=10,20",
+                                                     status=1).stdout)
 
 
 class Search(ProgramTest):
     def test_the_saved_design_meets_the_bound(self):
-        found = self.result(*SEARCH, "--max-slowdown", "300%", "--save", "best.json", "--report", "found.html", "--csv", "found.csv")
+        found = self.result(*SEARCH, "--max-slowdown", "300%", "--save", "best.json", "--report", "found.html",
+                            "--csv", "found.csv")
         run = self.result("run", *RANDOM, "--config", "best.json")
-        self.assertEqual((run["slowdown"], run["cost"]["area_mm2"]), (found["cheapest"]["slowdown"], found["cheapest"]["cost"]["area_mm2"]))
+        self.assertEqual((run["slowdown"], run["cost"]["area_mm2"]), (found["cheapest"]["slowdown"],
+                                                                      found["cheapest"]["cost"]["area_mm2"]))
         self.assertLessEqual(run["slowdown"], 4)
         slowdowns = [design["slowdown"] for design in found["front"]]
         self.assertGreater(len(slowdowns), 2)
@@ -79,7 +85,8 @@ class Search(ProgramTest):
 
     def test_a_bound_that_nothing_meets_leaves_the_saved_design_alone(self):
         self.write("best.json", "mine")
-        self.assertIn("No design", self.ratsim(*SEARCH, "--max-slowdown", "1.001", "--save", "best.json", status=1).stdout)
+        self.assertIn("No design", self.ratsim(*SEARCH, "--max-slowdown", "1.001", "--save", "best.json",
+                                               status=1).stdout)
         self.assertEqual((self.files(), (self.folder / "best.json").read_text()), (["best.json"], "mine"))
 
     def test_shards_in_folders_of_their_own_merge(self):
@@ -92,7 +99,8 @@ class Search(ProgramTest):
 
 class Files(ProgramTest):
     def test_a_model_a_log_and_a_folder_of_profiles_are_recognised(self):
-        self.assertGreater(self.result("run", "llm", "--model", SEEDS / "model" / "config.json", "--gpus", 4)["tokens_per_second"], 0)
+        self.assertGreater(self.result("run", "llm", "--model", SEEDS / "model" / "config.json", "--gpus",
+                                       4)["tokens_per_second"], 0)
         self.assertEqual(self.result("run", SEEDS / "nccl_log" / "pair.log")["bytes"], 2 * (1024 + 256))
         as_nccl = self.result("run", SEEDS / "nccl_log" / "pair.log", "--algorithm", "nccl")
         # LL sends as many bytes of flags as of data, in the sends as in the all-gather.

@@ -69,18 +69,18 @@ class Reports(ProgramTest):
     def test_a_replay_of_a_file_with_markup_in_its_name(self):
         charts = self.open("replay", self.write(MARKUP, "cycle,npa\n0,0\n2000,0\n"))
         self.assertIn(f"Replay of {MARKUP}", self.text)
-        self.assertIn(["all", "l1_hit", "50"], charts["Where requests found their translation"])
+        self.assertIn(["all", "L1 hit", "50"], charts["Where requests found their translation"])
 
     def test_a_sweep_with_such_names_and_a_failed_point(self):
         names = ",".join(self.write(name, TWO_HOPS) for name in [MARKUP, "=1+1"])
         charts = self.open("sweep", "--vary", f"workload={names}", "--vary", "l1.latency=0ns,50ns,100ns", status=1)
         self.assertIn(MARKUP, self.text)
         self.assertIn("failed: l1.latency: must be at least one cycle", self.text)
-        self.assertEqual([row[:3] for row in charts["Added time against l1.latency"][3:]], [["workload==1+1", "50", "2560"], ["workload==1+1", "100", "2660"]])
+        self.assertEqual([row[:3] for row in charts["Added time against L1 latency"][3:]], [["workload: =1+1", "50", "2560"], ["workload: =1+1", "100", "2660"]])
 
     def test_a_sweep_over_sizes(self):
         charts = self.open("sweep", "--estimate", "--vary", "gpus=8..1024", "--vary", "size=1KiB..64GiB", "--vary", "layout=contiguous,paged")
-        self.assertEqual(len(charts["Slowdown against size, layout=paged"]), 1 + 8 * 27)
+        self.assertEqual(len(charts["Slowdown against size, layout: paged"]), 1 + 8 * 27)
 
     def test_policies(self):
         charts = self.open("policies", self.write("t.csv", "0\n0x200000\n0x400000\n" * 2), "--entries", "2,32")

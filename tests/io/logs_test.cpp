@@ -23,7 +23,7 @@ TEST_CASE("A profile keeps its kernels' times and gaps, and simulates its calls"
   const std::string first = seed("profile/pair.json");
   const std::string second = with(first, R"("rank": 0)", R"("rank": 1)");
   const Workload gather = collective({.kind = CollectiveKind::all_gather, .gpus = 2, .size = 2_KiB});
-  for (const std::string& files : {first, second + "\n=====\n" + first}) {
+  for (const std::string& files : {first, fmt::format("{}\n=====\n{}", second, first)}) {
     const RunResult result = support::simulate(fuzz::profiles_in(files).workload);
     CHECK(result.stats.bytes == 2_KiB);
     CHECK(result.time == 20_us + 5_us + support::simulate(gather).time + 30_us);

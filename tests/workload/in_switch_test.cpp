@@ -25,7 +25,7 @@ TEST_CASE("A multicast takes as long as one store, and every GPU that it reaches
 
 TEST_CASE("An all-reduce in the switch loads and stores each byte once at every GPU") {
   const RunResult result = in_switch(CollectiveKind::all_reduce, 32_MiB);
-  CHECK(result.stats.mmu.requests() == 8 * 2 * (32_MiB / 256_B));
+  CHECK(result.stats.mmu.requests() == 8UL * 2 * (32_MiB / 256_B));
   // A GPU's 1,600 GB/s carry 9/8 of the buffer each way, where direct stores need 14/8.
   const double least_ns = 9.0 / 8 * (32 << 20) / 1600;
   CHECK(to_nanoseconds(result.ideal_time) > least_ns);
@@ -46,8 +46,9 @@ TEST_CASE("The other collectives in the switch take one pass") {
     CHECK(in_switch(kind, 1_MiB).stats.mmu.requests() == 8 * (1_MiB / 256_B));
   }
   CHECK_REFUSED("in_switch", in_switch(CollectiveKind::all_to_all, 1_MiB));
-  CHECK_REFUSED("switch",
-                in_switch(CollectiveKind::all_gather, 1_MiB, support::settings({"spine.leaf_gpus=4"})));
+  Workload spanning(8);
+  spanning.add_multicast({.bytes = 256_B}, std::vector<GpuId>{1, 4});
+  CHECK_REFUSED("switch", support::simulate(spanning, support::settings({"spine.leaf_gpus=4"})));
 }
 
 TEST_CASE("Balanced shares follow the rates of the paths") {

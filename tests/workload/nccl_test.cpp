@@ -73,21 +73,16 @@ TEST_CASE("A large all-reduce on eight H100s is reduced in the switch, and one o
 }
 
 TEST_CASE("A tree sends each byte up the chain of ranks and down again") {
-  const nccl::detail::Machine machine{nccl::detail::bus_bandwidth({}), 24};
-  for (const GpuId ranks : {2U, 8U, 64U}) {
-    for (Bytes size = 1_KiB; size <= 64_MiB; size = size * 2) {
-      if (nccl::detail::choose_for_collective(CollectiveKind::all_reduce, ranks, size, machine).pattern ==
-          nccl::detail::Pattern::tree) {
-        const Workload workload = as_nccl(CollectiveKind::all_reduce, ranks, size);
-        CHECK(workload.bytes() == size * 2 * (ranks - 1));
-        CHECK(std::ranges::all_of(support::remote_transfers(workload), [](const Transfer& moved) {
-          return moved.source + 1 == moved.destination || moved.source == moved.destination + 1;
-        }));
-        return;
-      }
-    }
+  // For 8 MiB on 64 GPUs at 100 GB/s, the formula gives the ring 504 us under LL and 433 under LL128, and
+  // LL128's tree 432.
+  const Config config = support::settings({"fabric.link_bandwidth=50Gb/s"});
+  const Workload workload = as_nccl(CollectiveKind::all_reduce, 64, 8_MiB, config);
+  CHECK(workload.bytes() == 8_MiB * 2 * 63);
+  std::set<std::int64_t> hops;
+  for (const Transfer& moved : support::remote_transfers(workload)) {
+    hops.insert(std::int64_t{moved.destination} - moved.source);
   }
-  FAIL("no size takes the tree");
+  CHECK(hops == std::set<std::int64_t>{-1, 1});
 }
 
 TEST_CASE("NCCL moves the payload of the plain algorithm, whatever the size and the buffers") {

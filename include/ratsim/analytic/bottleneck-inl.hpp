@@ -79,7 +79,8 @@ class WaitReader {
   [[nodiscard]] Resource lookups() const {
     const LatencyParts& parts = stats_->parts;
     const bool one_walk = added_ns() < 2 * cold_ns();
-    if (2 * parts.l1 > parts.total() && !(one_walk && stats_->walks > 0 && added_ns() > cold_ns() / 2)) {
+    const bool mostly_a_walk = one_walk && stats_->walks > 0 && added_ns() > cold_ns() / 2;
+    if (2 * parts.l1 > parts.total() && !mostly_a_walk) {
       return Resource::l1_hits;
     }
     if (parts.walk > parts.l2 && walks_again()) {

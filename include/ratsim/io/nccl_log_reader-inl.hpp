@@ -14,6 +14,7 @@
 #include <utility>
 #include <vector>
 
+#include "ratsim/core/detail/sort_stably.hpp"
 #include "ratsim/io/detail/nccl_log/calls.hpp"
 #include "ratsim/io/detail/rank_builder.hpp"
 #include "ratsim/io/detail/table/line_reader.hpp"
@@ -81,7 +82,7 @@ class LogRanks {
     }
     std::vector<std::size_t> order(ranks.size());
     std::iota(order.begin(), order.end(), std::size_t{0});
-    std::ranges::stable_sort(order, {}, [&](std::size_t at) {
+    ratsim::detail::sort_stably(order, [&](std::size_t at) {
       const LoggedGpu& gpu = log_->gpus[at];
       return std::tuple(ranks[at], gpu.global_rank, gpu.host.size(), gpu.host, gpu.device.size(), gpu.device,
                         gpu.process);

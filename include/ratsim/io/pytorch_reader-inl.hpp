@@ -14,6 +14,7 @@
 #include <utility>
 #include <vector>
 
+#include "ratsim/core/detail/sort_stably.hpp"
 #include "ratsim/io/detail/pytorch/events.hpp"
 #include "ratsim/io/detail/rank_builder.hpp"
 #include "ratsim/io/pytorch_reader.hpp"
@@ -36,7 +37,7 @@ class ProfileBuilder {
     if (events_.kernels.empty()) {
       stand_in_for_kernels();
     }
-    std::ranges::stable_sort(events_.kernels, {}, &Kernel::start);
+    ratsim::detail::sort_stably(events_.kernels, &Kernel::start);
     give_calls_to_kernels();
     if (calls_of_.empty()) {
       throw InputError("has no collective, send or receive; the profiler names them from PyTorch 2.2 on");
@@ -197,7 +198,7 @@ RATSIM_INLINE Profile read_profile(std::istream& stream, const std::string& name
 }
 
 RATSIM_INLINE chakra::Trace trace_of(std::vector<Profile> profiles) {
-  std::ranges::stable_sort(profiles, {}, &Profile::number);
+  ratsim::detail::sort_stably(profiles, &Profile::number);
   chakra::Trace trace{.format = "a profile"};
   for (Profile& profile : profiles) {
     const std::size_t expected = trace.ranks.size();

@@ -21,6 +21,15 @@ namespace ratsim::detail {
   return fmt::format("#{:02x}{:02x}{:02x}", between(240, 8), between(246, 64), between(252, 129));
 }
 
+inline void paint_cell(Canvas& canvas, Spot corner, Spot size, double value, double place) {
+  const std::string number = std::abs(value) < 10 ? fmt::format("{:.3f}", value) : short_number(value);
+  canvas.box(corner, size, shade_of(place), number);
+  if (Canvas::letter * static_cast<double>(number.size()) < size.x) {
+    canvas.text({corner.x + size.x / 2, corner.y + size.y / 2 + 4}, number,
+                place > 0.55 ? R"(text-anchor="middle" fill="#fff")" : centred);
+  }
+}
+
 [[nodiscard]] inline std::string paint(const HeatMap& chart) {
   constexpr double pitch = 28;
   constexpr std::size_t longest_label = 24;
@@ -52,13 +61,8 @@ namespace ratsim::detail {
     const double baseline = corner.y + size.y / 2 + 4;
     canvas.text({frame.left - 8, baseline}, shortened(chart.y.categories[row], longest_label), flush_right);
     for (const double value : chart.cells[row]) {
-      const double place = shades.shows(value) ? shades.place(value) : 0;
-      const std::string number = std::abs(value) < 10 ? fmt::format("{:.3f}", value) : short_number(value);
-      canvas.box(corner, size, shades.shows(value) ? shade_of(place) : "#fff",
-                 shades.shows(value) ? number : "no result");
-      if (shades.shows(value) && Canvas::letter * static_cast<double>(number.size()) < size.x) {
-        canvas.text({corner.x + size.x / 2, baseline}, number,
-                    place > 0.55 ? R"(text-anchor="middle" fill="#fff")" : centred);
+      if (shades.shows(value)) {
+        paint_cell(canvas, corner, size, value, shades.place(value));
       }
       corner.x += size.x;
     }

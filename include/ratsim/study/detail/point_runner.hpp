@@ -35,7 +35,7 @@ class PointRunner {
  public:
   using Tell = std::function<void(double)>;
 
-  PointRunner(MmuModel mmu, WorkloadFactory factory) : mmu_(std::move(mmu)), factory_(std::move(factory)) {}
+  PointRunner(MmuModel mmu, WorkloadFactory factory) : mmu_(mmu), factory_(std::move(factory)) {}
 
   [[nodiscard]] std::size_t ideal_runs() const { return ideals_.count(); }
 

@@ -16,9 +16,10 @@
 
 namespace ratsim::detail {
 
-template <std::ranges::input_range Items, std::invocable<std::ranges::range_reference_t<const Items>> Measure>
+template <std::ranges::sized_range Items, std::invocable<std::ranges::range_reference_t<const Items>> Measure>
 [[nodiscard]] Interval interval_over(const Items& items, Measure measure) {
   std::vector<double> samples;
+  samples.reserve(std::ranges::size(items));
   for (const auto& item : items) {
     samples.push_back(std::invoke(measure, item));
   }

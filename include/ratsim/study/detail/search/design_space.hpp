@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "ratsim/core/detail/numbers.hpp"
+#include "ratsim/core/detail/sort_stably.hpp"
 #include "ratsim/core/settings.hpp"
 #include "ratsim/sim/simulate.hpp"
 #include "ratsim/study/search.hpp"
@@ -52,10 +53,9 @@ namespace ratsim::detail {
     if (axis.key == "preset" || axis.key == "seeds" || axis.key == "draw") {
       throw ConfigError(axis.key, "cannot be varied in a search");
     }
-    std::ranges::stable_sort(axis.values, {},
-                             [&](const std::string& value) { return strength_of(axis.key, value, sized); });
+    sort_stably(axis.values, [&](const std::string& value) { return strength_of(axis.key, value, sized); });
   }
-  std::ranges::stable_sort(sweep.axes, {}, [&](const Axis& axis) {
+  sort_stably(sweep.axes, [&](const Axis& axis) {
     return std::pair(!spans_designs(axis.key, conditions),
                      strength_of(axis.key, axis.values.front(), sized).has_value());
   });
@@ -153,7 +153,7 @@ class DesignSpace {
     if (by_cost_.empty()) {
       throw InputError("no design can be built: " + first_refusal_);
     }
-    std::ranges::stable_sort(by_cost_, {}, [&](std::size_t design) { return amounts[design]; });
+    sort_stably(by_cost_, [&](std::size_t design) { return amounts[design]; });
   }
 
   Sweep grid_;
