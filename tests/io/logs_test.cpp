@@ -53,8 +53,10 @@ TEST_CASE("NCCL's log may have a launcher's prefixes and other output in it") {
   const auto transfers = [](const std::string& text) {
     return support::remote_transfers(fuzz::nccl_logs_in(text).workload);
   };
-  for (const std::string& text : {with(clean, "box:", "[rank0]: [1,0]<stdout>:box:"),
-                                  with(clean, "\n", "\r\nloss 0.25\r\n"), "\xef\xbb\xbf" + clean}) {
+  for (const std::string& text :
+       {with(clean, "box:", "[rank0]: [1,0]<stdout>:box:"), with(clean, "\n", "\r\nloss 0.25\r\n"),
+        "\xef\xbb\xbf" + clean, "\x1b[32m" + clean, "loading" + clean,
+        with(clean, "COMPLETE", "COMPLETE step 1")}) {
     CHECK(transfers(text) == transfers(clean));
   }
   const std::size_t call = clean.find("box:10:10");

@@ -76,7 +76,7 @@ inline void conclude(const DesignSpace& space, const Evidence& evidence, SearchR
       design.seeds = static_cast<std::uint32_t>(evidence.summary(number).seeds);
       design.meets = evidence.complete(number) && !evidence.fails(number, result.search.max_slowdown);
       design.on_front = evidence.complete(number) && design.slowdown.high() < to_beat;
-      to_beat = evidence.complete(number) ? std::min(to_beat, design.slowdown.low()) : to_beat;
+      to_beat = design.on_front || design.meets ? std::min(to_beat, design.slowdown.low()) : to_beat;
     }
   }
   if (const auto found = std::ranges::find_if(result.designs, &Design::meets);

@@ -43,7 +43,7 @@ struct Design {
   std::uint32_t seeds = 0;
   /// Every seed and the whole interval are within the bound.
   bool meets = false;
-  /// No design that was run is as cheap and, beyond the intervals, as quick.
+  /// Its interval lies below those of all cheaper designs that are on the front or meet the bound.
   bool on_front = false;
 
   friend bool operator==(const Design&, const Design&) = default;

@@ -171,7 +171,8 @@ RATSIM_INLINE Report report(const SearchResult& result) {
   page.add_heading("Pareto front of those tried");
   page.add(detail::pareto_chart(result));
   page.add_text(
-      "A design joins the front only if its interval lies wholly below those of the cheaper ones. Less than "
+      "A design joins the front only if its interval lies wholly below those of the cheaper ones on it. Less "
+      "than "
       "0.01% is drawn as that.");
   TextTable front = detail::front_table(result);
   std::ranges::transform(front.columns, front.columns.begin(),

@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -11,6 +13,31 @@
 #include "ratsim/workload/workload.hpp"
 
 namespace ratsim::detail {
+
+/// The kind of call that `word` names. That is in lower case and has no underscores. Its type is `invalid` if
+/// there is none.
+[[nodiscard]] inline chakra::Node call_named(std::string_view word) {
+  using enum chakra::CommType;
+  constexpr std::array<std::pair<std::string_view, chakra::CommType>, 9> collectives = {
+      {{"barrier", barrier},
+       {"allreduce", all_reduce},
+       {"allgather", all_gather},
+       {"reducescatter", reduce_scatter},
+       {"alltoall", all_to_all},
+       {"broadcast", broadcast},
+       {"reduce", reduce},
+       {"gather", gather},
+       {"scatter", scatter}}};
+  if (word == "send" || word == "recv") {
+    return {.type = word == "send" ? chakra::NodeType::send : chakra::NodeType::receive};
+  }
+  for (const auto& [part, type] : collectives) {
+    if (word.find(part) != std::string_view::npos) {
+      return {.type = chakra::NodeType::collective, .comm_type = type};
+    }
+  }
+  return {};
+}
 
 /// Makes a rank of a trace from a recording that has no graph of its own.
 class RankBuilder {

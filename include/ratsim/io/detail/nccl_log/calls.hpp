@@ -16,6 +16,7 @@
 
 #include "ratsim/core/config.hpp"
 #include "ratsim/io/detail/nccl_log/line.hpp"
+#include "ratsim/io/detail/rank_builder.hpp"
 #include "ratsim/workload/chakra/trace.hpp"
 #include "ratsim/workload/workload.hpp"
 
@@ -73,7 +74,8 @@ class LoggedCalls {
   /// Other output may have run into the front of a host's name.
   [[nodiscard]] std::string host_of(const LogLine& line, const std::string& file) const {
     const auto known = std::ranges::find_if(gpus, [&](const LoggedGpu& gpu) {
-      return gpu.process == line.process && line.host.ends_with(gpu.host) &&
+      return gpu.process == line.process &&
+             (line.host.ends_with(gpu.host) || (!line.host.empty() && gpu.host.ends_with(line.host))) &&
              (line.host == gpu.host || gpu.device == line.device);
     });
     if (known != gpus.end()) {
@@ -129,40 +131,26 @@ class LoggedCalls {
 
   [[nodiscard]] static chakra::Node node_of(const LogLine& line, GpuId ranks) {
     using enum chakra::CommType;
-    constexpr std::array<std::pair<std::string_view, chakra::CommType>, 8> collectives = {
-        {{"allreduce", all_reduce},
-         {"allgather", all_gather},
-         {"reducescatter", reduce_scatter},
-         {"alltoall", all_to_all},
-         {"broadcast", broadcast},
-         {"reduce", reduce},
-         {"gather", gather},
-         {"scatter", scatter}}};
     constexpr std::array<int, 12> element_sizes = {1, 1, 4, 4, 8, 8, 2, 4, 8, 2, 1, 1};
     const auto address = [&](std::string_view key) {
       return Npa(line.number(key, (std::uint64_t{1} << max_npa_bits) - 1));
     };
     const auto root = [&] { return static_cast<GpuId>(line.number("root", ranks - 1)); };
-    const std::string name = ratsim::detail::lower_case(line.name());
-    chakra::Node node{.size = Bytes(element_sizes.at(line.number("datatype", element_sizes.size() - 1))) *
-                              line.number("count", (1024_GiB).count()),
-                      .input = address("sendbuff"),
-                      .output = address("recvbuff")};
-    if (name == "send" || name == "recv") {
-      node.type = name == "send" ? chakra::NodeType::send : chakra::NodeType::receive;
-      (name == "send" ? node.destination : node.source) = root();
-      return node;
-    }
-    const auto* const found =
-        std::ranges::find(collectives, name, &std::pair<std::string_view, chakra::CommType>::first);
-    if (found == collectives.end()) {
+    chakra::Node node = ratsim::detail::call_named(ratsim::detail::lower_case(line.name()));
+    if (node.type == chakra::NodeType::invalid) {
       throw InputError(fmt::format("the call {} is not supported", ratsim::detail::quote(line.name())));
     }
-    node.type = chakra::NodeType::collective;
-    node.comm_type = found->second;
-    node.root = found->second == broadcast ? root() : 0;
     // These two count the elements for one peer.
-    node.size = *node.size * (found->second == reduce_scatter || found->second == all_to_all ? ranks : 1);
+    const GpuId peers = node.comm_type == reduce_scatter || node.comm_type == all_to_all ? ranks : 1;
+    node.size = Bytes(element_sizes.at(line.number("datatype", element_sizes.size() - 1))) *
+                line.number("count", (1024_GiB).count()) * peers;
+    node.input = address("sendbuff");
+    node.output = address("recvbuff");
+    if (node.comm_type) {
+      node.root = node.comm_type == broadcast ? root() : 0;
+    } else {
+      (node.type == chakra::NodeType::send ? node.destination : node.source) = root();
+    }
     return node;
   }
 

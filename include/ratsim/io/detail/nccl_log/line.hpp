@@ -29,10 +29,7 @@ class LogLine {
   }
 
   [[nodiscard]] bool is_call() const { return words_.size() > 1 && words_[1] == "opCount"; }
-  [[nodiscard]] bool ends_init() const {
-    return words_.size() > 2 && words_.back().starts_with("COMPLETE") &&
-           words_[words_.size() - 2] == "Init" && has("nranks");
-  }
+  [[nodiscard]] bool ends_init() const { return text("Init").starts_with("COMPLETE") && has("nranks"); }
   /// Of a call.
   [[nodiscard]] std::string_view name() const { return words_.front().substr(0, words_.front().find(':')); }
 

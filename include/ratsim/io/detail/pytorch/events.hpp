@@ -18,6 +18,7 @@
 
 #include "ratsim/core/config.hpp"
 #include "ratsim/core/parse.hpp"
+#include "ratsim/io/detail/rank_builder.hpp"
 #include "ratsim/io/detail/text_decoder.hpp"
 #include "ratsim/io/json.hpp"
 #include "ratsim/workload/chakra/trace.hpp"
@@ -141,28 +142,8 @@ class DecodedBuffer : public std::streambuf {
 
 /// PyTorch has many names for each, such as `_allgather_base` and `all_gather_into_tensor_coalesced`.
 [[nodiscard]] inline chakra::Node node_named(const std::string& name) {
-  using enum chakra::CommType;
-  constexpr std::array<std::pair<std::string_view, chakra::CommType>, 9> collectives = {
-      {{"barrier", barrier},
-       {"allreduce", all_reduce},
-       {"allgather", all_gather},
-       {"reducescatter", reduce_scatter},
-       {"alltoall", all_to_all},
-       {"broadcast", broadcast},
-       {"reduce", reduce},
-       {"gather", gather},
-       {"scatter", scatter}}};
-  const std::string word = ratsim::detail::join(ratsim::detail::split(name, "_"), "");
-  chakra::Node node{.name = name.substr(0, 60)};
-  if (word == "send" || word == "recv") {
-    node.type = word == "send" ? chakra::NodeType::send : chakra::NodeType::receive;
-  }
-  for (const auto& [part, type] : collectives) {
-    if (!node.comm_type && word.find(part) != std::string::npos) {
-      node.type = chakra::NodeType::collective;
-      node.comm_type = type;
-    }
-  }
+  chakra::Node node = ratsim::detail::call_named(ratsim::detail::join(ratsim::detail::split(name, "_"), ""));
+  node.name = name.substr(0, 60);
   return node;
 }
 
