@@ -23,7 +23,7 @@ TEST_CASE("A multicast takes as long as one store, and every GPU that it reaches
   CHECK((result.stats.mmu.requests() == 4 && result.stats.mmu.walks == 4));
 }
 
-TEST_CASE("An all-reduce in the switch loads and stores each byte once at every GPU") {
+TEST_CASE("An all-reduce in the switch loads and stores each byte once at every GPU", "[long]") {
   const RunResult result = in_switch(CollectiveKind::all_reduce, 32_MiB);
   CHECK(result.stats.mmu.requests() == 8UL * 2 * (32_MiB / 256_B));
   // A GPU's 1,600 GB/s carry 9/8 of the buffer each way, where direct stores need 14/8.

@@ -52,7 +52,7 @@ TEST_CASE("A ring takes the protocol that NCCL's formula favours") {
   CHECK(on_eight_h100s(23_MiB).protocol == Protocol::simple);
 }
 
-TEST_CASE("A large all-reduce on eight H100s is reduced in the switch, and one on four is not") {
+TEST_CASE("A large all-reduce on eight H100s is reduced in the switch, and one on four is not", "[long]") {
   using nccl::detail::Pattern;
   const auto pattern = [](GpuId ranks, Bytes size) {
     return nccl::detail::choose_for_collective(CollectiveKind::all_reduce, ranks, size, {360e3, 24, 16, 0.85})
