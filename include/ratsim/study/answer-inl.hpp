@@ -116,17 +116,4 @@ RATSIM_INLINE Answer answer(const Experiment& experiment, const AnswerOptions& o
   return detail::Answerer(experiment, options).run(std::move(first));
 }
 
-RATSIM_INLINE RunOptions run_options(const Experiment& experiment, const WorkloadFactory& factory) {
-  RunOptions options{.iterations = experiment.iterations, .warmup = experiment.warmup};
-  if (redraws(experiment)) {
-    options.redraw = [experiment, make = factory.make](std::uint32_t iteration) {
-      WorkloadSpec spec = experiment.workload;
-      // The low half counts the seeds, so no two of them share a draw.
-      spec.draw += std::uint64_t{iteration} << 32U;
-      return make(spec, experiment.config);
-    };
-  }
-  return options;
-}
-
 }  // namespace ratsim

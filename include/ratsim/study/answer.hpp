@@ -14,22 +14,12 @@
 #include "ratsim/sim/simulate.hpp"
 #include "ratsim/study/interval.hpp"
 #include "ratsim/study/progress.hpp"
+#include "ratsim/study/run_options.hpp"
 #include "ratsim/study/sweep_plan.hpp"
+#include "ratsim/study/variation.hpp"
 
 // One experiment over its seeds, and what it depends on. docs/answers.md has the rules.
 namespace ratsim {
-
-/// The experiment again, on the same seeds, with one setting changed.
-struct Variation {
-  std::string key{};
-  std::string value{};
-  /// What the change makes ample, if that is its purpose.
-  Resource resource = Resource::none;
-  /// The changes of the time and of the time that translation adds, paired by seed.
-  Interval time_change_ns{};
-  Interval added_change_ns{};
-  double slowdown = 1;
-};
 
 struct Answer {
   /// One for each seed.
@@ -56,10 +46,6 @@ struct AnswerOptions {
 /// `first` is the run of the first seed, if the caller has made it already.
 [[nodiscard]] RATSIM_INLINE Answer answer(const Experiment& experiment, const AnswerOptions& options = {},
                                           std::optional<RunResult> first = {});
-
-/// Its iterations, its warm-up and its redraws.
-[[nodiscard]] RATSIM_INLINE RunOptions run_options(const Experiment& experiment,
-                                                   const WorkloadFactory& factory);
 
 }  // namespace ratsim
 

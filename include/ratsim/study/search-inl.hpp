@@ -22,8 +22,6 @@
 namespace ratsim {
 namespace detail {
 
-inline constexpr std::array<std::string_view, 3> cost_measures = {"area", "storage_bits", "energy"};
-
 /// Also finds a workload that cannot be made, before any run.
 [[nodiscard]] inline GpuId most_gpus(Sweep sweep, const WorkloadFactory& factory) {
   for (Axis& axis : sweep.axes) {
@@ -86,24 +84,6 @@ inline void conclude(const DesignSpace& space, const Evidence& evidence, SearchR
 }
 
 }  // namespace detail
-
-RATSIM_INLINE std::string_view to_string(CostMeasure measure) {
-  return detail::cost_measures.at(static_cast<std::size_t>(measure));
-}
-
-RATSIM_INLINE CostMeasure parse_cost_measure(std::string_view text) {
-  const auto* const found = std::ranges::find(detail::cost_measures, text);
-  if (found == detail::cost_measures.end()) {
-    throw InputError(
-        fmt::format("{} is not one of {}", detail::quote(text), detail::join(detail::cost_measures)));
-  }
-  return static_cast<CostMeasure>(found - detail::cost_measures.begin());
-}
-
-RATSIM_INLINE double amount_of(const Cost& cost, CostMeasure measure) {
-  return std::array{cost.area_mm2, static_cast<double>(cost.storage_bits), cost.energy_pj}.at(
-      static_cast<std::size_t>(measure));
-}
 
 RATSIM_INLINE SearchResult search(Search plan, const SweepOptions& options) {
   using namespace detail;

@@ -11,9 +11,9 @@
 #include "ratsim/analytic/estimate_by_name.hpp"
 #include "ratsim/io/result_json.hpp"
 #include "ratsim/sim/simulate.hpp"
-#include "ratsim/study/answer.hpp"
 #include "ratsim/study/detail/ideal_runs.hpp"
 #include "ratsim/study/detail/seed_means.hpp"
+#include "ratsim/study/run_options.hpp"
 #include "ratsim/study/sweep_result.hpp"
 #include "ratsim/workload/alltoall.hpp"
 

@@ -17,10 +17,11 @@
 
 #include "ratsim/core/detail/numbers.hpp"
 #include "ratsim/report/chart.hpp"
+#include "ratsim/report/report.hpp"
 #include "ratsim/report/words.hpp"
 #include "ratsim/study/axis.hpp"
+#include "ratsim/study/chart_choice.hpp"
 #include "ratsim/study/sweep_plan.hpp"
-#include "ratsim/study/sweep_report.hpp"
 #include "ratsim/study/sweep_result.hpp"
 
 namespace ratsim::detail {

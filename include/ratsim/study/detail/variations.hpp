@@ -18,7 +18,7 @@
 #include "ratsim/sim/presets.hpp"
 #include "ratsim/sim/setting_notes.hpp"
 #include "ratsim/sim/simulate.hpp"
-#include "ratsim/study/answer.hpp"
+#include "ratsim/study/variation.hpp"
 
 namespace ratsim::detail {
 

@@ -15,7 +15,8 @@
 #include "ratsim/core/detail/sort_stably.hpp"
 #include "ratsim/core/settings.hpp"
 #include "ratsim/sim/simulate.hpp"
-#include "ratsim/study/search.hpp"
+#include "ratsim/study/search_result.hpp"
+#include "ratsim/study/shard.hpp"
 
 namespace ratsim::detail {
 

@@ -16,7 +16,8 @@
 #include "ratsim/study/detail/search/evidence.hpp"
 #include "ratsim/study/detail/sweep_folder.hpp"
 #include "ratsim/study/detail/tasks.hpp"
-#include "ratsim/study/search.hpp"
+#include "ratsim/study/search_result.hpp"
+#include "ratsim/study/sweep.hpp"
 
 // The runs of a search, and what it keeps beside the files of a sweep.
 namespace ratsim::detail {
