@@ -11,7 +11,10 @@
 #include "ratsim/mmu/any_link_mmu.hpp"
 #include "ratsim/sim/detail/pod_engine.hpp"
 #include "ratsim/sim/detail/scheduler/section_times.hpp"
-#include "ratsim/sim/simulate.hpp"
+#include "ratsim/sim/detail/scheduler/timing.hpp"
+#include "ratsim/sim/observer.hpp"
+#include "ratsim/sim/results.hpp"
+#include "ratsim/sim/run_options.hpp"
 #include "ratsim/workload/pretranslate.hpp"
 
 namespace ratsim::detail {
