@@ -1,5 +1,6 @@
 """The model against measured machines, and the command that fits it to one."""
 
+import csv
 import json
 import re
 import urllib.parse
@@ -54,7 +55,8 @@ class Calibrate(ProgramTest):
 class Study(ProgramTest):
     @needs_data
     def test_the_errors_are_within_their_bounds_and_the_docs_are_fresh(self):
-        table = self.ratsim("study", "hardware", "--input", DATA, "--simulate-up-to", "4MiB").stdout.split("\n\n")[1]
+        table = self.ratsim("study", "hardware", "--input", DATA, "--simulate-up-to", "4MiB",
+                            "--csv", "points.csv").stdout.split("\n\n")[1]
         rows = [re.split(r"  +", line) for line in table.splitlines()[1:]]
         for data, limits in [("All-to-All", (8, 25)), ("other collectives", (15, 35)), ("IOMMU slowdown", (10, 100))]:
             found = [cells for cells in rows if data in cells[0]]
@@ -64,6 +66,18 @@ class Study(ProgramTest):
         check_block(self, "measurements.md", "study hardware", table)
         chart = re.search(r'href="data:image/svg[^,]*,([^"]*)', (self.folder / "study-hardware.html").read_text())[1]
         check_file(self, DOCS / "measured.svg", urllib.parse.unquote(chart))
+        self.check_predicted_rates()
+
+    def check_predicted_rates(self):
+        """In the widest window nearly all miss, so the rate is that of the five walkers or else of the link."""
+        with open(self.folder / "points.csv", newline="") as file:
+            rows = [row for row in csv.DictReader(file) if row["data"] == "IOMMU rate, predicted"]
+        rates = {(row["op"], row["size"], row["footprint"]): float(row["requests_per_s"]) for row in rows}
+        walkers = 5e9 / int(rows[0]["walker.read_latency"].removesuffix("ns"))
+        for op in ["get", "put"]:
+            for size in ["64B", "128B", "256B", "512B"]:
+                bound = min(walkers, rates[op, size, "16KiB"])
+                self.assertAlmostEqual(rates[op, size, "64MiB"] / bound, 1, delta=0.06, msg=(op, size))
 
 
 if __name__ == "__main__":

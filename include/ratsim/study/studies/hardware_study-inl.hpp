@@ -66,6 +66,10 @@ RATSIM_INLINE StudyResult hardware_study(const StudyOptions& options) {
                                  {quantity, point.simulated},
                                  {"measured_" + quantity, point.measured}}});
   }
+  for (const Predicted& point : all.predictions) {
+    study.points.push_back({study.points.size(), point.experiment,
+                            Json{{"data", point.data}, {std::string(point.quantity), point.simulated}}});
+  }
   study.report.add_text(
       study.caption +
       " The collectives check the fabric and NCCL's model, since they are warm. The IOMMU checks the "

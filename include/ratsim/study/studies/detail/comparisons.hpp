@@ -25,11 +25,20 @@ struct Compared {
   std::string_view quantity = "time_ns";
 };
 
+/// A value of the model that has no measurement to stand beside.
+struct Predicted {
+  std::string data;
+  Experiment experiment{};
+  double simulated = 0;
+  std::string_view quantity;
+};
+
 /// What the parts of the study share and add to.
 struct Comparisons {
   const StudyOptions* options;
   std::filesystem::path folder;
   std::vector<Compared> points{};
+  std::vector<Predicted> predictions{};
   std::vector<LineChart> charts{};
 
   /// Under the settings that the user has changed.

@@ -107,6 +107,8 @@ inline void fit_tlb(const OnAndOff& nanoseconds, Config& config) {
   return run(mmu, workload, config, {.warmup = 1});
 }
 
+[[nodiscard]] inline double rate_of(Picoseconds time) { return 1e9 * accesses / to_nanoseconds(time); }
+
 /// The TLB is from the host's sweep of latency, and the round trip and tags from its runs with the IOMMU off.
 inline void fit_host(const OnAndOff& nanoseconds, const OnAndOff& reads, Config& config) {
   constexpr Picoseconds read_of_preset = 560_ns;
@@ -127,9 +129,33 @@ inline void add_link_rates(Comparisons& all, const std::string& name, const Iomm
       const Picoseconds time =
           random_dma(all.options->mmu, experiment.config, op, size, small->first).ideal_time;
       all.points.push_back({"PCIe rate with the IOMMU off", size == 512_B || (op == Op::load && size == 64_B),
-                            experiment, small->second, 1e9 * accesses / to_nanoseconds(time),
-                            "requests_per_s"});
+                            experiment, small->second, rate_of(time), "requests_per_s"});
     }
+  }
+}
+
+/// Only the 64 B reads were measured with the IOMMU on, so the other rates are predictions.
+inline void add_predicted_rates(Comparisons& all, const std::string& name, const OnAndOff& measured_reads,
+                                Experiment experiment) {
+  for (const Op op : {Op::load, Op::store}) {
+    LineChart chart{fmt::format("Predicted rate of random {} through the Ivy Bridge IOMMU",
+                                op == Op::load ? "reads" : "writes"),
+                    {"Window", Scale::bytes},
+                    {"Million requests a second", Scale::linear_from_zero}};
+    for (const Bytes size : {64_B, 128_B, 256_B, 512_B}) {
+      Series& series = chart.series.emplace_back(Series{.name = to_string(size)});
+      for (const Bytes window : std::views::keys(measured_reads.on)) {
+        experiment.workload = {
+            "random",
+            2,
+            size,
+            {{"host", name}, {"op", op == Op::load ? "get" : "put"}, {"footprint", to_string(window)}}};
+        const double rate = rate_of(random_dma(all.options->mmu, experiment.config, op, size, window).time);
+        all.predictions.push_back({"IOMMU rate, predicted", experiment, rate, "requests_per_s"});
+        series.points.push_back({static_cast<double>(window.count()), rate / 1e6});
+      }
+    }
+    all.charts.push_back(chart);
   }
 }
 
@@ -161,10 +187,11 @@ inline void add_iommu(Comparisons& all) {
       }
     }
     if (is_preset) {
+      all.charts.push_back(chart);
       add_link_rates(all, name, host, experiment);
+      add_predicted_rates(all, name, reads->second, experiment);
     }
   }
-  all.charts.push_back(chart);
 }
 
 }  // namespace ratsim::detail::hardware
