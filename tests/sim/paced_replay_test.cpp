@@ -3,6 +3,7 @@
 
 #include "ratsim/core/detail/random.hpp"
 #include "ratsim/io/binary_trace.hpp"
+#include "ratsim/mmu/link_mmu.hpp"
 #include "ratsim/sim/replay.hpp"
 #include "support/catch.hpp"
 #include "support/simulate.hpp"
@@ -60,6 +61,27 @@ TEST_CASE("A paced replay is the timed replay of the arrivals that it finds, and
   CHECK((support::translate(arrivals, config) == paced));
   CHECK(replay(arrivals, config).stats == stats);
   CHECK(stats.parts.input_queue == 0_cycles);
+}
+
+TEST_CASE("A paced replay finds the arrivals that a host finds by ticking") {
+  const Config config =
+      support::settings({GENERATE("l1.mshrs=256", "l1.mshrs=3", "l1.shared_by=4", "mmu.ordering=station")});
+  detail::Random random(GENERATE(1U, 2U));
+  LinkMMU<> mmu(config);
+  std::string trace = "station,npa\n";
+  std::vector<Cycles> accepted;
+  for (int row = 0; row < 3000; ++row) {
+    const Request request{.npa = Npa(random.below(row % 64 == 0 ? 24 : 3) << 21U),
+                          .arrival = mmu.now(),
+                          .station = static_cast<StationId>(random.below(8))};
+    trace += fmt::format("{},{}\n", request.station, request.npa.value());
+    REQUIRE(mmu.submit(request));
+    while (mmu.queued(request.station) > 0) {
+      mmu.advance(mmu.now() + 1_cycles);
+    }
+    accepted.push_back(mmu.now() - 1_cycles);
+  }
+  CHECK((paced_arrivals(trace, config) == accepted));
 }
 
 TEST_CASE("Arrivals with no time stay so in a binary trace, and do not mix with others") {

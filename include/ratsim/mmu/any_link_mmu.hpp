@@ -77,6 +77,9 @@ class AnyLinkMMU {
   /// The requests that a station has been given, and has not accepted before `now()`.
   [[nodiscard]] RATSIM_INLINE std::size_t queued(StationId station) const;
 
+  /// The station accepts nothing before this cycle. The batch calls may put it ahead of `now()`.
+  [[nodiscard]] Cycles free_from(StationId station) const { return station_at(station).free_from; }
+
   [[nodiscard]] RATSIM_INLINE MmuStats stats() const;
   /// With the outcomes, faults, latency parts and input queue of each station.
   [[nodiscard]] RATSIM_INLINE GpuStats stats_by_station() const;

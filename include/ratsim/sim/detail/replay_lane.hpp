@@ -62,8 +62,8 @@ class alignas(64) ReplayLane final : private BatchSink {
     mmu.feed(std::span(&request, 1), *this);
     while (mmu.queued(request.station) > 0) {
       mmu.advance(*mmu.next_event(), *this);
-      replayed.pacing->next_offer = mmu.now();
     }
+    replayed.pacing->next_offer = mmu.free_from(request.station);
   }
 
   void drain(ReplayedMmu& replayed) {
@@ -96,7 +96,7 @@ class alignas(64) ReplayLane final : private BatchSink {
       Completion& completion = records_.emplace_back(RequestRecord{record, current_->gpu}).completion;
       if (ReplayedMmu::Pacing* const pacing = current_->pacing.get()) {
         // It counts as arriving when it is accepted, as the wait before that is of our own making.
-        pacing->next_offer = later(pacing->next_offer, completion.accepted() + 1_cycles);
+
         completion.request.arrival += std::exchange(completion.parts.input_queue, Cycles{});
         pacing->latency.add(completion.latency());
       }
