@@ -36,6 +36,7 @@ ratsim_add_unit(ratsim_compiled pod HEADERS sim/pod_engine sim/simulate sim/repl
 ratsim_add_unit(ratsim_compiled mmu HEADERS mmu/any_link_mmu mmu/model)
 # It starts beside the precompiled header, rather than wait for it.
 set_source_files_properties(${PROJECT_BINARY_DIR}/units/mmu.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+ratsim_add_unit(ratsim_compiled hosts HEADERS adapter/*)
 ratsim_add_unit(ratsim_compiled workloads LEVEL -O1 HEADERS workload/* analytic/*)
 ratsim_add_unit(ratsim_compiled readers LEVEL -O1 HEADERS io/*_reader io/transfer_table io/traffic_matrix)
 ratsim_add_unit(ratsim_compiled io LEVEL -Og HEADERS core/* mmu/* sim/* io/* report/* study/*)
@@ -49,7 +50,7 @@ endif()
 
 if(RATSIM_BUILD_CLI)
   ratsim_require(CLI11)
-  ratsim_add_compiled(cli ratsim::compiled ratsim::workloads ratsim::astra_yaml)
+  ratsim_add_compiled(cli ratsim::compiled ratsim::workloads ratsim::traces ratsim::astra_yaml)
   target_link_libraries(ratsim_cli PRIVATE $<BUILD_INTERFACE:CLI11::CLI11>)
   target_precompile_headers(ratsim_cli REUSE_FROM ratsim_compiled)
   ratsim_add_unit(ratsim_cli trace_commands LEVEL -O2

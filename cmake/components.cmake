@@ -15,15 +15,20 @@ if(RATSIM_WITH_MSCCL OR RATSIM_BUILD_CLI)
   ratsim_add_component(msccl pugixml::pugixml)
 endif()
 
-if(RATSIM_WITH_GZIP OR RATSIM_WITH_CHAKRA OR RATSIM_BUILD_CLI OR RATSIM_BUILD_BENCHMARKS)
+if(RATSIM_WITH_GZIP OR RATSIM_WITH_CHAKRA OR RATSIM_WITH_TRACES OR RATSIM_BUILD_CLI OR RATSIM_BUILD_BENCHMARKS)
   ratsim_require_zlib()
   ratsim_add_component(gzip ZLIB::ZLIB)
 endif()
 
-if(RATSIM_WITH_CHAKRA OR RATSIM_BUILD_CLI)
+if(RATSIM_WITH_CHAKRA OR RATSIM_WITH_TRACES OR RATSIM_BUILD_CLI)
   ratsim_require_protozero()
   ratsim_add_component(chakra ratsim::gzip)
   target_include_directories(ratsim_chakra SYSTEM INTERFACE $<BUILD_INTERFACE:${PROTOZERO_INCLUDE_DIR}>)
+endif()
+
+if(RATSIM_WITH_TRACES OR RATSIM_BUILD_CLI)
+  ratsim_require_libarchive()
+  ratsim_add_component(traces ratsim::chakra LibArchive::LibArchive)
 endif()
 
 if(TARGET ratsim::msccl AND TARGET ratsim::chakra)

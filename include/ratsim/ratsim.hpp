@@ -3,6 +3,7 @@
 // Everything that needs only Boost, fmt and nlohmann/json. ratsim/experiment.hpp compiles much faster.
 
 #include "ratsim/adapter/astra_sim.hpp"
+#include "ratsim/adapter/host_translator.hpp"
 #include "ratsim/analytic/bottleneck.hpp"
 #include "ratsim/analytic/compare_policies.hpp"
 #include "ratsim/analytic/cost.hpp"
@@ -34,6 +35,7 @@
 #include "ratsim/io/request_writers.hpp"
 #include "ratsim/io/result_json.hpp"
 #include "ratsim/io/routing_reader.hpp"
+#include "ratsim/io/settings_sources.hpp"
 #include "ratsim/io/summary.hpp"
 #include "ratsim/io/trace_reader.hpp"
 #include "ratsim/io/traffic_matrix.hpp"
@@ -41,6 +43,7 @@
 #include "ratsim/io/workload_library.hpp"
 #include "ratsim/mmu/contract.hpp"
 #include "ratsim/mmu/link_mmu.hpp"
+#include "ratsim/report/number_table.hpp"
 #include "ratsim/report/policy_report.hpp"
 #include "ratsim/report/run_report.hpp"
 #include "ratsim/report/svg.hpp"

@@ -37,6 +37,15 @@ TEST_CASE("A receive ends on delivery and a send on completion, each at the next
   CHECK(r.backend.unmatched() == 0);
 }
 
+TEST_CASE("A back end refuses a message that its network could not carry as fast, and reports the others") {
+  Recorder r;
+  r.backend.keep_to({{{.npus = 2}, {.npus = 6, .topology = astra::Topology::ring}, {.npus = 1}}});
+  CHECK_REFUSED("GPU 0 sends to GPU 4, beyond its neighbours", r.backend.send({0, 4, 256_B}, {}));
+  r.backend.send({0, 10, 512_B}, {});
+  r.backend.run();
+  CHECK(r.backend.translations().stats.requests() == 2);
+}
+
 TEST_CASE("A receive may be posted in flight, after delivery or after completion") {
   const std::int64_t posted = GENERATE(1000, 3000, 9000);
   Recorder r;

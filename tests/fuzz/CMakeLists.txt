@@ -1,5 +1,5 @@
 add_executable(fuzzer fuzzer.cpp)
 target_include_directories(fuzzer PRIVATE ..)
-target_link_libraries(fuzzer PRIVATE ratsim::msccl ratsim::chakra ratsim::astra_yaml)
+target_link_libraries(fuzzer PRIVATE ratsim::msccl ratsim::traces ratsim::astra_yaml)
 target_compile_options(fuzzer PRIVATE -fsanitize=fuzzer,address,undefined)
 target_link_options(fuzzer PRIVATE -fsanitize=fuzzer,address,undefined)

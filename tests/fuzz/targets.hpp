@@ -25,6 +25,7 @@
 #include "ratsim/io/prompt_reader.hpp"
 #include "ratsim/io/pytorch_reader.hpp"
 #include "ratsim/io/routing_reader.hpp"
+#include "ratsim/io/trace_file.hpp"
 #include "ratsim/io/trace_reader.hpp"
 #include "ratsim/io/traffic_matrix.hpp"
 #include "ratsim/io/transfer_table.hpp"
@@ -86,6 +87,14 @@ inline void trace(const std::string& bytes) {
     } catch (const InputError& error) {
       demand(false, error.what());
     }
+  }
+}
+
+inline void imported_trace(std::string_view format, const std::string& bytes) {
+  std::istringstream source(bytes);
+  TraceFile trace(source, file, format);
+  for (const Arrival& arrival : trace.read({})) {
+    demand(arrival.request.op != Op::translate, "an imported request moves data");
   }
 }
 
@@ -221,6 +230,11 @@ using Target = void (*)(const std::string&);
 inline const std::map<std::string, Target> targets = {
     {"trace", trace},
     {"binary_trace", binary_trace},
+    {"nvbit", [](const std::string& bytes) { imported_trace("nvbit", bytes); }},
+    {"accel_sim", [](const std::string& bytes) { imported_trace("accel-sim", bytes); }},
+    {"champsim", [](const std::string& bytes) { imported_trace("champsim", bytes); }},
+    {"gem5", [](const std::string& bytes) { imported_trace("gem5", bytes); }},
+    {"oracle_general", [](const std::string& bytes) { imported_trace("oracle-general", bytes); }},
     {"transfers", transfers},
     {"matrix", [](const std::string& bytes) { read_with(read_traffic_matrix, bytes); }},
     {"routing", [](const std::string& bytes) { read_with(read_expert_routing, bytes); }},

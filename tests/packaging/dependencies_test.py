@@ -4,6 +4,7 @@ Local stand-ins take the place of the pinned releases. Like those, they ask for 
 and export their targets only when told to.
 """
 
+import re
 import subprocess
 import sys
 import tempfile
@@ -30,6 +31,7 @@ RELEASES = {
     "yaml-cpp": ("yaml-cpp", "YAML_CPP_INSTALL", "OFF"),
     "CLI11": ("CLI11", "NEVER", "OFF"),
     "ZLIB": ("zlibstatic", "NEVER", "OFF"),
+    "LibArchive": ("archive_static", "NEVER", "OFF"),
     "Boost": ("unused", "NEVER", "OFF"),
 }
 
@@ -43,7 +45,7 @@ class MissingDependencies(unittest.TestCase):
                 source = Path(folder, name)
                 source.mkdir()
                 text = PROJECT.format(name=name, target=target, option=option, default=default)
-                (source / "CMakeLists.txt").write_text(text.replace("ZLIB::ZLIB", "zlib::own"))
+                (source / "CMakeLists.txt").write_text(re.sub(r"(ZLIB|LibArchive)::\w+", r"\1::own", text))
                 command += [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON",
                             f"-DFETCHCONTENT_SOURCE_DIR_{name.upper()}={source}"]
             done = subprocess.run(command, capture_output=True, text=True)

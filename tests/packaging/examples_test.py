@@ -13,6 +13,7 @@ EXPECTED = {
     "experiment": r"1MiB: 1\.44x, 1\.279\d*us added.*4MiB: 1\.29x.*16MiB: 1\.12x",
     "replay": "row 0 walked for 1130 cycles.*done in cycle 9,280",
     "host_loop": "0x80000000: walk after 1280.*0x80100000: l1_hit after 50.*0x80200000: walk after 470",
+    "cxx17_host": "^walk after 1280000 ps",
     "pod_host": "complete at 6296.56 ns",
     "transfer_graph": "complete at 6296.56 ns",
     # Two cold hops as above, 998 that are each 1,230 ns quicker than the second, and an acknowledgement.

@@ -97,11 +97,11 @@ class Manners(unittest.TestCase):
         reached = self.compile(["ratsim/ratsim.hpp"], "-M")
         left_out = {header[7:-4] for header in HEADERS if header not in reached and not re.search("/(detail|cli)/", header)}
         self.assertEqual(left_out - {"adapter/systemc"}, {"io/astra_yaml", "io/chakra_et", "io/gzip", "io/msccl_xml", "io/open_workload",
-                                                          "io/formats/chakra", "io/formats/msccl"})
+                                                          "io/trace_file", "io/unpacked_stream", "io/formats/chakra", "io/formats/msccl"})
 
     def test_the_engine_needs_no_json_and_the_umbrella_no_optional_library(self):
         self.assertNotIn("nlohmann", self.compile([header for header in HEADERS if re.match("ratsim/(mmu|sim)/", header)], "-M"))
-        self.assertNotRegex(self.compile(["ratsim/ratsim.hpp"], "-M"), r"pugixml|protozero|zlib\.h|yaml-cpp|sysc/")
+        self.assertNotRegex(self.compile(["ratsim/ratsim.hpp"], "-M"), r"pugixml|protozero|zlib\.h|yaml-cpp|archive\.h|sysc/")
 
 
 if __name__ == "__main__":

@@ -13,7 +13,10 @@
 #include <utility>
 
 #include "ratsim/adapter/detail/agenda.hpp"
+#include "ratsim/core/clock.hpp"
+#include "ratsim/io/astra_network.hpp"
 #include "ratsim/sim/pod.hpp"
+#include "ratsim/sim/results.hpp"
 
 namespace ratsim::astra {
 
@@ -42,13 +45,7 @@ class Backend {
 
   explicit Backend(const Config& config = {}, const PodOptions& options = {}, const BufferLayout& layout = {})
       : config_(config), pod_(config, options), layout_(layout) {
-    for (const auto& [key, given] : {std::pair{"pretranslate.lead", config.pretranslate.lead.has_value()},
-                                     {"prefetch.guide", config.prefetch.guide != GuideSource::none},
-                                     {"shootdown.at_launch", config.shootdown.at_launch}}) {
-      if (given) {
-        throw ConfigError(key, "acts at a workload's launch, and ASTRA-sim sends single messages");
-      }
-    }
+    ratsim::detail::refuse_launch_settings(config, "and ASTRA-sim sends single messages");
     const TableLayout table(config);
     if (layout.size == 0_B || layout.size % table.page_size() != 0_B ||
         layout.size > table.reach() / (layout.per_source ? options.gpus : 1)) {
@@ -64,6 +61,17 @@ class Backend {
   [[nodiscard]] const Config& config() const { return config_; }
   [[nodiscard]] const Pod<Policy>& pod() const { return pod_; }
   [[nodiscard]] Picoseconds now() const { return pod_.now(); }
+
+  /// From now on, refuses a message that the pod would carry faster than this network can.
+  void keep_to(Network network) { network_ = std::move(network); }
+
+  /// What the Link MMUs have done, in the form that `summary` and `to_json` take.
+  [[nodiscard]] ReplayResult translations() const {
+    return {.config = config_,
+            .mmus = pod_.gpus(),
+            .last_done = Clock(config_.mmu.clock).edge_at_or_before(now()),
+            .stats = pod_.stats().mmu};
+  }
 
   /// Stores the message without waiting for its receive, and calls back when the last store is acknowledged.
   void send(const Envelope& envelope, Callback on_complete) {
@@ -159,6 +167,7 @@ class Backend {
     constexpr std::uint64_t most_laps = 1U << 20U;
     ratsim::detail::check_gpu(envelope.source, pod_.gpus());
     ratsim::detail::check_gpu(envelope.destination, pod_.gpus());
+    check_route(network_, envelope.source, envelope.destination);
     if (envelope.bytes / layout_.size > most_laps) {
       throw InputError(fmt::format("a message of {} would go round its buffer more than {} times",
                                    to_string(envelope.bytes), most_laps));
@@ -180,6 +189,7 @@ class Backend {
   Config config_;
   Pod<Policy> pod_;
   BufferLayout layout_;
+  Network network_;
   ratsim::detail::Agenda agenda_;
   std::map<std::pair<GpuId, GpuId>, Bytes> cursors_;
   std::uint64_t sends_ = 0;

@@ -24,6 +24,8 @@ struct CompareOptions {
   std::vector<std::uint32_t> entries = std::vector<std::uint32_t>({32, 512});
   std::optional<std::uint32_t> ways = fully_associative;
   std::string index = "modulo";
+  /// Is told the fraction done. It may throw to abandon the comparison.
+  std::function<void(double)> on_progress{};
 };
 
 namespace detail {
@@ -90,7 +92,9 @@ void enter(const TableSpec& spec, std::vector<Contestant>& field, std::vector<st
   }
 }
 
-inline void run_contest(const AccessLog& log, std::vector<Contestant> field, PolicyComparison& comparison) {
+inline void run_contest(const AccessLog& log, std::vector<Contestant> field, PolicyComparison& comparison,
+                        const std::function<void(double)>& on_progress) {
+  std::size_t rounds = 0;
   std::uint64_t accesses = 0;
   std::vector<std::uint64_t> at_distance;
   for (const auto& [table, pages] : log.tables()) {
@@ -104,6 +108,9 @@ inline void run_contest(const AccessLog& log, std::vector<Contestant> field, Pol
     }
     for (Contestant& one : field) {
       one.count(pages, reuse, one.result);
+      if (on_progress) {
+        on_progress(ratio(++rounds, field.size() * log.tables().size()));
+      }
     }
   }
   std::vector<std::uint64_t>& curve = comparison.lru_curve.by_entries = {accesses};
@@ -140,7 +147,7 @@ using EnterOwn = void (*)(const TableSpec&, std::vector<Contestant>&, std::vecto
     enter_own(spec, field, comparison.notes);
     field.push_back(bound);
   }
-  run_contest(log, std::move(field), comparison);
+  run_contest(log, std::move(field), comparison, options.on_progress);
   return comparison;
 }
 

@@ -8,16 +8,13 @@
 #include <vector>
 
 #include "ratsim/core/linkage.hpp"
+#include "ratsim/io/settings_sources.hpp"
 #include "ratsim/io/workload_library.hpp"
 #include "ratsim/mmu/model.hpp"
 
 namespace ratsim::cli {
 
-struct SettingsArguments {
-  std::optional<std::string> preset;
-  std::optional<NetworkFile> network;
-  std::optional<std::string> file;
-  std::vector<std::string> assignments;
+struct SettingsArguments : SettingsSources {
   std::optional<std::string> pretranslate;
 };
 
@@ -97,6 +94,8 @@ struct Arguments {
   PoliciesArguments policies;
   CalibrateArguments calibrate;
   std::string trace_in;
+  std::string trace_in_format;
+  std::optional<std::string> addresses;
   std::optional<std::string> reorder_window;
   std::optional<std::string> iterations;
   std::optional<std::string> warmup;

@@ -11,11 +11,11 @@
 namespace ratsim::cli {
 
 RATSIM_INLINE void convert_command(const Arguments& arguments) {
-  TraceInput input(arguments.trace_in);
+  TraceFile input(arguments.trace_in, arguments.trace_in_format);
   Outputs outputs({arguments.trace_in});
   std::ostream& out = *outputs.open("OUT", arguments.out.trace);
   const auto format = arguments.out.trace_format == "binary" ? TraceFormat::binary : TraceFormat::text;
-  print_notes(convert_trace(input.stream(), input.name(), out, format, given_columns(arguments.workload)));
+  print_notes(input.convert(out, format, trace_options(arguments)));
   outputs.finish("");
 }
 

@@ -5,8 +5,6 @@
 #include "ratsim/core/detail/checks.hpp"
 #include "ratsim/core/detail/numbers.hpp"
 #include "ratsim/core/settings.hpp"
-#include "ratsim/io/config_json.hpp"
-#include "ratsim/sim/presets.hpp"
 #include "ratsim/sim/setting_notes.hpp"
 #include "ratsim/sim/simulate.hpp"
 #include "ratsim/workload/generators.hpp"
@@ -27,25 +25,10 @@ RATSIM_INLINE std::vector<std::string> with_settings_files(std::vector<std::stri
 
 inline Config apply_flags(const SettingsArguments& arguments, Config config,
                           const std::vector<PartSetting>& parts) {
-  if (arguments.preset) {
-    config = blaming("--preset", [&] { return preset(*arguments.preset); });
-  }
   if (config.parts.empty()) {
     config.parts = parts;
   }
-  if (const std::optional<NetworkFile>& file = arguments.network) {
-    // The file's rate is spread over the stations that the pod ends up with.
-    SettingsArguments others = arguments;
-    others.network.reset();
-    config.pod.stations = apply_flags(others, config, parts).pod.stations;
-    config = blaming(file->name, [&] { return astra::apply_network(file->content, config); });
-  }
-  if (arguments.file) {
-    config = read_config(*arguments.file, config);
-  }
-  for (const std::string& assignment : arguments.assignments) {
-    blaming("--set", [&] { set(config, assignment); });
-  }
+  config = apply_sources(arguments, config, "--");
   if (arguments.pretranslate) {
     blaming("--pretranslate", [&] {
       set(config, "pretranslate.lead", *arguments.pretranslate);

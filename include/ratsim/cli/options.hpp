@@ -66,6 +66,18 @@ inline void add_reorder_window(CLI::App& command, Arguments& arguments) {
       ->type_name("ROWS");
 }
 
+inline void add_trace_input(CLI::App& command, Arguments& arguments) {
+  command
+      .add_option("--format", arguments.trace_in_format,
+                  "The trace's format, if neither its content nor its name tells: nvbit, accel-sim, "
+                  "champsim, champsim-cloudsuite, gem5 or oracle-general")
+      ->type_name("NAME");
+  command
+      .add_option("--addresses", arguments.addresses,
+                  "Keep only the requests from FIRST up to but not including END")
+      ->type_name("FIRST..END");
+}
+
 /// For the commands that take no workload. The others have it among the workload's options.
 inline void add_columns(CLI::App& command, WorkloadArguments& workload) {
   command

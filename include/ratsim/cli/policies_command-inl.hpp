@@ -47,6 +47,10 @@ RATSIM_INLINE void policies_command(const Arguments& arguments) {
   const auto ends = [&](std::string_view suffix) { return spec.name.ends_with(suffix); };
   if (arguments.policies.workload || is_generator(spec.name) || ends(".xml") || ends(".json") ||
       ends(".et") || ends(".et.gz")) {
+    if (arguments.addresses || !arguments.trace_in_format.empty()) {
+      throw InputError(
+          fmt::format("{}: is run as a workload, and --addresses and --format are for traces", spec.name));
+    }
     workload = workloads.open(spec, config);
   }
   Outputs outputs(
@@ -63,7 +67,7 @@ RATSIM_INLINE void policies_command(const Arguments& arguments) {
     throw InputError(fmt::format(
         "{}: is read as a trace, which has no size or shape; add --workload to run it", spec.name));
   } else {
-    TraceInput input(spec.name);
+    TraceFile input(spec.name, arguments.trace_in_format);
     TraceReader trace = open_trace(input, arguments, config);
     const std::size_t printed_notes = trace.notes().size();
     for (const Arrival& arrival : trace) {

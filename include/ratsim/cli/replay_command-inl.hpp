@@ -22,7 +22,7 @@ namespace ratsim::cli {
 RATSIM_INLINE void replay_command(const Arguments& arguments) {
   const Config config = load_settings(arguments);
   const std::uint32_t threads = simulation_threads(arguments);
-  TraceInput input(arguments.trace_in);
+  TraceFile input(arguments.trace_in, arguments.trace_in_format);
   TraceReader trace = open_trace(input, arguments, config);
   const std::size_t printed_notes = trace.notes().size();
   Outputs outputs(with_settings_files({arguments.trace_in}, arguments.settings));

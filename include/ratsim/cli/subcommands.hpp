@@ -67,16 +67,18 @@ inline void add_replay(CLI::App& app, Arguments& arguments) {
   CLI::App& replay = *app.add_subcommand("replay", "Replay NPA arrivals through Link MMUs alone");
   replay
       .add_option("TRACE", arguments.trace_in,
-                  "A text or binary trace, perhaps gzipped, or - for standard input")
+                  "A trace, ours or another tool's, perhaps compressed, or - for standard input")
       ->type_name("")
       ->required();
   add_reorder_window(replay, arguments);
   add_columns(replay, arguments.workload);
+  add_trace_input(replay, arguments);
   add_simulation(replay, arguments);
   replay.footer(R"(Examples:
   ratsim replay arrivals.csv --set l1.entries=8 --requests records.csv
   printf '0x0\n0x200000\n' | ratsim replay -
   ratsim replay no-header.txt --columns time_us,skip,npa
+  ratsim replay kernelslist.g --addresses 0x7f0000000000..0x7f0040000000
 
 A trace has the column npa, and may have cycle or time_ns, station, src, dst, op, bytes and tenant.
 Without a time, requests arrive as fast as the MMU accepts them.)");
@@ -84,10 +86,11 @@ Without a time, requests arrive as fast as the MMU accepts them.)");
 }
 
 inline void add_convert(CLI::App& app, Arguments& arguments) {
-  CLI::App& convert = *app.add_subcommand("convert", "Turn a text trace into a compact binary one, or back");
+  CLI::App& convert =
+      *app.add_subcommand("convert", "Turn any trace into our text form, or our compact binary one");
   convert
       .add_option("IN", arguments.trace_in,
-                  "A trace in either format, perhaps gzipped, or - for standard input")
+                  "A trace, ours or another tool's, perhaps compressed, or - for standard input")
       ->type_name("")
       ->required();
   convert.add_option("OUT", arguments.out.trace, "The new trace, or - for standard output")
@@ -95,6 +98,7 @@ inline void add_convert(CLI::App& app, Arguments& arguments) {
       ->required();
   add_trace_format(convert, "--to", arguments.out, "The format of OUT")->required();
   add_columns(convert, arguments.workload);
+  add_trace_input(convert, arguments);
   convert.footer(R"(Examples:
   ratsim convert arrivals.csv.gz arrivals.bin --to binary
   ratsim convert arrivals.bin - --to text | head)");
@@ -120,6 +124,7 @@ inline void add_policies(CLI::App& app, Arguments& arguments) {
       ->check(CLI::IsMember({"gpu", "station"}));
   policies.add_flag("--workload", own.workload, "The file is a transfer table or a schedule, to be run");
   add_reorder_window(policies, arguments);
+  add_trace_input(policies, arguments);
   add_workload_options(policies, arguments);
   add_report(policies, arguments.out);
   add_settings(policies, arguments.settings);

@@ -10,22 +10,10 @@
 #include "ratsim/cli/arguments.hpp"
 #include "ratsim/cli/grid.hpp"
 #include "ratsim/cli/progress.hpp"
-#include "ratsim/sim/setting_notes.hpp"
 #include "ratsim/study/merge.hpp"
 #include "ratsim/study/sweep.hpp"
 
 namespace ratsim::cli {
-
-/// The settings that no point can feel. In some points, a sweep may well turn off what a setting tunes.
-inline std::vector<std::string> notes_on_settings(const SweepResult& result) {
-  std::vector<Config> configs;
-  for (const PointResult& point : result.points) {
-    if (point.ok()) {
-      configs.push_back(point.experiment.config);
-    }
-  }
-  return notes_on(configs);
-}
 
 inline void fail_if_any_did(const SweepResult& result) {
   if (result.failures() > 0) {

@@ -1,55 +1,35 @@
 #pragma once
 
-// The trace that the command line names: its bytes, and its columns.
-#include <fstream>
-#include <iostream>
+// What the command line says about a trace.
 #include <string>
-#include <vector>
 
 #include "ratsim/cli/arguments.hpp"
 #include "ratsim/cli/notes.hpp"
 #include "ratsim/io/column_list.hpp"
-#include "ratsim/io/gzip.hpp"
-#include "ratsim/io/input_file.hpp"
-#include "ratsim/io/trace_reader.hpp"
+#include "ratsim/io/trace_file.hpp"
 
 namespace ratsim::cli {
 
-/// A file, or standard input for `-`, unpacked if it is gzip.
-class TraceInput {
- public:
-  explicit TraceInput(const std::string& path)
-      : name_(path == "-" ? "standard input" : path),
-        file_(path == "-" ? std::ifstream() : open_input(path)),
-        bytes_(path == "-" ? std::cin : file_, name_) {}
-
-  [[nodiscard]] const std::string& name() const { return name_; }
-  [[nodiscard]] std::istream& stream() { return bytes_; }
-
- private:
-  std::string name_;
-  std::ifstream file_;
-  GzipStream bytes_;
-};
-
-/// What `--columns` names; empty if it is not given.
-[[nodiscard]] inline std::vector<std::string> given_columns(const WorkloadArguments& arguments) {
-  const auto given = arguments.options.find("columns");
-  if (given == arguments.options.end()) {
-    return {};
+[[nodiscard]] inline TraceOptions trace_options(const Arguments& arguments) {
+  TraceOptions options;
+  if (const auto given = arguments.workload.options.find("columns");
+      given != arguments.workload.options.end()) {
+    options.columns = blaming("--columns", [&] { return parse_column_list(given->second); });
   }
-  return blaming("--columns", [&] { return parse_column_list(given->second); });
-}
-
-/// The reader refers to `input`.
-[[nodiscard]] inline TraceReader open_trace(TraceInput& input, const Arguments& arguments,
-                                            const Config& config) {
-  TraceOptions options{.columns = given_columns(arguments.workload)};
   if (arguments.reorder_window) {
     options.reorder_window =
         blaming("--reorder-window", [&] { return parse_count(*arguments.reorder_window); });
   }
-  TraceReader trace(input.stream(), input.name(), config, options);
+  if (arguments.addresses) {
+    options.addresses = blaming("--addresses", [&] { return parse_address_range(*arguments.addresses); });
+  }
+  return options;
+}
+
+/// The reader refers to `file`.
+[[nodiscard]] inline TraceReader open_trace(TraceFile& file, const Arguments& arguments,
+                                            const Config& config) {
+  TraceReader trace = file.read(config, trace_options(arguments));
   print_notes(trace.notes());
   return trace;
 }

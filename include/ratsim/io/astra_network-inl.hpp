@@ -50,6 +50,10 @@ RATSIM_INLINE void check_dimensions(std::size_t count) {
   return is_long_ring(dimension) && (at == 0 ? last || dimension.npus % 2 == 0 : at == 1 && last);
 }
 
+[[nodiscard]] inline bool is_uncut_ring(const Network& network, std::size_t at) {
+  return is_long_ring(network.dimensions[at]) && !has_bisection(network, at);
+}
+
 [[nodiscard]] inline GpuId half_of(const Dimension& ring) { return (ring.npus + 1) / 2; }
 
 inline void apply_pod(const Network& network, Config& config) {
@@ -124,29 +128,35 @@ RATSIM_INLINE std::vector<Tier> tiers_of(const Network& network) {
   return tiers;
 }
 
+RATSIM_INLINE void check_route(const Network& network, GpuId source, GpuId destination) {
+  GpuId inner = 1;
+  for (std::size_t at = 0; at < network.dimensions.size(); inner *= network.dimensions[at++].npus) {
+    const GpuId npus = network.dimensions[at].npus;
+    const GpuId hops = (destination / inner % npus + npus - source / inner % npus) % npus;
+    if (detail::is_uncut_ring(network, at) && std::min(hops, npus - hops) > 1) {
+      throw InputError(fmt::format(
+          "GPU {} sends to GPU {}, beyond its neighbours in the Ring of dimension {}, and no tier is left "
+          "to model that ring's bisection; only traffic between neighbours, as with --algorithm ring, can "
+          "run",
+          source, destination, at + 1));
+    }
+  }
+}
+
 RATSIM_INLINE void check_workload(const Network& network, const Workload& workload) {
   if (workload.gpus() > network.gpus()) {
     throw InputError(fmt::format("has only {} GPUs, and the workload {}", network.gpus(), workload.gpus()));
   }
-  GpuId inner = 1;
-  for (std::size_t at = 0; at < network.dimensions.size(); inner *= network.dimensions[at++].npus) {
-    const GpuId npus = network.dimensions[at].npus;
-    if (!detail::is_long_ring(network.dimensions[at]) || detail::has_bisection(network, at)) {
-      continue;
+  // A produced workload is made anew for each pass, so it is read only if it can be refused.
+  for (std::size_t at = 0; at < network.dimensions.size(); ++at) {
+    if (detail::is_uncut_ring(network, at)) {
+      workload.for_each_step([&](const StepView& step) {
+        if (step.transfer != nullptr) {
+          check_route(network, step.transfer->source, step.transfer->destination);
+        }
+      });
+      return;
     }
-    workload.for_each_step([&](const StepView& step) {
-      const Transfer* moved = step.transfer;
-      const GpuId hops =
-          moved == nullptr ? 0
-                           : (moved->destination / inner % npus + npus - moved->source / inner % npus) % npus;
-      if (std::min(hops, npus - hops) > 1) {
-        throw InputError(fmt::format(
-            "GPU {} sends to GPU {}, beyond its neighbours in the Ring of dimension {}, and no tier is left "
-            "to model that ring's bisection; only traffic between neighbours, as with --algorithm ring, can "
-            "run",
-            moved->source, moved->destination, at + 1));
-      }
-    });
   }
 }
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -56,11 +57,23 @@ RATSIM_INLINE void check_dimensions(std::size_t count);
 /// For `chakra::Options::dimensions`.
 [[nodiscard]] RATSIM_INLINE std::vector<Tier> tiers_of(const Network& network);
 
-/// Throws InputError if the workload does not fit the network, or has traffic that the mapped fabric would
-/// carry faster than the network can.
+/// Throws InputError if the mapped fabric would carry this traffic faster than the network can.
+RATSIM_INLINE void check_route(const Network& network, GpuId source, GpuId destination);
+
+/// The same for each transfer, and if the workload does not fit the network.
 RATSIM_INLINE void check_workload(const Network& network, const Workload& workload);
 
 }  // namespace ratsim::astra
+
+namespace ratsim {
+
+/// An ASTRA-sim network file.
+struct NetworkFile {
+  std::string name;
+  astra::Network content;
+};
+
+}  // namespace ratsim
 
 #ifndef RATSIM_COMPILED
 #include "ratsim/io/astra_network-inl.hpp"

@@ -69,13 +69,9 @@ class BinaryTraceWriter {
 
 enum class TraceFormat : std::uint8_t { text, binary };
 
-/// Copies a trace of either format, with its columns and its order of rows, so that it means the same under
-/// any settings. `name` stands for `in` in messages. It stops early if `out` fails, which the caller must
-/// check. `columns` is as in `TraceOptions`. Returns notes on what was left out.
-inline std::vector<std::string> convert_trace(std::istream& in, std::string name, std::ostream& out,
-                                              TraceFormat format,
-                                              const std::vector<std::string>& columns = {}) {
-  detail::TraceSource source(in, std::move(name), columns);
+namespace detail {
+
+inline std::vector<std::string> convert_rows(TraceSource& source, std::ostream& out, TraceFormat format) {
   const auto copy_to = [&](auto& encoder) {
     for (detail::TraceRow row; out && source.next(row);) {
       encoder.add(row);
@@ -90,6 +86,18 @@ inline std::vector<std::string> convert_trace(std::istream& in, std::string name
     encoder.finish();
   }
   return source.notes();
+}
+
+}  // namespace detail
+
+/// Copies a trace of either format, with its columns and its order of rows, so that it means the same under
+/// any settings. `name` stands for `in` in messages. It stops early if `out` fails, which the caller must
+/// check. `columns` is as in `TraceOptions`. Returns notes on what was left out.
+inline std::vector<std::string> convert_trace(std::istream& in, std::string name, std::ostream& out,
+                                              TraceFormat format,
+                                              const std::vector<std::string>& columns = {}) {
+  detail::TraceSource source(in, std::move(name), {.columns = columns});
+  return detail::convert_rows(source, out, format);
 }
 
 }  // namespace ratsim

@@ -24,32 +24,35 @@
 
 namespace ratsim {
 
-struct TraceOptions {
-  /// A row may come this many rows later than its time would put it.
-  std::size_t reorder_window = 4096;
-  /// The columns of a text trace, in place of its header if it has one. `skip` passes over a column.
-  std::vector<std::string> columns{};
-};
-
 /// Streams a trace, text or binary, as an input range of `Arrival`, in order of time. A request's id is its
 /// data row, from 0. If the trace has no time, so is its arrival, which `replay` replaces.
 class TraceReader {
  public:
   TraceReader(const std::filesystem::path& path, const Config& config, const TraceOptions& options = {})
-      : TraceReader(std::make_unique<std::ifstream>(open_input(path)), nullptr, path.string(), config,
-                    options) {}
+      : TraceReader(std::make_unique<std::ifstream>(open_input(path)), path.string(), config, options) {}
 
   /// `name` stands for the stream in messages.
   TraceReader(std::istream& stream, std::string name, const Config& config, const TraceOptions& options = {})
-      : TraceReader(nullptr, &stream, std::move(name), config, options) {}
+      : TraceReader(std::make_unique<detail::TraceSource>(stream, std::move(name), options), config,
+                    options) {}
+
+  /// For rows that are already open, as `TraceFile` has them.
+  TraceReader(std::unique_ptr<detail::TraceSource> rows, const Config& config, const TraceOptions& options)
+      : clock_(detail::checked_clock(config)),
+        layout_(config),
+        router_(config),
+        page_size_(config.mmu.page_size),
+        window_(options.reorder_window),
+        rows_(std::move(rows)),
+        columns_(rows_->columns()) {}
 
   /// What the user may not have meant. The end of the file can add to them.
-  [[nodiscard]] const std::vector<std::string>& notes() const { return rows_.notes(); }
+  [[nodiscard]] const std::vector<std::string>& notes() const { return rows_->notes(); }
 
   /// Empty at the end.
   [[nodiscard]] std::optional<Arrival> next() {
-    while (waiting_.size() <= window_ && rows_.next(row_)) {
-      waiting_.push({.arrival = interpret(row_), .place = rows_.place()});
+    while (waiting_.size() <= window_ && rows_->next(row_)) {
+      waiting_.push({.arrival = interpret(row_), .place = rows_->place()});
     }
     if (waiting_.empty()) {
       return std::nullopt;
@@ -102,16 +105,11 @@ class TraceReader {
     }
   };
 
-  TraceReader(std::unique_ptr<std::istream> file, std::istream* borrowed, std::string name,
-              const Config& config, const TraceOptions& options)
-      : file_(std::move(file)),
-        clock_(detail::checked_clock(config)),
-        layout_(config),
-        router_(config),
-        page_size_(config.mmu.page_size),
-        window_(options.reorder_window),
-        rows_(file_ ? *file_ : *borrowed, std::move(name), options.columns),
-        columns_(rows_.columns()) {}
+  TraceReader(std::unique_ptr<std::istream> file, std::string name, const Config& config,
+              const TraceOptions& options)
+      : TraceReader(*file, std::move(name), config, options) {
+    file_ = std::move(file);
+  }
 
   /// What a row means under the settings.
   [[nodiscard]] Arrival interpret(const detail::TraceRow& row) {
@@ -148,8 +146,8 @@ class TraceReader {
                            (columns_.picoseconds || !columns_.has(Field::time));
     if (transfers || bytes > largest_request ||
         Bytes(npa.value() % page_size_.count()) + bytes > page_size_) {
-      rows_.refuse_at(
-          rows_.place(),
+      rows_->refuse_at(
+          rows_->place(),
           fmt::format("bytes: {} is a transfer, and a row of a trace is one request (fabric.request_size "
                       "is {}); give a transfer table to 'ratsim run' or 'ratsim policies --workload'",
                       to_string(bytes), to_string(router_.request_size())));
@@ -160,14 +158,14 @@ class TraceReader {
     try {
       layout_.check(npa);
     } catch (const InputError& error) {
-      rows_.refuse_at(rows_.place(), fmt::format("npa: {}", error.what()));
+      rows_->refuse_at(rows_->place(), fmt::format("npa: {}", error.what()));
     }
-    rows_.refuse_at(rows_.place(), fmt::format("station {} does not exist; pod.stations is {}", station,
-                                               router_.stations()));
+    rows_->refuse_at(rows_->place(), fmt::format("station {} does not exist; pod.stations is {}", station,
+                                                 router_.stations()));
   }
 
   [[noreturn]] void refuse_order(const Waiting& row) const {
-    rows_.refuse_at(
+    rows_->refuse_at(
         row.place,
         fmt::format(
             "the row is more than {} rows out of time order; sort the trace, or widen the reorder window",
@@ -180,7 +178,7 @@ class TraceReader {
   Router router_;
   Bytes page_size_;
   std::size_t window_;
-  detail::TraceSource rows_;
+  std::unique_ptr<detail::TraceSource> rows_;
   detail::TraceColumns columns_;
   detail::TraceRow row_;
   std::uint64_t count_ = 0;

@@ -22,12 +22,6 @@ namespace ratsim {
 
 class WorkloadLibrary;
 
-/// An ASTRA-sim network file.
-struct NetworkFile {
-  std::string name;
-  astra::Network content;
-};
-
 /// What a format needs to import one file.
 struct ImportRequest {
   WorkloadLibrary* library;

@@ -36,22 +36,6 @@ namespace detail {
   return json;
 }
 
-[[nodiscard]] inline TextTable all_designs(const SearchResult& result) {
-  TextTable table{.columns = result.keys};
-  table.columns.insert(table.columns.end(),
-                       {"cost.storage_bits", "cost.area_mm2", "cost.energy_pj", "slowdown",
-                        "slowdown_interval.low", "slowdown_interval.high", "seeds", "meets", "on_front"});
-  for (const Design& design : result.designs) {
-    std::vector<std::string>& row = table.rows.emplace_back(design.values);
-    for (const Json& cell :
-         Json{design.cost.storage_bits, design.cost.area_mm2, design.cost.energy_pj, design.slowdown.mean,
-              design.slowdown.low(), design.slowdown.high(), design.seeds, design.meets, design.on_front}) {
-      row.push_back(text_of(cell));
-    }
-  }
-  return table;
-}
-
 [[nodiscard]] inline std::string cost_text(const Design& design, CostMeasure measure) {
   const Cost& cost = design.cost;
   return std::array{fmt::format("{:.3f} mm2", cost.area_mm2), grouped(cost.storage_bits) + " bits",
@@ -156,7 +140,23 @@ RATSIM_INLINE Json to_json(const SearchResult& result) {
   return json;
 }
 
-RATSIM_INLINE std::string to_csv(const SearchResult& result) { return to_csv(detail::all_designs(result)); }
+RATSIM_INLINE TextTable to_table(const SearchResult& result) {
+  TextTable table{.columns = result.keys};
+  table.columns.insert(table.columns.end(),
+                       {"cost.storage_bits", "cost.area_mm2", "cost.energy_pj", "slowdown",
+                        "slowdown_interval.low", "slowdown_interval.high", "seeds", "meets", "on_front"});
+  for (const Design& design : result.designs) {
+    std::vector<std::string>& row = table.rows.emplace_back(design.values);
+    for (const Json& cell :
+         Json{design.cost.storage_bits, design.cost.area_mm2, design.cost.energy_pj, design.slowdown.mean,
+              design.slowdown.low(), design.slowdown.high(), design.seeds, design.meets, design.on_front}) {
+      row.push_back(detail::text_of(cell));
+    }
+  }
+  return table;
+}
+
+RATSIM_INLINE std::string to_csv(const SearchResult& result) { return to_csv(to_table(result)); }
 
 RATSIM_INLINE std::string summary(const SearchResult& result) {
   return detail::search_lines(result) + "\nPareto front of those tried\n" +
@@ -178,7 +178,7 @@ RATSIM_INLINE Report report(const SearchResult& result) {
   std::ranges::transform(front.columns, front.columns.begin(),
                          [](const std::string& key) { return detail::capitalised(detail::in_words(key)); });
   page.add(front);
-  page.add_download("Download every design that was tried (CSV)", "designs", detail::all_designs(result));
+  page.add_download("Download every design that was tried (CSV)", "designs", to_table(result));
   page.add_heading("What was asked");
   TextTable asked{.columns = {"Key", "Values"}};
   for (const auto& [key, value] : detail::common_cells(sweep)) {

@@ -14,6 +14,7 @@
 #include "ratsim/core/setting_list.hpp"
 #include "ratsim/io/summary.hpp"
 #include "ratsim/report/text_table.hpp"
+#include "ratsim/sim/setting_notes.hpp"
 #include "ratsim/study/sweep_result.hpp"
 #include "ratsim/study/sweep_table.hpp"
 #include "ratsim/workload/collective_options.hpp"
@@ -192,6 +193,16 @@ RATSIM_INLINE TextTable to_table(const std::vector<PointResult>& points) {
     }
   }
   return table;
+}
+
+RATSIM_INLINE std::vector<std::string> notes_on_settings(const SweepResult& result) {
+  std::vector<Config> configs;
+  for (const PointResult& point : result.points) {
+    if (point.ok()) {
+      configs.push_back(point.experiment.config);
+    }
+  }
+  return notes_on(configs);
 }
 
 RATSIM_INLINE std::string to_csv(const SweepResult& result) { return to_csv(to_table(result.points)); }

@@ -7,6 +7,7 @@
 #include <numeric>
 #include <optional>
 #include <string_view>
+#include <utility>
 #include <variant>
 
 #include "ratsim/core/clock.hpp"
@@ -103,6 +104,16 @@ RATSIM_INLINE const Config& checked_table_total(const Config& config, GpuId mmus
                                   mmus, total, most));
   }
   return config;  // NOLINT(bugprone-return-const-ref-from-parameter): for use within one expression
+}
+
+RATSIM_INLINE void refuse_launch_settings(const Config& config, std::string_view reason) {
+  for (const auto& [key, given] : {std::pair{"pretranslate.lead", config.pretranslate.lead.has_value()},
+                                   {"prefetch.guide", config.prefetch.guide != GuideSource::none},
+                                   {"shootdown.at_launch", config.shootdown.at_launch}}) {
+    if (given) {
+      throw ConfigError(key, fmt::format("acts at a workload's launch, {}", reason));
+    }
+  }
 }
 
 }  // namespace ratsim::detail

@@ -69,6 +69,9 @@ inline void check_npa_range(Npa npa, Bytes bytes) {
   }
 }
 
+/// For a host that has no workload. `reason` ends the message.
+RATSIM_INLINE void refuse_launch_settings(const Config& config, std::string_view reason);
+
 }  // namespace ratsim::detail
 
 #ifndef RATSIM_COMPILED

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <sstream>
 #include <string>
 
 #include "ratsim/io/detail/text_decoder.hpp"
@@ -10,12 +9,7 @@ namespace ratsim::detail {
 
 /// The start of a file as text; empty if it is none.
 [[nodiscard]] inline std::string first_text(WorkloadLibrary& library, const std::string& path) {
-  std::istringstream bytes(library.first_bytes(path));
-  try {
-    return read_text(bytes, path);
-  } catch (const InputError&) {
-    return "";
-  }
+  return text_in(library.first_bytes(path));
 }
 
 }  // namespace ratsim::detail

@@ -10,6 +10,7 @@
 #include <cstring>
 #include <istream>
 #include <optional>
+#include <sstream>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -120,6 +121,16 @@ inline void check_text_size(std::istream& stream, const std::string& name) {
     text[at] = text[at + 1] == '\n' ? '\r' : '\n';
   }
   return text;
+}
+
+/// Empty if the bytes are not text.
+[[nodiscard]] inline std::string text_in(std::string_view bytes) {
+  std::istringstream stream{std::string(bytes)};
+  try {
+    return read_text(stream, "");
+  } catch (const InputError&) {
+    return "";
+  }
 }
 
 [[nodiscard]] inline std::string read_text(const std::filesystem::path& path) {

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <istream>
+#include <optional>
 #include <protozero/exception.hpp>
 #include <string>
 #include <string_view>
@@ -14,6 +15,7 @@
 #include "ratsim/io/detail/chakra/groups_json.hpp"
 #include "ratsim/io/detail/chakra/node.hpp"
 #include "ratsim/io/detail/chakra/signature.hpp"
+#include "ratsim/io/detail/delimited_records.hpp"
 #include "ratsim/io/gzip.hpp"
 
 namespace ratsim::chakra::detail {
@@ -63,19 +65,13 @@ class RankReader {
   }
 
   [[nodiscard]] Bytes read_length() {
-    std::uint64_t length = 0;
-    for (unsigned shift = 0; shift < 63; shift += 7) {
-      const int byte = stream_.get();
-      if (byte == std::istream::traits_type::eof()) {
-        refuse_record("is cut off");
-      }
-      unpacked_ += 1_B;
-      length |= (static_cast<std::uint64_t>(byte) & 0x7fU) << shift;
-      if (byte < 0x80) {
-        return Bytes(length);
-      }
+    const std::optional<Bytes> length = ratsim::detail::read_record_length(stream_);
+    if (!length) {
+      refuse_record(stream_.eof() ? "is cut off" : "has a damaged length");
     }
-    refuse_record("has a damaged length");
+    // The length's own byte counts too, so that empty records cannot go on without end.
+    unpacked_ += 1_B;
+    return *length;
   }
 
   [[nodiscard]] bool next_record() {
@@ -91,8 +87,7 @@ class RankReader {
     if (unpacked_ > limits_.file) {
       refuse(fmt::format("holds more than {}", to_string(limits_.file)));
     }
-    record_.resize(length.count());
-    if (!stream_.read(record_.data(), static_cast<std::streamsize>(record_.size()))) {
+    if (!ratsim::detail::read_record(stream_, length, record_)) {
       refuse_record("is cut off");
     }
     return true;
