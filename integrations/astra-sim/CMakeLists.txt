@@ -22,7 +22,7 @@ endforeach()
 set(chakra ${ASTRA_SIM}/extern/graph_frontend/chakra)
 add_library(systems STATIC systems.cc)
 set_target_properties(systems PROPERTIES CXX_STANDARD 17)
-target_compile_definitions(systems PRIVATE SPDLOG_COMPILED_LIB SPDLOG_FMT_EXTERNAL)
+target_compile_definitions(systems PRIVATE SPDLOG_COMPILED_LIB)
 target_include_directories(systems SYSTEM PUBLIC ${ASTRA_SIM}
                            PRIVATE ${ASTRA_SIM}/extern/helper/fmt/include ${ASTRA_SIM}/extern/helper/spdlog/include
                                    ${ASTRA_SIM}/extern/helper ${chakra} ${chakra}/schema/protobuf

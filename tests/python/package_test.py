@@ -139,7 +139,7 @@ class Experiments(InFolder):
         self.assertIsNone(ratsim.run(gpus=8, size=4096)._repr_html_())
 
     def test_mistakes_are_named(self):
-        for words, arguments in [("l2.entries", dict(settings={"l2.entires": 1})), ("layout", dict(layuot="paged")),
+        for words, arguments in [("l2.entries", dict(settings={"l2.entires": 1})), ("layuot", dict(layuot="paged")),
                                  ("has no unit", dict(settings={"l1.latency": 50})), ("gb200", dict(preset="gb20")),
                                  ("settings", {"l2.entries": 1}), ("gpus", dict(gpus=-1))]:
             with self.subTest(words), self.refused(words):
@@ -163,7 +163,8 @@ class Traces(InFolder):
         Path("t.csv.xz").write_bytes(lzma.compress(b"time_ns,npa,op\n0,0x0,load\n1999.5,0x1000,store\n"))
         columns = {"time_ns": [0, 1999.5], "npa": np.array([0, 7, 4096], np.int32)[::2], "op": ["load", "store"]}
         first = ratsim.replay("t.csv.xz", records=True).records
-        self.assertEqual(first[["done", "op"]].tolist(), [(COLD, 1), (2150, 0)])
+        # 0x1000 is 16 requests on, so it comes to the same station, and hits.
+        self.assertEqual(first[["done", "op"]].tolist(), [(COLD, 1), (2050, 0)])
         for trace in [columns, pandas.DataFrame(columns), first, pandas.DataFrame(first)]:
             self.assertEqual(ratsim.replay(trace, records=True).records.tolist(), first.tolist())
         self.assertEqual(ratsim.replay(np.arange(10) * PAGE, addresses=range(PAGE, 4 * PAGE))["walks"], 3)
