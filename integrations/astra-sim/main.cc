@@ -96,7 +96,7 @@ void simulate(Flags flags) {
   }
 
   const ReplayResult result = backend.translations();
-  std::cout << (result.stats.requests() > 0 ? summary(result) : "Nothing was translated.\n");
+  std::cout << summary(result.stats, config);
   if (json) {
     json->stream() << dump(to_json(result));
     json->commit();

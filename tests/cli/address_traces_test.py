@@ -4,6 +4,7 @@ Each sample is drawn as a list of accesses, and then written in its tool's layou
 that list and not from the bytes, so they share no parser with the program.
 """
 
+import bz2
 import csv
 import gzip
 import itertools
@@ -532,6 +533,24 @@ class Quirks(AddressTraceTest):
     def test_accel_sim_kernels_may_follow_one_another(self):
         first, second = accel_sim(lineinfo=True), accel_sim(3, False)
         self.check_sample(Sample(first.data + second.data, first.requests + second.requests), "all.traceg")
+
+    def test_a_list_of_kernels_is_read_from_its_own_folder(self):
+        first, second = accel_sim(lineinfo=True), accel_sim(3, False)
+        (self.folder / "traces").mkdir()
+        self.save("traces/kernel-1.traceg", first.data)
+        self.save("traces/kernel-2.traceg.xz", lzma.compress(second.data))
+        listed = b"MemcpyHtoD,0x00007efe7b500000,2052\nkernel-1.traceg\nkernel-2.traceg.xz\n"
+        self.check_sample(Sample(listed, first.requests + second.requests), "traces/kernelslist.g")
+        self.check_refused(b"MemcpyHtoD,0x0,8\nkernel-3.traceg\n", place=":2: kernel-3.traceg: cannot be opened")
+
+    def test_cloudsuite_s_records_are_longer_and_must_be_named(self):
+        data = bz2.compress(struct.pack("<Q16x4Q4Q8x", 0x400000, 0, 0, 0, 0x1000, 0x2000, 0, 0, 0x3000) * 2)
+        requests = [Request(0x2000, "load"), Request(0x3000, "load"), Request(0x1000, "store")] * 2
+        self.check_sample(Sample(data, requests), "t", "--format", "champsim-cloudsuite")
+        self.check_refused(data, "--format", "champsim", place=".*champsim-cloudsuite")
+
+    def test_a_table_that_is_named_after_a_tool_is_still_a_table(self):
+        self.assertEqual(self.result("replay", self.write("champsim.csv", "gem5,npa\n1,0x0\n"))["requests"], 1)
 
     def test_accel_sim_traces_of_version_6(self):
         lines = ["0010 ffffffff 1 UR4 ULDC.64 0 0 0 0 NoVal ",

@@ -34,6 +34,10 @@ class Bottleneck(ProgramTest):
     def run_with(self, workload, settings):
         return self.result("run", *workload, *(f"--set={key}={value}" for key, value in settings.items()))
 
+    def test_a_walk_that_is_hidden_is_not_the_cause(self):
+        result = self.result("run", "alltoall", "--pretranslate", "5us")
+        self.assertEqual((round(result["added_ns"]), result["added_by"]), (50, "l1_hits"))
+
     def test_it_is_named_in_38_of_40_seeded_cases(self):
         draw = random.Random(16)
         wrong = []

@@ -16,7 +16,7 @@ system.bus = objects.NoncoherentXBar(width=64, frontend_latency=0, forward_laten
 system.mmu.mem_side_port = system.monitor.cpu_side_port
 
 if "traces" in job:
-    system.sources = [objects.PyTrafficGen() for _ in job["traces"]]
+    system.sources = [objects.PyTrafficGen(progress_check="1s") for _ in job["traces"]]
     system.memory = objects.SimpleMemory(range=objects.AddrRange(2**57), null=True, bandwidth="1000000GiB/s")
     system.monitor.mem_side_port = system.memory.port
     system.idle_memory = objects.SimpleMemory(range=objects.AddrRange(2**57, size="1MiB"), null=True)
@@ -36,5 +36,9 @@ root = objects.Root(full_system=False, system=system)
 m5.instantiate()
 for source, trace in zip(system.sources, job.get("traces", [])):
     source.start([source.createTrace(10**10, trace), source.createExit(0)])
-print(m5.simulate().getCause())
-m5.drain()
+if "drain_at" in job:
+    m5.simulate(job["drain_at"])
+    m5.drain()
+    print("drained at", m5.curTick())
+else:
+    print(m5.simulate().getCause())

@@ -37,7 +37,8 @@ class Gem5(unittest.TestCase):
         self.folder = Path(folder.name)
 
     def gem5(self, **job):
-        return subprocess.run([GEM5, "-d", self.folder, SYSTEM, json.dumps(job)], capture_output=True, text=True)
+        return subprocess.run([GEM5, "-d", self.folder, SYSTEM, json.dumps(job)], capture_output=True, text=True,
+                              timeout=60)
 
     def statistics(self):
         lines = (line.split() for line in (self.folder / "stats.txt").read_text().splitlines())
@@ -74,6 +75,12 @@ class Gem5(unittest.TestCase):
                 self.assertEqual(self.statistics()["refusals"] > 0, refuses)
                 self.assertGreater(self.statistics()["outcomes::l2_hit"], 100)
                 self.assertEqual({npa >> 20 for _, npa in self.at_the_memory()}, {0x11, 0x14})
+
+    def test_draining_waits_for_a_walk(self):
+        (self.folder / "one.trc").write_bytes(packet_trace([(0, 0)]))
+        done = self.gem5(traces=[str(self.folder / "one.trc")], mmu={}, drain_at=1000)
+        self.assertRegex(done.stdout, r"drained at 1[23]\d{5}\b", done.stderr)
+        self.assertEqual(self.at_the_memory(), [(1_280_000, 0)])
 
     def test_a_fault_is_answered_with_an_error(self):
         done = self.gem5(bandwidth="1GiB/s", mmu={"set": ["mmu.strict=true"]})

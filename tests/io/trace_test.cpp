@@ -92,6 +92,7 @@ TEST_CASE("A damaged trace is refused with its line and cause") {
       {"npa\n\"1\n", "t.csv:2: a quote is never closed"},
       {"# ratsim trace 2\nnpa\n", "t.csv:1: this is version 2 of the trace format"},
       {"\x1f\x8b", "compressed with gzip"},
+      {"\x28\xb5\x2f\xfd", "compressed with xz or zstd"},
       {"npa\n1\0\n"s, "not a text file"},
       {std::string(3'000'000, '1'), "t.csv:1: the line is longer than 1MiB"}};
   for (const auto& bad : cases) {

@@ -102,6 +102,12 @@ class Experiments(InFolder):
         self.assertEqual(first["config"]["l2"]["entries"], 32)
         self.assertEqual(others + [ratsim.run(gpus=8, size=4096, settings=first["config"])], [first] * 3)
 
+    def test_a_workload_s_options_are_keywords(self):
+        small = dict(gpus=8, tokens=4, layers=1)
+        swept = ratsim.sweep("moe", vary={"top_k": [1, 4]}, **small).table()["bytes"]
+        self.assertLess(swept[0], swept[1])
+        self.assertEqual(ratsim.run("moe", top_k=4, **small)["bytes"], swept[1])
+
     def test_the_estimate_is_near_the_run(self):
         self.assertAlmostEqual(ratsim.estimate(gpus=16)["slowdown"], ratsim.run(gpus=16)["slowdown"], delta=0.05)
 

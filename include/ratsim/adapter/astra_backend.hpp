@@ -65,7 +65,7 @@ class Backend {
   /// From now on, refuses a message that the pod would carry faster than this network can.
   void keep_to(Network network) { network_ = std::move(network); }
 
-  /// What the Link MMUs have done, in the form that `summary` and `to_json` take.
+  /// What the Link MMUs have done, in the form that `to_json` takes. It ends at `now()`.
   [[nodiscard]] ReplayResult translations() const {
     return {.config = config_,
             .mmus = pod_.gpus(),

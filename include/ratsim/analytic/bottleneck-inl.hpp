@@ -80,7 +80,9 @@ class WaitReader {
     const LatencyParts& parts = stats_->parts;
     const bool one_walk = added_ns() < 2 * cold_ns();
     const bool mostly_a_walk = one_walk && stats_->walks > 0 && added_ns() > cold_ns() / 2;
-    if (2 * parts.l1 > parts.total() && !mostly_a_walk) {
+    // Walks that are hidden, as by pre-translation, still weigh on the parts.
+    const bool only_a_lookup = added_ns() < 1.5 * to_nanoseconds(clock_.time(config_->l1.latency));
+    if (only_a_lookup || (2 * parts.l1 > parts.total() && !mostly_a_walk)) {
       return Resource::l1_hits;
     }
     if (parts.walk > parts.l2 && walks_again()) {

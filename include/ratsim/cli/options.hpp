@@ -69,8 +69,8 @@ inline void add_reorder_window(CLI::App& command, Arguments& arguments) {
 inline void add_trace_input(CLI::App& command, Arguments& arguments) {
   command
       .add_option("--format", arguments.trace_in_format,
-                  "The trace's format, if neither its content nor its name tells: nvbit, accel-sim, "
-                  "champsim, champsim-cloudsuite, gem5 or oracle-general")
+                  "The trace's format, if neither its content nor its name tells: ratsim, nvbit, accel-sim, "
+                  "accel-sim-list, champsim, champsim-cloudsuite, gem5 or oracle-general")
       ->type_name("NAME");
   command
       .add_option("--addresses", arguments.addresses,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <iostream>
 #include <string>
@@ -46,7 +47,7 @@ RATSIM_INLINE void policies_command(const Arguments& arguments) {
   std::optional<Workload> workload;
   const auto ends = [&](std::string_view suffix) { return spec.name.ends_with(suffix); };
   if (arguments.policies.workload || is_generator(spec.name) || ends(".xml") || ends(".json") ||
-      ends(".et") || ends(".et.gz")) {
+      ends(".et") || ends(".et.gz") || std::filesystem::is_directory(spec.name)) {
     if (arguments.addresses || !arguments.trace_in_format.empty()) {
       throw InputError(
           fmt::format("{}: is run as a workload, and --addresses and --format are for traces", spec.name));

@@ -150,7 +150,7 @@ inline void add_sweep(CLI::App& app, Arguments& arguments) {
   ratsim sweep --size 16MiB --vary l2.entries=16,32,512 --vary l1.latency=10ns..50ns:+10ns --out results
   mpirun -n 8 ratsim sweep plan.json --out results --shard mpi && ratsim merge results
 
-KEY is a setting, an option of the workload (such as top_k), or preset, workload, gpus, size, iterations, warmup or method.
+KEY is a setting, an option of the workload (such as top_k), or preset, workload, gpus, size, iterations, warmup, redraw or method.
 In a file of jobs it may be JOB:KEY.
 A range doubles, unless it ends in :xFACTOR or :+STEP.)");
   sweep.callback([&] { sweep_command(arguments); });

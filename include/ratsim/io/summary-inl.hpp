@@ -242,6 +242,12 @@ RATSIM_INLINE std::string summary(const Estimate& result) {
                     detail::in_ns(result.translation_latency), 100 * result.translation_share());
 }
 
+RATSIM_INLINE std::string summary(const MmuStats& stats, const Config& config) {
+  return stats.requests() == 0 ? "Nothing was translated.\n"
+                               : detail::translation_summary(stats, config) +
+                                     detail::latency_rows(stats, Clock(config.mmu.clock));
+}
+
 RATSIM_INLINE std::string summary(const ReplayResult& result) {
   const MmuStats& stats = result.stats;
   if (stats.requests() == 0) {
@@ -251,8 +257,7 @@ RATSIM_INLINE std::string summary(const ReplayResult& result) {
   std::string text =
       fmt::format("Replayed through {} Link MMU{}; the last request is done in cycle {}\n", result.mmus,
                   result.mmus == 1 ? "" : "s", detail::grouped(detail::ticks(result.last_done)));
-  return text + detail::translation_summary(stats, result.config) + detail::latency_rows(stats, clock) +
-         detail::gpu_rows(result.per_gpu, clock);
+  return text + summary(stats, result.config) + detail::gpu_rows(result.per_gpu, clock);
 }
 
 }  // namespace ratsim

@@ -47,6 +47,9 @@ inline constexpr std::string_view why_negative =
 
 [[nodiscard]] RATSIM_INLINE std::string summary(const Estimate& result);
 
+/// The outcomes and latencies of a host's MMUs.
+[[nodiscard]] RATSIM_INLINE std::string summary(const MmuStats& stats, const Config& config);
+
 [[nodiscard]] RATSIM_INLINE std::string summary(const ReplayResult& result);
 
 }  // namespace ratsim

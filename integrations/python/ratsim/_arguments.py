@@ -56,8 +56,7 @@ def question(workload: Path | _core.Workload | None, given: Settings, preset: st
         if policy is not None and not (isinstance(policy, type) and issubclass(policy, Policy)):
             raise TypeError(f"a policy is a subclass of ratsim.Policy, and {policy!r} is not; a stock one is a setting")
     graph = workload if isinstance(workload, _core.Workload) else None
-    # The program's options have dashes, which a keyword cannot.
-    texts = {key.replace("_", "-"): as_text(value) for key, value in keys.items() if value is not None}
+    texts = {key: as_text(value) for key, value in keys.items() if value is not None}
     for key in keys:
         if "." in key:
             raise _core.InputError(f"{key}: a setting belongs in the dictionary `settings`")

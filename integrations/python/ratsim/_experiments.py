@@ -47,7 +47,7 @@ def search(workload: Path | _core.Workload = "alltoall", *, vary: Axes, max_slow
     conditions = conditions or {}
     axes = _axes(vary, settings, preset, flags) + _axes(conditions, settings, preset, flags)
     where = None if folder is None else os.fspath(folder)
-    return Result(_core.search(asked, axes, where, max_slowdown, minimise, [_key(key) for key in conditions]))
+    return Result(_core.search(asked, axes, where, max_slowdown, minimise, list(conditions)))
 
 
 def _refuse_flags(flags: Mapping[str, object], call: str, names: list[str]) -> None:
@@ -56,23 +56,19 @@ def _refuse_flags(flags: Mapping[str, object], call: str, names: list[str]) -> N
             raise TypeError(f"{call}() takes no {name}")
 
 
-def _key(key: str) -> str:
-    return key if "." in key else key.replace("_", "-")
-
-
 def _axes(vary: Axes, settings: Settings, preset: str | None,
           flags: Mapping[str, object]) -> list[tuple[str, list[str]]]:
-    fixed = {_key(key): value for key, value in {**flags, "preset": preset}.items() if value is not None}
+    fixed = {key for key, value in {**flags, "preset": preset}.items() if value is not None}
     given: dict[str, object] = {}
     for group, value in (settings.items() if isinstance(settings, Mapping) else ()):
         given |= {f"{group}.{key}": inner for key, inner in value.items()} if isinstance(value, Mapping) \
             else {group: value}
     axes = []
     for key, values in vary.items():
-        if _key(key) in fixed:
+        if key in fixed:
             raise _core.InputError(f"{key}: is varied, and also given by another argument")
         texts = _core.axis_values(key, values) if isinstance(values, str) else [as_text(value) for value in values]
-        axes.append((_key(key), texts))
+        axes.append((key, texts))
     if "preset" in vary:
         # A preset would otherwise win over a value that is given, but is the default.
         axes += [(key, [as_text(value)]) for key, value in given.items() if "." in key and key not in vary]

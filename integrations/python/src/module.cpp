@@ -156,7 +156,7 @@ void bind_link_mmu(py::module_& module) {
            })
       .def("stats", [](const Mmu& mmu) {
         const ReplayResult result{mmu.config, 1, mmu.engine.now(), mmu.engine.stats()};
-        return Reply{with_notes(to_json(result), {}), summary(result)};
+        return Reply{with_notes(to_json(result), {}), summary(result.stats, mmu.config)};
       });
 }
 

@@ -62,6 +62,11 @@ class TextDecoder {
     if (bytes.starts_with("\x1f\x8b")) {
       refuse("is compressed with gzip; unpack it, or pipe it in through zcat");
     }
+    if (bytes.starts_with("\xfd"
+                          "7zXZ") ||
+        bytes.starts_with("\x28\xb5\x2f\xfd")) {
+      refuse("is compressed with xz or zstd, which only a trace may be; unpack it");
+    }
     if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) {
       utf16_ = bytes.front() == '\xfe' ? boost::endian::order::big : boost::endian::order::little;
       return bytes.substr(2);

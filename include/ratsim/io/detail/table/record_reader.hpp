@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
+#include <locale>
+#include <sstream>
+
 #include <cmath>
 #include <cstddef>
 #include <initializer_list>
@@ -20,10 +22,10 @@ namespace ratsim::detail {
 /// A measured time or rate, which is above zero.
 [[nodiscard]] inline double parse_measured(std::string_view text) {
   double value = 0;
-  const char* const begin = text.data();
-  const char* const end = begin + text.size();
-  if (const auto [stop, error] = std::from_chars(begin, end, value);
-      error != std::errc() || stop != end || !std::isnormal(value) || value < 1e-9 || value > 1e12) {
+  // libc++ has no `from_chars` for a double before version 20.
+  std::istringstream stream{std::string(text)};
+  stream.imbue(std::locale::classic());
+  if (!(stream >> value) || !stream.eof() || !std::isnormal(value) || value < 1e-9 || value > 1e12) {
     throw InputError(fmt::format("{} is not a number above zero", quote(text)));
   }
   return value;
