@@ -40,7 +40,8 @@ void add_astra_flags(CLI::App& app, Flags& flags) {
   app.add_option("--remote-memory-configuration", systems.remote_memory)
       ->required()
       ->check(CLI::ExistingFile);
-  app.add_option("--comm-group-configuration", systems.comm_groups);
+  app.add_option("--comm-group-configuration", systems.comm_groups)
+      ->check(CLI::ExistingFile | CLI::IsMember({"empty"}));
   app.add_option("--logging-configuration", systems.logging);
   app.add_option("--logging-folder", systems.logging_folder);
   app.add_option("--num-queues-per-dim", systems.queues_per_dimension)->check(CLI::PositiveNumber);
@@ -72,9 +73,9 @@ void simulate(Flags flags) {
   for (const std::string& note : notes_on(config)) {
     std::cerr << "ratsim: note: " << note << '\n';
   }
-  std::optional<OutputFile> json;
   if (flags.json) {
-    json.emplace(*flags.json);
+    // A bad path shows now. The file is not kept open, as ASTRA-sim exits on an error without cleaning up.
+    static_cast<void>(OutputFile(*flags.json));
   }
 
   const Bytes buffer = blaming("--buffer-size", [&] { return parse_byte_count(flags.buffer_size); });
@@ -97,9 +98,10 @@ void simulate(Flags flags) {
 
   const ReplayResult result = backend.translations();
   std::cout << summary(result.stats, config);
-  if (json) {
-    json->stream() << dump(to_json(result));
-    json->commit();
+  if (flags.json) {
+    OutputFile json(*flags.json);
+    json.stream() << dump(to_json(result));
+    json.commit();
   }
 }
 

@@ -210,21 +210,27 @@ void RatsimLinkMMU::access_functionally(PacketPtr packet, const FabricPort& port
     answer_fault(packet);
     return;
   }
-  // A read takes the newest bytes that are on their way. A write changes all of them, and then the memory.
-  bool satisfied = false;
-  for (auto held = translating_.rbegin(); held != translating_.rend() && !satisfied; ++held) {
-    satisfied = packet->trySatisfyFunctional(held->packet);
-  }
   packet->setAddr(*spa);
-  for (auto waiting = to_memory_.rbegin(); waiting != to_memory_.rend() && !satisfied; ++waiting) {
-    satisfied = packet->trySatisfyFunctional(*waiting);
-  }
-  if (satisfied) {
-    packet->makeResponse();
-  } else {
-    memory_.sendFunctional(packet);
+  memory_.sendFunctional(packet);
+  // The writes that are on their way are newer than the memory. A read takes their bytes, the newest last,
+  // and a write changes them.
+  const auto meet = [packet](PacketPtr pending) {
+    if (pending->isWrite() && !pending->isRead() && !packet->isError()) {
+      packet->trySatisfyFunctional(pending);
+    }
+  };
+  for (PacketPtr waiting : to_memory_) {
+    meet(waiting);
   }
   packet->setAddr(access.npa);
+  for (const Held& held : translating_) {
+    meet(held.packet);
+  }
+  if (packet->isWrite()) {
+    for (const auto& each : fabric_) {
+      each->trySatisfyFunctional(packet);
+    }
+  }
 }
 
 DrainState RatsimLinkMMU::drain() {

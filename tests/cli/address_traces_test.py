@@ -541,6 +541,9 @@ class Quirks(AddressTraceTest):
         self.save("traces/kernel-2.traceg.xz", lzma.compress(second.data))
         listed = b"MemcpyHtoD,0x00007efe7b500000,2052\nkernel-1.traceg\nkernel-2.traceg.xz\n"
         self.check_sample(Sample(listed, first.requests + second.requests), "traces/kernelslist.g")
+        for command in [("replay", "--requests"), ("policies", "--report"), ("convert", "--to", "text")]:
+            self.ratsim(command[0], "traces/kernelslist.g", *command[1:], "traces/kernel-1.traceg", status=2)
+        self.assertEqual((self.folder / "traces/kernel-1.traceg").read_bytes(), first.data)
         self.check_refused(b"MemcpyHtoD,0x0,8\nkernel-3.traceg\n", place=":2: kernel-3.traceg: cannot be opened")
 
     def test_cloudsuite_s_records_are_longer_and_must_be_named(self):
@@ -548,6 +551,15 @@ class Quirks(AddressTraceTest):
         requests = [Request(0x2000, "load"), Request(0x3000, "load"), Request(0x1000, "store")] * 2
         self.check_sample(Sample(data, requests), "t", "--format", "champsim-cloudsuite")
         self.check_refused(data, "--format", "champsim", place=".*champsim-cloudsuite")
+
+    def test_bzip2_may_have_several_streams_but_no_damaged_one(self):
+        packed = bz2.compress(b"0x0\n")
+        self.assertEqual(self.result("replay", self.save("t", packed * 2))["requests"], 2)
+        for rest in [b"X" + packed[1:], packed[:8]]:
+            self.check_refused(packed + rest, place=": the compressed data is cut off or damaged")
+
+    def test_a_binary_trace_that_nothing_marks_asks_for_its_format(self):
+        self.check_refused(champsim().data, place=".*--format")
 
     def test_a_table_that_is_named_after_a_tool_is_still_a_table(self):
         self.assertEqual(self.result("replay", self.write("champsim.csv", "gem5,npa\n1,0x0\n"))["requests"], 1)

@@ -48,6 +48,15 @@ class Seeds(ProgramTest):
         self.assertEqual(changes, sorted(changes, reverse=True))
 
 
+class Presets(ProgramTest):
+    def test_a_file_s_setting_wins_over_each_preset_even_if_it_is_the_default(self):
+        settings = self.write("s.json", '{"fabric": {"request_size": "256B"}}')
+        self.ratsim("sweep", "--size", "4KiB", "--vary", "preset=paper,gb200", "--config", settings, "--csv", "t.csv")
+        with open(self.folder / "t.csv", newline="") as file:
+            rows = [(row["preset"], row["fabric.request_size"]) for row in csv.DictReader(file)]
+        self.assertEqual(rows, [("paper", "256B"), ("gb200", "256B")])
+
+
 class Jobs(ProgramTest):
     def jobs(self, **more):
         return self.write("jobs.json", json.dumps({"jobs": [{"name": "noise", "workload": "random", "gpus": 8,

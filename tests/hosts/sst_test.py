@@ -28,8 +28,8 @@ class Sst(unittest.TestCase):
 
     def sst(self, **job):
         (self.folder / "job.json").write_text(json.dumps(job))
-        return subprocess.run([SST, f"--add-lib-path={self.folder}:{ADAPTER}", HERE / "sst_system.py", "--", "job.json"],
-                              cwd=self.folder, capture_output=True, text=True)
+        command = [SST, f"--add-lib-path={self.folder}:{ADAPTER}", HERE / "sst_system.py", "--", "job.json"]
+        return subprocess.run(command, cwd=self.folder, capture_output=True, text=True, timeout=60)
 
     def reports(self, word, done):
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)

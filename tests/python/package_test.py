@@ -6,6 +6,7 @@ import html
 import lzma
 import math
 import os
+import pickle
 import re
 import signal
 import subprocess
@@ -120,6 +121,20 @@ class Experiments(InFolder):
                                             "mmu.strict", "l1.policy"]]), [4096, PAGE, 800e9, 10_000, False, "lru"])
         self.assertEqual([name for name in table if re.fullmatch(r"[\d.]+ ?[a-zA-Z/]+", str(table[name][0]))], [])
 
+    def test_a_setting_that_is_the_default_still_wins_over_each_preset(self):
+        Path("s.json").write_text('{"fabric": {"request_size": "256B"}}')
+        for settings, sizes in [(None, [256, 128]), ("s.json", [256] * 2),
+                                ({"fabric.request_size": "256B"}, [256] * 2)]:
+            table = ratsim.sweep(gpus=8, size=4096, vary={"preset": ["paper", "gb200"]}, settings=settings).table()
+            self.assertEqual(list(table["preset"]), ["paper", "gb200"])
+            self.assertEqual(list(table["fabric.request_size"]), sizes)
+
+    def test_a_result_can_go_to_another_process(self):
+        result = ratsim.compare_policies([0, PAGE, 0])
+        copied = pickle.loads(pickle.dumps(result))
+        self.assertEqual((copied, repr(copied), copied._repr_html_()), (result, repr(result), result._repr_html_()))
+        self.assertTrue(copied.table().equals(result.table()))
+
     def test_a_failed_point_is_a_row_and_a_folder_is_resumed(self):
         arguments = dict(gpus=8, size=4096, vary={"l2.entries": [8, 6], "l2.ways": [4]}, folder="out")
         table = ratsim.sweep(**arguments).table()
@@ -177,6 +192,8 @@ class Traces(InFolder):
 
     def test_a_faulty_column_is_named_with_its_row(self):
         for words, trace in [("row 1: npa: -1 is negative", [0, -1]), ("row 0: npa: .* lost digits", [2.0**55]),
+                             ("row 0: time_ns: .* lost digits", {"npa": [0], "time_ns": np.float32([1e9])}),
+                             ("masked", np.ma.array([0, 1], mask=[0, 1])),
                              ("row 1: npa", [0, 2**60]), ("row 0: cycle: nan", {"npa": [0], "cycle": [math.nan]}),
                              ("'time' is not one of", {"npa": [0], "time": [0]}), ("shape", [[0, 1]]),
                              ("src: has the shape", {"npa": [0], "src": [0, 1]}), ("not numbers", ["0x0"]),

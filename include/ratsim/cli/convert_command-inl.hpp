@@ -12,7 +12,7 @@ namespace ratsim::cli {
 
 RATSIM_INLINE void convert_command(const Arguments& arguments) {
   TraceFile input(arguments.trace_in, arguments.trace_in_format);
-  Outputs outputs({arguments.trace_in});
+  Outputs outputs(input.files(arguments.trace_in));
   std::ostream& out = *outputs.open("OUT", arguments.out.trace);
   const auto format = arguments.out.trace_format == "binary" ? TraceFormat::binary : TraceFormat::text;
   print_notes(input.convert(out, format, trace_options(arguments)));

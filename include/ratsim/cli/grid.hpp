@@ -104,6 +104,23 @@ inline std::optional<Sweep> sweep_file(const std::string& name, WorkloadLibrary&
   return plan;
 }
 
+/// In any of these presets. `base` says which parts there are.
+inline std::set<std::string> keys_that_file_changes(const std::optional<std::string>& file,
+                                                    const std::vector<std::string>& presets,
+                                                    const Config& base) {
+  std::set<std::string> keys;
+  if (!file) {
+    return keys;
+  }
+  for (const std::string& name : presets) {
+    const Config alone = apply_sources({.preset = name}, base);
+    for (const SettingInfo& info : ratsim::detail::differences(alone, apply_sources({.file = file}, alone))) {
+      keys.emplace(info.key);
+    }
+  }
+  return keys;
+}
+
 /// The flags win over a sweep file.
 inline Sweep plan_of(const Arguments& arguments, WorkloadLibrary& workloads) {
   Sweep plan;
@@ -142,8 +159,13 @@ inline Sweep plan_of(const Arguments& arguments, WorkloadLibrary& workloads) {
     throw InputError("nothing is varied; add for example --vary size=1MiB..16MiB");
   }
   // A preset would otherwise win over a value that is given, but is the default.
-  if (std::ranges::count(plan.axes, "preset", &Axis::key) > 0) {
-    for (const std::string& key : fixed) {
+  if (const auto presets = std::ranges::find(plan.axes, "preset", &Axis::key); presets != plan.axes.end()) {
+    std::set<std::string> given =
+        keys_that_file_changes(arguments.settings.file, presets->values, base.config);
+    std::erase_if(given,
+                  [&](const std::string& key) { return std::ranges::count(plan.axes, key, &Axis::key) > 0; });
+    given.insert(fixed.begin(), fixed.end());
+    for (const std::string& key : given) {
       if (is_setting_key(key) && get(base.config, key) == get(Config(), key)) {
         plan.axes.push_back({key, {get(base.config, key)}});
       }

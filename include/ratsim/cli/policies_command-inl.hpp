@@ -54,8 +54,15 @@ RATSIM_INLINE void policies_command(const Arguments& arguments) {
     }
     workload = workloads.open(spec, config);
   }
-  Outputs outputs(
-      with_settings_files(workload ? workloads.files() : std::vector{spec.name}, arguments.settings));
+  std::optional<TraceFile> input;
+  if (!workload && (spec.gpus || spec.size || spec.options.size() > spec.options.count("columns") ||
+                    arguments.iterations || arguments.warmup || arguments.redraw)) {
+    throw InputError(fmt::format(
+        "{}: is read as a trace, which has no size or shape; add --workload to run it", spec.name));
+  }
+  Outputs outputs(with_settings_files(
+      workload ? workloads.files() : input.emplace(spec.name, arguments.trace_in_format).files(spec.name),
+      arguments.settings));
   std::ostream* report = outputs.open("--report", arguments.out.report);
 
   AccessLog log(config, arguments.policies.per == "station" ? TablePer::station : TablePer::gpu);
@@ -63,13 +70,8 @@ RATSIM_INLINE void policies_command(const Arguments& arguments) {
     run_translated(arguments.mmu, *workload, config,
                    run_options(with_repeats(arguments, {spec, config}), workloads.factory()),
                    observe_each(log));
-  } else if (spec.gpus || spec.size || spec.options.size() > spec.options.count("columns") ||
-             arguments.iterations || arguments.warmup || arguments.redraw) {
-    throw InputError(fmt::format(
-        "{}: is read as a trace, which has no size or shape; add --workload to run it", spec.name));
   } else {
-    TraceFile input(spec.name, arguments.trace_in_format);
-    TraceReader trace = open_trace(input, arguments, config);
+    TraceReader trace = open_trace(*input, arguments, config);
     const std::size_t printed_notes = trace.notes().size();
     for (const Arrival& arrival : trace) {
       log.add(arrival);

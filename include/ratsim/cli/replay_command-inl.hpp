@@ -25,7 +25,7 @@ RATSIM_INLINE void replay_command(const Arguments& arguments) {
   TraceFile input(arguments.trace_in, arguments.trace_in_format);
   TraceReader trace = open_trace(input, arguments, config);
   const std::size_t printed_notes = trace.notes().size();
-  Outputs outputs(with_settings_files({arguments.trace_in}, arguments.settings));
+  Outputs outputs(with_settings_files(input.files(arguments.trace_in), arguments.settings));
   Watchers watchers(arguments.out, outputs, config);
 
   ProgressLine progress;

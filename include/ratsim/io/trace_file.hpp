@@ -8,6 +8,7 @@
 #include <fstream>
 #include <iostream>
 #include <istream>
+#include <iterator>
 #include <memory>
 #include <ostream>
 #include <string>
@@ -58,6 +59,15 @@ class TraceFile {
   TraceFile(std::istream& stream, std::string name, std::string_view format = "")
       : name_(std::move(name)), bytes_(stream, name_), importer_(importer_of(format)) {}
 
+  /// With `path`, which names this trace: the files that no output should replace.
+  [[nodiscard]] std::vector<std::string> files(const std::string& path) const {
+    std::vector<std::string> all = {path};
+    if (importer_ != nullptr && importer_->files_beside != nullptr) {
+      std::ranges::move(importer_->files_beside(name_), std::back_inserter(all));
+    }
+    return all;
+  }
+
   /// The reader refers to this object.
   [[nodiscard]] TraceReader read(const Config& config, const TraceOptions& options = {}) {
     return {rows(config.mmu.page_size, options), config, options};
@@ -91,6 +101,12 @@ class TraceFile {
       if (format.empty() ? !own_binary && importer.recognises(start) : importer.name == format) {
         return &importer;
       }
+    }
+    if (format.empty() && start.text.empty() && bytes.find('\0') != std::string_view::npos &&
+        bytes.front() != detail::binary_trace_magic.front()) {
+      throw InputError(name_ +
+                       ": holds zero bytes, so it is not a text file, or is UTF-16 with no byte-order mark; "
+                       "name its format with --format, or save it as UTF-8");
     }
     return nullptr;
   }

@@ -48,6 +48,11 @@ class UnpackingBuffer : public std::streambuf {
     const la_ssize_t size =
         ended_ ? 0 : check(archive_read_data(archive_.get(), output_.data(), output_.size()));
     ended_ = size == 0;
+    // libarchive takes a damaged header of a later bzip2 stream for the end of the file.
+    if (ended_ && archive_filter_code(archive_.get(), 0) == ARCHIVE_FILTER_BZIP2 &&
+        archive_filter_bytes(archive_.get(), -1) < given_) {
+      check(ARCHIVE_FATAL);
+    }
     setg(output_.data(), output_.data(), output_.data() + size);
     return ended_ ? traits_type::eof() : traits_type::to_int_type(output_.front());
   }
@@ -60,7 +65,8 @@ class UnpackingBuffer : public std::streambuf {
     UnpackingBuffer& own = *static_cast<UnpackingBuffer*>(self);
     try {
       *block = own.input_.data();
-      return own.source_.read(own.input_.data(), block_size).gcount();
+      own.given_ += own.source_.read(own.input_.data(), block_size).gcount();
+      return own.source_.gcount();
     } catch (...) {
       own.failure_ = std::current_exception();
       return ARCHIVE_FATAL;
@@ -84,6 +90,7 @@ class UnpackingBuffer : public std::streambuf {
   std::vector<char> input_ = std::vector<char>(block_size);
   std::vector<char> output_ = std::vector<char>(block_size);
   std::exception_ptr failure_;
+  std::streamsize given_ = 0;
   bool ended_ = false;
   std::unique_ptr<archive, int (*)(archive*)> archive_{archive_read_new(), archive_read_free};
 };

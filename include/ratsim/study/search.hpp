@@ -1,16 +1,9 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <filesystem>
-#include <optional>
-#include <string>
-#include <string_view>
 #include <vector>
 
-#include "ratsim/analytic/cost.hpp"
 #include "ratsim/core/linkage.hpp"
-#include "ratsim/study/interval.hpp"
 #include "ratsim/study/merge.hpp"
 #include "ratsim/study/search_result.hpp"
 #include "ratsim/study/sweep.hpp"

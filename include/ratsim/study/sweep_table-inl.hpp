@@ -205,7 +205,21 @@ RATSIM_INLINE std::vector<std::string> notes_on_settings(const SweepResult& resu
   return notes_on(configs);
 }
 
-RATSIM_INLINE std::string to_csv(const SweepResult& result) { return to_csv(to_table(result.points)); }
+RATSIM_INLINE TextTable to_table(const SweepResult& result) {
+  TextTable table = to_table(result.points);
+  const std::vector<Axis>& axes = result.sweep.axes;
+  if (const auto presets = std::ranges::find(axes, "preset", &Axis::key); presets != axes.end()) {
+    for (std::size_t row = 0; row < table.rows.size(); ++row) {
+      table.rows[row].resize(table.columns.size());
+      table.rows[row].push_back(values_at(
+          result.sweep, result.points[row].point)[static_cast<std::size_t>(presets - axes.begin())]);
+    }
+    table.columns.emplace_back("preset");
+  }
+  return table;
+}
+
+RATSIM_INLINE std::string to_csv(const SweepResult& result) { return to_csv(to_table(result)); }
 
 RATSIM_INLINE std::string summary(const SweepResult& result) {
   const std::string cautions = detail::cautions(result.points);

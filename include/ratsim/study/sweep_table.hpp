@@ -38,6 +38,9 @@ inline constexpr std::string_view nothing_random =
 /// One row for each point: what was asked, every figure of its result, and every setting.
 [[nodiscard]] RATSIM_INLINE TextTable to_table(const std::vector<PointResult>& points);
 
+/// The same, with the preset if that is varied.
+[[nodiscard]] RATSIM_INLINE TextTable to_table(const SweepResult& result);
+
 /// The settings that no point can feel. In some points, a sweep may well turn off what a setting tunes.
 [[nodiscard]] RATSIM_INLINE std::vector<std::string> notes_on_settings(const SweepResult& result);
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from . import _core
-from ._arguments import Path, PolicyClass, Settings, as_text, question
+from ._arguments import Path, PolicyClass, Settings, as_text, config_of, question
 from ._result import Result
 
 #: For each key, its values, or a range as `--vary` takes it.
@@ -17,7 +17,7 @@ def run(workload: Path | _core.Workload = "alltoall", *, settings: Settings = No
         explain: bool = False, per_gpu: bool = False, records: bool = False, report: bool = False,
         **flags: object) -> Result:
     """Simulates a pod, with translation and without. The workload is a generator's name, a file or a graph."""
-    _refuse_flags(flags, "run", ["method"])
+    _refuse_flags(flags, "run", ["method", "draw"])
     asked = question(workload, settings, preset, flags, l1_policy, l2_policy, threads)
     return Result(_core.run(asked, explain, per_gpu, records, report))
 
@@ -58,18 +58,21 @@ def _refuse_flags(flags: Mapping[str, object], call: str, names: list[str]) -> N
 
 def _axes(vary: Axes, settings: Settings, preset: str | None,
           flags: Mapping[str, object]) -> list[tuple[str, list[str]]]:
-    fixed = {key for key, value in {**flags, "preset": preset}.items() if value is not None}
-    given: dict[str, object] = {}
-    for group, value in (settings.items() if isinstance(settings, Mapping) else ()):
-        given |= {f"{group}.{key}": inner for key, inner in value.items()} if isinstance(value, Mapping) \
-            else {group: value}
-    axes = []
+    axes = {}
     for key, values in vary.items():
-        if key in fixed:
+        if (preset if key == "preset" else flags.get(key)) is not None:
             raise _core.InputError(f"{key}: is varied, and also given by another argument")
-        texts = _core.axis_values(key, values) if isinstance(values, str) else [as_text(value) for value in values]
-        axes.append((key, texts))
-    if "preset" in vary:
-        # A preset would otherwise win over a value that is given, but is the default.
-        axes += [(key, [as_text(value)]) for key, value in given.items() if "." in key and key not in vary]
-    return axes
+        axes[key] = _core.axis_values(key, values) if isinstance(values, str) else [as_text(each) for each in values]
+    # A preset would otherwise win over a value that is given, but is the default.
+    usual = _dotted(None, None)
+    for name in axes.get("preset", []):
+        alone = _dotted(None, name)
+        for key, value in _dotted(settings, name).items():
+            if value == usual.get(key) != alone.get(key):
+                axes.setdefault(key, [as_text(value)])
+    return list(axes.items())
+
+
+def _dotted(settings: Settings, preset: str | None) -> dict[str, object]:
+    groups = config_of(settings, preset).to_dict().items()
+    return {f"{name}.{key}": value for name, group in groups if isinstance(group, dict) for key, value in group.items()}

@@ -15,12 +15,38 @@ if TYPE_CHECKING:
     import pandas
 
 
+class _Saved:
+    """A reply with all its forms worked out, so that it can go to another process."""
+
+    def __init__(self, reply: "_core.Reply | _Saved") -> None:
+        self.records: NDArray[np.void] | None = reply.records
+        self._fields: dict[str, Any] = reply.fields()
+        self._text: str = reply.text()
+        self._table: object = reply.table()
+        self._html: str | None = reply.html()
+
+    def fields(self) -> dict[str, Any]:
+        return self._fields
+
+    def text(self) -> str:
+        return self._text
+
+    def table(self) -> object:
+        return self._table
+
+    def html(self) -> str | None:
+        return self._html
+
+
 class Result(Mapping[str, Any]):
     """The fields that the program prints with `--json`. Printing it gives the program's summary."""
 
-    def __init__(self, reply: _core.Reply) -> None:
+    def __init__(self, reply: "_core.Reply | _Saved") -> None:
         self._reply = reply
         self._fields = reply.fields()
+
+    def __reduce__(self) -> tuple[type["Result"], tuple[_Saved]]:
+        return Result, (_Saved(self._reply),)
 
     def __getitem__(self, field: str) -> Any:
         return self._fields[field]
@@ -47,7 +73,9 @@ class Result(Mapping[str, Any]):
         import pandas
 
         content = self._reply.table()
-        return pandas.json_normalize(self._fields) if content is None else pandas.DataFrame(content)
+        if content is None:
+            return pandas.json_normalize({name: value for name, value in self.items() if name != "config"})
+        return pandas.DataFrame(content)
 
     def save_report(self, path: Path) -> None:
         """Writes the page that `--report` does."""

@@ -47,6 +47,8 @@ def compare_policies(trace: Trace | None = None, *, workload: Path | _core.Workl
 
 
 def _open(trace: Trace, format: str, columns: Sequence[str], addresses: range | None, window: int) -> _core.Trace:
+    if not isinstance(addresses, range | None):
+        raise TypeError("addresses is a range, such as range(0x1000, 0x2000)")
     kept = None if addresses is None else f"{addresses.start}..{addresses.stop}"
     names = columns.split(",") if isinstance(columns, str) else list(columns)
     if isinstance(trace, (str, os.PathLike)):
@@ -58,9 +60,9 @@ def _open(trace: Trace, format: str, columns: Sequence[str], addresses: range | 
 
 def _arrays(trace: Any) -> dict[str, NDArray[np.uint64]]:
     if isinstance(trace, Mapping) or hasattr(trace, "columns"):
-        given = {str(name): np.asarray(trace[name]) for name in trace}
+        given = {str(name): np.asanyarray(trace[name]) for name in trace}
     else:
-        array = np.asarray(trace)
+        array = np.asanyarray(trace)
         given = {name: array[name] for name in array.dtype.names} if array.dtype.names else {"npa": array}
     if "waited_for" in given:
         # These are the records of an earlier result.
@@ -77,6 +79,8 @@ def _arrays(trace: Any) -> dict[str, NDArray[np.uint64]]:
 
 
 def _whole_numbers(name: str, values: NDArray[Any]) -> NDArray[np.uint64]:
+    if np.any(getattr(values, "mask", False)):
+        raise _core.InputError(f"{name}: has masked rows; leave them out of every column")
     if name == "op" and values.dtype.kind in "OSU":
         words, values = values.astype(str), np.full(values.shape, -1)
         for number, word in enumerate(_core.ops):
@@ -86,13 +90,14 @@ def _whole_numbers(name: str, values: NDArray[Any]) -> NDArray[np.uint64]:
         raise _core.InputError(f"{name}: holds {values.dtype}, and not numbers")
     if values.dtype.kind != "u":
         _refuse_where(~(values >= 0), name, values, "is negative or missing")
+    if values.dtype.kind == "f":
+        exact = 2.0 ** (np.finfo(values.dtype).nmant + 1)
+        _refuse_where(values >= exact, name, values, "may have lost digits; use an integer type")
     if name == "time_ns":
         _refuse_where(values > 2**60 // 1000, name, values, "is later than 13 days")
         values = np.rint(values.astype(float) * 1000) if values.dtype.kind == "f" else values.astype(np.uint64) * 1000
     elif values.dtype.kind == "f":
-        exact = 2.0 ** (np.finfo(values.dtype).nmant + 1)
-        _refuse_where((values >= exact) | (values != np.rint(values)), name, values,
-                      "is a fraction or has lost digits; use an integer type")
+        _refuse_where(values != np.rint(values), name, values, "is a fraction")
     # A view spares the copy that a cast would make.
     return np.ascontiguousarray(values.view(np.uint64) if values.dtype == np.int64 else values, np.uint64)
 

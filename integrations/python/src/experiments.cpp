@@ -90,12 +90,10 @@ class Grid {
 
   template <class Result>
     requires std::same_as<Result, SweepResult> || std::same_as<Result, SearchResult>
-  [[nodiscard]] Reply reply(Result given, TextTable (*table_of)(const Result&)) {
+  [[nodiscard]] Reply reply(Result given) {
     const auto result = std::make_shared<const Result>(std::move(given));
     return {with_notes(to_json(*result), workloads_.notes(result->notes)), summary(*result),
-            [result, table_of, clock = plan.base.config.mmu.clock] {
-              return to_numbers(table_of(*result), clock);
-            },
+            [result, clock = plan.base.config.mmu.clock] { return to_numbers(to_table(*result), clock); },
             [result] { return report(*result).html(); }};
   }
 
@@ -118,8 +116,7 @@ Reply sweep_question(const Question& question, const Axes& axes, const std::opti
   for (const std::string& note : notes_on_settings(result)) {
     result.notes.push_back(note);
   }
-  return grid.reply<SweepResult>(std::move(result),
-                                 [](const SweepResult& all) { return to_table(all.points); });
+  return grid.reply(std::move(result));
 }
 
 Reply search_question(const Question& question, const Axes& axes, const std::optional<std::string>& folder,
@@ -133,7 +130,7 @@ Reply search_question(const Question& question, const Axes& axes, const std::opt
     const py::gil_scoped_release unlocked;
     result = search(plan, grid.options);
   }
-  return grid.reply<SearchResult>(std::move(result), to_table);
+  return grid.reply(std::move(result));
 }
 
 }  // namespace

@@ -8,6 +8,8 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <system_error>
+#include <vector>
 
 #include "ratsim/io/detail/trace/accel_sim.hpp"
 #include "ratsim/io/input_file.hpp"
@@ -53,6 +55,18 @@ class KernelListRows final : public ImportedRows {
     return is_host_call(text) || is_kernel(text.substr(0, text.find_first_of("\r\n")));
   }
 
+  [[nodiscard]] static std::vector<std::string> kernels_beside(const std::string& list) {
+    std::vector<std::string> paths;
+    std::error_code ignored;
+    for (const auto& entry :
+         std::filesystem::directory_iterator(std::filesystem::absolute(list).parent_path(), ignored)) {
+      if (is_kernel(entry.path().filename().string())) {
+        paths.push_back(entry.path().string());
+      }
+    }
+    return paths;
+  }
+
  private:
   struct Kernel {
     explicit Kernel(const std::string& path)
@@ -75,7 +89,7 @@ class KernelListRows final : public ImportedRows {
   std::unique_ptr<Kernel> kernel_;
 };
 
-inline constexpr TraceImporter kernel_list_importer{"accel-sim-list", KernelListRows::recognises,
-                                                    open_rows<KernelListRows>};
+inline constexpr TraceImporter kernel_list_importer{
+    "accel-sim-list", KernelListRows::recognises, open_rows<KernelListRows>, KernelListRows::kernels_beside};
 
 }  // namespace ratsim::detail

@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "ratsim/core/units.hpp"
 #include "ratsim/io/trace_options.hpp"
@@ -31,6 +32,8 @@ struct TraceImporter {
   std::string_view name;
   bool (*recognises)(const TraceStart&);
   std::unique_ptr<ImportedRows> (*open)(const ImportedFile&);
+  /// The other files that it may read for the one at this path.
+  std::vector<std::string> (*files_beside)(const std::string& path) = nullptr;
 };
 
 template <std::derived_from<ImportedRows> Rows>
