@@ -34,7 +34,7 @@ struct Trace {
 
   /// Returns the notes on it and on the settings.
   template <std::invocable<const Arrival&> Take>
-  std::vector<std::string> read(const Config& config, Take take) const {
+  [[nodiscard]] std::vector<std::string> read(const Config& config, Take take) const {
     std::optional<TraceFile> file;
     TraceReader reader = path ? file.emplace(*path, format).read(config, options)
                               : TraceReader(std::make_unique<detail::TraceSource>(

@@ -168,8 +168,9 @@ class AccelSimRows final : public InstructionRows {
   template <std::integral Number>
   [[nodiscard]] Number number(std::string_view word, int base = 10) const {
     Number value = 0;
-    const char* const end = word.data() + word.size();
-    if (const auto [stop, error] = std::from_chars(word.data(), end, value, base);
+    const char* const begin = word.data();
+    const char* const end = begin + word.size();
+    if (const auto [stop, error] = std::from_chars(begin, end, value, base);
         error != std::errc{} || stop != end) {
       refuse(fmt::format("{} is not a {} number", quote(word), base == 10 ? "decimal" : "hex"));
     }
