@@ -59,7 +59,7 @@ class AccelSimRows final : public InstructionRows {
       refuse("the kernel is cut off within a thread block");
     }
     if (line.starts_with(first_line)) {
-      kernel_.emplace();
+      kernel_ = Kernel();
     } else if (!kernel_ && (!whole || !line.empty())) {
       refuse("expected '-kernel name', with which an Accel-Sim trace begins");
     } else if (line.starts_with("-shmem base_addr") || line.starts_with("-local mem base_addr")) {
