@@ -23,8 +23,10 @@ RATSIM_INLINE Interval interval_of(std::span<const double> samples) {
   for (const double sample : samples) {
     squares += (sample - mean) * (sample - mean);
   }
-  return {mean,
-          quantile(boost::math::students_t(count - 1), 0.975) * std::sqrt(squares / (count - 1) / count)};
+  // Boost's tables for long double overflow under Valgrind, before `main` starts.
+  using InDouble = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
+  const boost::math::students_t_distribution<double, InDouble> student(count - 1);
+  return {mean, quantile(student, 0.975) * std::sqrt(squares / (count - 1) / count)};
 }
 
 }  // namespace ratsim
