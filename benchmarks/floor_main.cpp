@@ -14,9 +14,9 @@ peer::Result run_bare_loop(const pod_bench::Arguments& arguments) {
   using namespace ratsim;
   constexpr std::uint32_t entries = 32;
   constexpr Picoseconds hold = 2560_ps;
-  detail::SlotIndex tags(entries);
+  detail::SlotIndex tags({.sets = 1, .ways = entries});
   for (std::uint32_t slot = 0; slot < entries; ++slot) {
-    tags.insert(PageKey(PageNumber(slot)), slot);
+    tags.assign(PageKey(PageNumber(slot)), 0, slot);
   }
   const Bytes share = Bytes(arguments.bytes) / arguments.gpus;
   Port far_port;
@@ -27,7 +27,7 @@ peer::Result run_bare_loop(const pod_bench::Arguments& arguments) {
     for (Bytes offset; offset < share; offset += 256_B) {
       for (GpuId source = 0; source < arguments.gpus; ++source, sent += hold) {
         const Picoseconds arrival = far_port.pass(sent, hold);
-        const bool hit = tags.find(PageKey(PageNumber((share * source + offset) / 2_MiB))) != detail::no_slot;
+        const bool hit = tags.find(PageKey(PageNumber((share * source + offset) / 2_MiB)), 0) != detail::no_slot;
         local_port.pass(arrival + (hit ? 50_ns : 150_ns), hold);
         result.l1_hit += hit ? 1 : 0;
         ++result.requests;

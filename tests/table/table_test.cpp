@@ -134,7 +134,7 @@ TEST_CASE("Both ways of finding the oldest stamp find it at any place") {
 
 TEST_CASE("Both ways of comparing a row of tags find what a loop finds") {
   detail::Random random(1);
-  detail::TagRow row{};
+  std::array<std::uint8_t, 32> row{};
   for (int round = 0; round < 2000; ++round) {
     // Values that differ in one bit, or by one, are those that a compare within a word could confuse.
     const auto draw = [&] {

@@ -38,9 +38,6 @@ class StockTlb {
     return simple_ ? first_.lookup(keys_.plain(access), access) : lookup_any_size(access);
   }
 
-  /// Only makes a later lookup quicker on the host.
-  void warm_host_cache(const Access& access) const { first_.prefetch(keys_.plain(access)); }
-
   [[nodiscard]] const Translation* peek(const Access& access) {
     const std::optional<PageKey> key = find(access);
     return key ? table_of(access).peek(*key) : nullptr;
@@ -52,6 +49,15 @@ class StockTlb {
       return evicted ? std::optional(TlbEntry{evicted->second, evicted->first.tenant()}) : std::nullopt;
     }
     return fill_any_size(access, translation);
+  }
+
+  /// The same for a caller that has no use for the evicted entry, which is seldom in the host's cache.
+  void put(const Access& access, const Translation& translation) {
+    if (simple_) [[likely]] {
+      first_.fill(keys_.plain(access), translation, access, [](PageKey /*key*/, const Translation& /*entry*/) {});
+    } else {
+      fill_any_size(access, translation);
+    }
   }
 
   void invalidate(const Scope& scope) {

@@ -39,9 +39,6 @@ class TlbLevel {
   [[nodiscard]] Cycles least_latency() const { return latency_; }
 
   void request(const Miss& miss, LevelPort& /*port*/) {
-    if constexpr (detail::is_stock_tlb<Storage>) {
-      tlb_.warm_host_cache(miss.at({}));
-    }
     const std::uint64_t bank =
         banks_.size() == 1 ? 0 : bank_count_.remainder(keys_.of_page(miss.at({})).page().count());
     banks_[bank].queue.insert_sorted(miss, [](const Miss& a, const Miss& b) { return a.ready < b.ready; });
@@ -77,11 +74,7 @@ class TlbLevel {
   void fill(const Fill& fill, LevelPort& port) {
     const Access access = fill.miss.at(fill.due);
     if (!fill.provisional) {
-      const std::optional<TlbEntry> evicted =
-          fill.translation ? tlb_.fill(access, *fill.translation) : std::nullopt;
-      if (!ledger_.empty()) {
-        ledger_.on_answer(access, fill.translation, evicted);
-      }
+      keep(access, fill.translation);
       for (Bank& bank : banks_) {
         bank.blocked_until = fill.due;
       }
@@ -140,6 +133,19 @@ class TlbLevel {
     return bank.queue.empty()
                ? detail::never<Cycles>
                : detail::later(bank.queue.front().ready, detail::later(free_from_, bank.blocked_until));
+  }
+
+  void keep(const Access& access, const std::optional<Translation>& translation) {
+    if constexpr (detail::is_stock_tlb<Storage>) {
+      if (translation && ledger_.empty()) [[likely]] {
+        tlb_.put(access, *translation);
+        return;
+      }
+    }
+    const std::optional<TlbEntry> evicted = translation ? tlb_.fill(access, *translation) : std::nullopt;
+    if (!ledger_.empty()) {
+      ledger_.on_answer(access, translation, evicted);
+    }
   }
 
   /// Returns false if the miss must wait for an MSHR.

@@ -33,9 +33,8 @@ class Table {
       : geometry_(geometry_of(spec)),
         set_index_(detail::make_index<Index>(spec, setup)),
         replacement_(detail::make_replacement<Replacement>(spec, setup)),
-        index_(spec.entries),
-        values_(spec.entries),
-        sets_(geometry_.sets) {}
+        index_(geometry_),
+        values_(spec.entries) {}
 
   [[nodiscard]] Geometry geometry() const { return geometry_; }
 
@@ -49,22 +48,13 @@ class Table {
 
   /// A look that changes nothing.
   [[nodiscard]] const Value* peek(PageKey key) const {
-    const std::uint32_t at = index_.find(key);
+    const std::uint32_t at = find(key);
     return at == detail::no_slot ? nullptr : &values_[at];
-  }
-
-  /// Only makes a later lookup or fill of this key quicker on the host. It takes the set to be the usual one.
-  void prefetch(PageKey key) const {
-    const auto set = static_cast<std::uint32_t>(key.page().count()) % geometry_.sets;
-    index_.prefetch(key, set * geometry_.ways);
-    detail::prefetch_after(sets_[set], 0);
-    __builtin_prefetch(&values_[std::size_t{set} * geometry_.ways]);
-    __builtin_prefetch(&values_[std::size_t{set + 1} * geometry_.ways - 1]);
   }
 
   /// An access: the policy hears of a hit. A miss changes nothing.
   [[gnu::always_inline]] const Value* lookup(PageKey key, const Access& access = {}) {
-    const std::uint32_t at = index_.find(key);
+    const std::uint32_t at = find(key);
     if (at == detail::no_slot) {
       return nullptr;
     }
@@ -74,19 +64,30 @@ class Table {
 
   /// Returns the key that was evicted, if any. Filling a key that is present counts as a hit on it.
   std::optional<PageKey> fill(PageKey key, const Value& value = {}, const Access& access = {}) {
-    const auto evicted = replace(key, value, access);
-    return evicted ? std::optional(evicted->first) : std::nullopt;
+    std::optional<PageKey> evicted;
+    fill(key, value, access, [&](PageKey old, const Value& /*value*/) { evicted = old; });
+    return evicted;
+  }
+
+  /// The same, telling `on_evicted` the key and the value that go.
+  template <std::invocable<PageKey, const Value&> OnEvicted>
+  [[gnu::always_inline]] void fill(PageKey key, const Value& value, const Access& access,
+                                   OnEvicted&& on_evicted) {
+    const std::uint32_t set = set_of(key);
+    if (const std::uint32_t at = index_.find(key, set); at != detail::no_slot) [[unlikely]] {
+      values_[at] = value;
+      tell_hit(slot_of(at, key), access);
+    } else {
+      insert(key, set, value, access, on_evicted);
+    }
   }
 
   /// The same, returning the evicted value too.
   std::optional<std::pair<PageKey, Value>> replace(PageKey key, const Value& value,
                                                    const Access& access = {}) {
-    if (const std::uint32_t at = index_.find(key); at != detail::no_slot) {
-      values_[at] = value;
-      tell_hit(slot_of(at, key), access);
-      return std::nullopt;
-    }
-    return insert(key, value, access);
+    std::optional<std::pair<PageKey, Value>> evicted;
+    fill(key, value, access, [&](PageKey old, const Value& old_value) { evicted.emplace(old, old_value); });
+    return evicted;
   }
 
   /// A lookup, and on a miss a fill. Returns whether it hit.
@@ -94,22 +95,18 @@ class Table {
     if (lookup(key) != nullptr) {
       return true;
     }
-    insert(key, value, {});
+    insert(key, set_of(key), value, {}, [](PageKey /*key*/, const Value& /*value*/) {});
     return false;
   }
 
   /// Returns whether the key was present.
   bool invalidate(PageKey key) {
-    const std::uint32_t at = index_.find(key);
+    const std::uint32_t at = find(key);
     if (at == detail::no_slot) {
       return false;
     }
-    const Slot slot = slot_of(at, key);
-    Set& set = sets_[slot.set()];
     index_.erase(at);
-    --set.used;
-    set.full_below = std::min(set.full_below, slot.way());
-    replacement_.on_invalidate(slot);
+    replacement_.on_invalidate(slot_of(at, key));
     return true;
   }
 
@@ -129,11 +126,6 @@ class Table {
   }
 
  private:
-  struct Set {
-    std::uint32_t used = 0;
-    std::uint32_t full_below = 0;
-  };
-
   Table(const TableSpec& spec, Setup&& setup) : Table(spec, setup) {}
 
   void tell_hit(const Slot& slot, const Access& access) {
@@ -162,24 +154,28 @@ class Table {
 
   [[nodiscard]] Slot slot_of(std::uint32_t at, PageKey key) const { return {at, geometry_.ways, key}; }
 
+  [[nodiscard]] std::uint32_t set_of(PageKey key) const {
+    return geometry_.sets == 1 ? 0 : checked("set index", set_index_.set_of(key), geometry_.sets);
+  }
+
+  [[nodiscard, gnu::always_inline]] std::uint32_t find(PageKey key) const {
+    return index_.find(key, geometry_.sets > 1 && index_.narrow() ? set_of(key) : 0);
+  }
+
   /// The key must be absent.
-  [[gnu::always_inline]] std::optional<std::pair<PageKey, Value>> insert(PageKey key, const Value& value,
-                                                                         const Access& access) {
-    const std::uint32_t set =
-        geometry_.sets == 1 ? 0 : checked("set index", set_index_.set_of(key), geometry_.sets);
-    const bool full = sets_[set].used == geometry_.ways;
-    const std::uint32_t way =
-        full ? checked("replacement", ask_victim(set, access), geometry_.ways) : take_empty_way(set);
-    const std::uint32_t at = set * geometry_.ways + way;
-    std::optional<std::pair<PageKey, Value>> evicted;
+  template <std::invocable<PageKey, const Value&> OnEvicted>
+  [[gnu::always_inline]] void insert(PageKey key, std::uint32_t set, const Value& value, const Access& access,
+                                     OnEvicted&& on_evicted) {
+    const std::uint32_t empty = index_.empty_way(set);
+    const bool full = empty == detail::no_slot;
+    const std::uint32_t at =
+        set * geometry_.ways + (full ? checked("replacement", ask_victim(set, access), geometry_.ways) : empty);
     if (full) {
-      evicted.emplace(index_.key_at(at), values_[at]);
-      index_.erase(at);
+      on_evicted(index_.key_at(at), values_[at]);
     }
     values_[at] = value;
-    index_.insert(key, at);
+    index_.assign(key, set, at);
     tell_fill(slot_of(at, key), access);
-    return evicted;
   }
 
   static std::uint32_t checked(const char* policy, std::uint32_t choice, std::uint32_t choices) {
@@ -195,22 +191,11 @@ class Table {
         fmt::format("the {} policy chose {}, but may choose only from 0 to {}", policy, choice, choices - 1));
   }
 
-  std::uint32_t take_empty_way(std::uint32_t set_number) {
-    Set& set = sets_[set_number];
-    while (index_.used(set_number * geometry_.ways + set.full_below)) {
-      ++set.full_below;
-    }
-    ++set.used;
-    return set.full_below++;
-  }
-
   Geometry geometry_;
   Index set_index_;
   Replacement replacement_;
-  // Finding a key through a hash costs the same at 2 ways and at 32,768.
   detail::SlotIndex index_;
   std::vector<Value> values_;
-  std::vector<Set> sets_;
 };
 
 }  // namespace ratsim

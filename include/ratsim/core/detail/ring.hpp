@@ -34,6 +34,8 @@ class Ring {
     head_ = wrap(head_ + count);
   }
 
+  void drop_back(std::size_t count) { size_ -= count; }
+
   /// A new place at the back, for the caller to write.
   [[nodiscard]] T& append() {
     if (size_ == items_.capacity()) [[unlikely]] {

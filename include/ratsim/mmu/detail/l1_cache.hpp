@@ -326,10 +326,10 @@ class L1Cache {
   void take(const Arriving& fill, Outputs& out) {
     const Cycles now = fill.access.cycle;
     Fetch& fetch = fetches_[fill.ticket];
-    const std::optional<TlbEntry> evicted =
-        fetch.faulted ? std::nullopt : tlb_->fill(fill.access, fill.translation);
-    if (ledger_) [[unlikely]] {
-      note_fill(fill, fetch, evicted);
+    if (StockTlb<>* const stock = tlb_->stock(); stock != nullptr && !fetch.faulted && !ledger_) [[likely]] {
+      stock->put(fill.access, fill.translation);
+    } else {
+      fill_with_care(fill, fetch);
     }
     const Cycles drained = now + Cycles(mshrs_.release(fill.ticket, fill.access) - 1);
     fetch.due = now;
@@ -386,9 +386,12 @@ class L1Cache {
     }
   }
 
-  [[gnu::noinline]] void note_fill(const Arriving& fill, const Fetch& fetch,
-                                   const std::optional<TlbEntry>& evicted) {
+  [[gnu::noinline]] void fill_with_care(const Arriving& fill, const Fetch& fetch) {
     const Access& access = fill.access;
+    const std::optional<TlbEntry> evicted = fetch.faulted ? std::nullopt : tlb_->fill(access, fill.translation);
+    if (!ledger_) {
+      return;
+    }
     ledger_->on_answer(access, fetch.faulted ? std::nullopt : std::optional(fill.translation), evicted);
     pass_on_ends();
     if (!fetch.faulted) {

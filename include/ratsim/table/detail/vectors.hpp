@@ -14,11 +14,11 @@
 // The searches of a small table, with SSE2, which every x86-64 processor has, and in a portable form.
 namespace ratsim::detail {
 
-/// One byte of each key of a small table, all compared at once.
-using TagRow = std::array<std::uint8_t, 32>;
+/// One byte of each key of a narrow set, all compared at once.
+using TagRow = std::span<const std::uint8_t, 32>;
 
 /// Bit i is set if tag i is `tag`. This compares eight at a time in a word, on any processor.
-[[nodiscard]] inline std::uint32_t match_portably(const TagRow& row, std::uint8_t tag) {
+[[nodiscard]] inline std::uint32_t match_portably(TagRow row, std::uint8_t tag) {
   constexpr std::uint64_t low_bits = 0x7f7f7f7f7f7f7f7fU;
   // Brings the lowest bit of each byte to the top, in the order of the bytes in memory.
   constexpr std::uint64_t gather =
@@ -34,7 +34,7 @@ using TagRow = std::array<std::uint8_t, 32>;
   return matches;
 }
 
-[[nodiscard]] inline std::uint32_t match(const TagRow& row, std::uint8_t tag) {
+[[nodiscard]] inline std::uint32_t match(TagRow row, std::uint8_t tag) {
 #ifdef __SSE2__
   const __m128i wanted = _mm_set1_epi32(static_cast<int>(tag * 0x01010101U));
   const auto half = [&](unsigned first) {

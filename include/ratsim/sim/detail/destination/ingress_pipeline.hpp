@@ -35,6 +35,9 @@ class IngressPipeline {
   [[nodiscard]] Stretch stretch_at(std::size_t skip) const { return terminal_->packets.stretch_at(skip); }
   [[nodiscard]] std::size_t size() const { return terminal_->packets.size(); }
 
+  /// The packets have left the host's cache while the other planes were sending.
+  void prefetch() const { terminal_->packets.prefetch(); }
+
   /// Whether packets of earlier epochs wait for a credit.
   [[nodiscard]] bool waiting() const { return terminal_->egress_port.waiting() > 0; }
 

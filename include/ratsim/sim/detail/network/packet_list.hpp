@@ -52,6 +52,8 @@ class PacketList {
   [[nodiscard]] std::size_t stored() const { return packets_.size(); }
   [[nodiscard]] std::size_t size() const { return stored() + folded_; }
 
+  void prefetch() const { prefetch_all<Packet>(packets_.items()); }
+
   /// Copying is quicker than swapping, as the other list's memory then stays in the cache.
   void assign(const PacketList& other) {
     packets_.assign(other.packets_.items());

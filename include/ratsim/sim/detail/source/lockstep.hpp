@@ -1,5 +1,6 @@
 #pragma once
 
+#include <utility>
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
@@ -26,34 +27,37 @@ class Lockstep {
   void run(SendContext& context, Inboxes& inboxes) {
     const Picoseconds horizon = context.known + context.path.local;
     const Picoseconds slice = context.path.full_hold();
-    std::uint64_t pause = context.short_cuts ? 0 : UINT64_MAX;
-    for (Picoseconds first = run_slice({}, horizon, context, inboxes); !due_.empty();) {
-      if (pause > 0) {
-        --pause;
-      } else if (const std::uint64_t rounds = steady_rounds(first, horizon, context);
-                 rounds >= fewest_rounds) {
-        pause = SteadyRun(due_.items(), context, inboxes, feeds_).run(rounds) ? 0 : pause_after_failure;
-      } else {
-        pause = pause_after_failure;
-      }
-      first = run_slice(earlier(first + slice, horizon), horizon, context, inboxes);
+    for (Picoseconds first = run_window({}, horizon, context, inboxes); !due_.empty();) {
+      const std::uint64_t rounds = context.short_cuts ? steady_rounds(first, horizon, context) : 0;
+      const bool steady = rounds >= fewest_rounds && SteadyRun(due_.items(), context, inboxes, feeds_).run(rounds);
+      first = run_window(earlier(first + slice * (steady ? 1 : window), horizon), horizon, context, inboxes);
     }
   }
 
  private:
   static constexpr std::uint64_t fewest_rounds = 2;
-  static constexpr unsigned pause_after_failure = 8;
+  /// In packet times. Each sender cuts this many at once, while its turns are in the host's cache.
+  static constexpr unsigned window = 24;
+
+  /// What a sender has cut in this window, up to a packet whose time is `never`.
+  struct Burst {
+    std::uint32_t next;
+    GpuId gpu;
+  };
 
   /// Sends what leaves before `end`, and returns the time of the first packet that is left.
-  [[gnu::noinline]] Picoseconds run_slice(Picoseconds end, Picoseconds horizon, SendContext& context,
-                                          Inboxes& inboxes) {
+  [[gnu::noinline]] Picoseconds run_window(Picoseconds end, Picoseconds horizon, SendContext& context,
+                                           Inboxes& inboxes) {
     Picoseconds first = horizon;
+    Picoseconds first_sent = end;
     const std::span<Sender*> due = due_.items();
     auto kept = due.begin();
     for (Sender* const sender : due) {
-      while (sender->next().time < end) {
-        inboxes.add(sender->gpu(), sender->next());
-        sender->stage(context);
+      if (sender->next().time < end) {
+        first_sent = earlier(first_sent, sender->next().time);
+        bursts_.append() = {static_cast<std::uint32_t>(cut_.size()), sender->gpu()};
+        sender->send_before(end, context, cut_);
+        cut_.append().time = never<Picoseconds>;
       }
       if (const Picoseconds next = sender->next().time; next < horizon) [[likely]] {
         *kept++ = sender;
@@ -61,15 +65,40 @@ class Lockstep {
       }
     }
     due_.resize(static_cast<std::size_t>(kept - due.begin()));
+    interleave(first_sent, context.path.full_hold(), inboxes);
     return first;
   }
 
-  /// For how many packet times every sender is sure to keep its port busy.
+  [[gnu::noinline]] void interleave(Picoseconds first, Picoseconds slice, Inboxes& inboxes) {
+    const Packet* const packets = cut_.items().data();
+    while (!bursts_.empty()) {
+      const Picoseconds end = std::exchange(first, never<Picoseconds>) + slice;
+      Burst* kept = bursts_.items().data();
+      for (Burst burst : bursts_.items()) {
+        for (; packets[burst.next].time < end; ++burst.next) {
+          inboxes.add(burst.gpu, packets[burst.next]);
+        }
+        first = earlier(first, packets[burst.next].time);
+        *kept = burst;
+        kept += packets[burst.next].time < never<Picoseconds> ? 1 : 0;
+      }
+      bursts_.end_at(kept);
+    }
+    cut_.resize(0);
+  }
+
+  /// For how many packet times every sender is sure to keep its port busy. It is 0 if a `SteadyRun` would gain
+  /// nothing, as their turns neither repeat nor are simple.
   [[nodiscard]] std::uint64_t steady_rounds(Picoseconds first, Picoseconds horizon, SendContext& context) {
     const Picoseconds slice = context.path.full_hold();
     auto rounds = static_cast<std::uint64_t>((horizon - 1_ps - first) / slice);
+    const std::size_t period = due_[0]->arbiter().transfers();
+    bool repeats = rounds >= 2 * period;
+    bool simple = true;
     for (Sender* const sender : due_.items()) {
-      if (rounds < fewest_rounds || sender->next().time >= first + slice) {
+      repeats = repeats && sender->arbiter().transfers() == period;
+      simple = simple && sender->arbiter().simple();
+      if (rounds < fewest_rounds || sender->next().time >= first + slice || !(repeats || simple)) {
         return 0;
       }
       const auto before_horizon = static_cast<std::uint64_t>((horizon - 1_ps - sender->next().time) / slice);
@@ -78,6 +107,8 @@ class Lockstep {
     return rounds;
   }
 
+  Buffer<Packet> cut_;
+  Buffer<Burst> bursts_;
   Buffer<SteadyRun::Feed> feeds_;
   Buffer<Sender*> due_;  // empty between runs
 };

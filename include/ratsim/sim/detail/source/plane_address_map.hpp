@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "ratsim/core/detail/block.hpp"
 #include "ratsim/core/detail/pool.hpp"
 #include "ratsim/fabric/detail/packet_header.hpp"
 #include "ratsim/fabric/router.hpp"
@@ -19,6 +20,14 @@ struct TransferGroup {
   bool whole_requests = true;
   Bytes size{};
   std::vector<Npa> starts{};
+
+  /// A plane reads the lists of all its senders in turn, which the processor cannot follow by itself.
+  void prefetch(std::uint32_t member) const {
+    for (std::uintptr_t bytes = 64; !starts.empty() && bytes <= 192; bytes += 64) {
+      prefetch_after(members[member], bytes);
+      prefetch_after(starts[member], bytes);
+    }
+  }
 };
 
 /// Which addresses of a transfer go through one plane.
@@ -72,8 +81,10 @@ class PlaneAddressMap {
     if (hashed_) [[unlikely]] {
       return first(source, destination, boundary);
     }
-    return boundary + gap_;
+    return next_in_stripe(boundary);
   }
+  /// The same, unless the routing is `hash`.
+  [[nodiscard]] Npa next_in_stripe(Npa boundary) const { return boundary + gap_; }
 
  private:
   Router router_;

@@ -39,7 +39,7 @@ class RoundRobinArbiter {
     if (!active_.empty()) {
       return last_join_;
     }
-    return joining_.empty() ? never<Picoseconds> : joining_.front().time;
+    return next_join();
   }
 
   /// Lets in the transfers that have started by `time`.
@@ -49,12 +49,40 @@ class RoundRobinArbiter {
     }
   }
 
+  /// When the next of the transfers that wait apart starts.
+  [[nodiscard]] Picoseconds next_join() const {
+    return joining_.empty() ? never<Picoseconds> : joining_.front().time;
+  }
+
+  /// Cuts the requests of the active transfers in turn, until `send` returns false or none is left.
+  template <std::predicate<Npa, PacketHeader> Send>
+  [[gnu::always_inline]] void take_while(GpuId gpu, const PlaneAddressMap& address_map, Send&& send) {
+    for (bool more = true; more && !active_.empty();) {
+      const Cursor front = active_.front();
+      prefetch_after(active_.front(), 8 * sizeof front);
+      if (front.last > 0) {
+        more = take_members(front, address_map, send);
+        continue;
+      }
+      const Npa boundary = address_map.boundary_after(front.npa);
+      const Npa next = address_map.next(gpu, front.header.peer(), boundary);
+      // By arithmetic, as the end of a short transfer could not be predicted.
+      const std::uint32_t ends = next.value() >= front.end.value() ? 1 : 0;
+      active_.rotate() = {next, front.end, front.header};
+      active_.drop_back(ends);
+      transfers_ -= ends;
+      more = send(front.npa, front.header.with_bytes(earlier(boundary - front.npa, front.end - front.npa)));
+    }
+  }
+
   /// Cuts the next request. Its time is left to the caller.
-  [[nodiscard, gnu::always_inline]] Packet take(GpuId gpu, const PlaneAddressMap& address_map) {
-    const auto [npa, end, header] = next_turn(address_map);
-    const Npa boundary = address_map.boundary_after(npa);
-    pass_turn(address_map.next(gpu, header.peer(), boundary), end, address_map);
-    return {.npa = npa, .header = header.with_bytes(earlier(boundary - npa, end - npa))};
+  [[nodiscard, gnu::noinline]] Packet take(GpuId gpu, const PlaneAddressMap& address_map) {
+    Packet request;
+    take_while(gpu, address_map, [&](Npa npa, PacketHeader header) {
+      request = {.npa = npa, .header = header};
+      return false;
+    });
+    return request;
   }
 
   /// Like `take` for settled turns, but only if the request has the full size and carries its payload.
@@ -63,11 +91,11 @@ class RoundRobinArbiter {
     const auto [npa, end, header] = next_turn(address_map);
     const Npa boundary = npa + address_map.request_size();
     const Npa next = address_map.next(gpu, header.peer(), boundary);
-    if (!address_map.starts_request(npa) || header.is_load() ||
+    if (!address_map.starts_request(npa) || header.is_load() || npa >= end ||
         (next.value() >= end.value() && (boundary > end || transfers_ == 1))) [[unlikely]] {
       return false;
     }
-    pass_turn(next, end, address_map);
+    static_cast<void>(take(gpu, address_map));
     send(npa, header.with_bytes(address_map.request_size()));
     return true;
   }
@@ -86,11 +114,14 @@ class RoundRobinArbiter {
   void pass_members(std::uint32_t count, const PlaneAddressMap& address_map) {
     const Cursor& front = active_.front();
     served_ += count;
-    transfers_ -= address_map.next(0, 0, front.npa + address_map.request_size()) >= front.end ? count : 0;
+    transfers_ -= address_map.next_in_stripe(front.npa + address_map.request_size()) >= front.end ? count : 0;
   }
 
   /// Whether each request of the active transfers is sure to have the full size and to carry its payload.
   [[nodiscard]] bool all_full() const { return all_full_; }
+
+  /// Whether a round is one plain group or a few lone transfers.
+  [[nodiscard]] bool simple() const { return active_.empty() || (active_.size() <= 2 && !active_.front().is_scatter()); }
 
   [[nodiscard]] std::size_t transfers() const { return transfers_; }
 
@@ -130,57 +161,60 @@ class RoundRobinArbiter {
 
   [[nodiscard, gnu::always_inline]] Turn next_turn(const PlaneAddressMap& address_map) const {
     const Cursor& front = active_.front();
-    if (front.last == 0) {
-      return {front.npa, front.end, front.header};
-    }
-    const TransferGroup& group = address_map.group(front.group());
-    const std::uint32_t member = front.first + served_;
-    if (!front.is_scatter()) {
-      return {front.npa, front.end, group.members[member]};
-    }
-    const Npa start = group.starts[member];
-    return {address_map.in_round(start, front.npa - Npa{}), start + group.size, group.members[member]};
+    return front.last == 0
+               ? Turn{front.npa, front.end, front.header}
+               : turn_of(front, address_map.group(front.group()), front.first + served_, address_map);
   }
 
-  [[gnu::always_inline]] void pass_turn(Npa next, Npa end, const PlaneAddressMap& address_map) {
-    const bool ends = next.value() >= end.value();
-    transfers_ -= ends ? 1 : 0;
-    some_go_on_ = some_go_on_ || !ends;
-    ++served_;
-    skip_ended(address_map);
-    const Cursor front = active_.front();
-    if (front.first + served_ < front.last) {
-      return;
+  [[nodiscard, gnu::always_inline]] static Turn turn_of(const Cursor& cursor, const TransferGroup& group,
+                                                        std::uint32_t member,
+                                                        const PlaneAddressMap& address_map) {
+    if (!cursor.is_scatter()) {
+      return {cursor.npa, cursor.end, group.members[member]};
     }
-    served_ = 0;
-    if (std::exchange(some_go_on_, false)) [[likely]] {
-      active_.rotate() = {front.is_scatter() ? next_round(front, address_map) : next, front.end, front.header,
-                          front.first, front.last};
+    const Npa start = group.starts[member];
+    return {address_map.in_round(start, cursor.npa - Npa{}), start + group.size, group.members[member]};
+  }
+
+  /// Serves the rest of the front group's round. Returns whether `send` wants more.
+  template <std::predicate<Npa, PacketHeader> Send>
+  [[gnu::always_inline]] bool take_members(const Cursor& front, const PlaneAddressMap& address_map,
+                                           Send& send) {
+    const TransferGroup& group = address_map.group(front.group());
+    std::uint32_t member = front.first + served_;
+    std::uint32_t ended = 0;
+    bool some_go_on = some_go_on_;
+    bool more = true;
+    for (; member < front.last; ++member) {
+      const auto [npa, end, header] = turn_of(front, group, member, address_map);
+      // In a scatter's last rounds, some members have ended.
+      if (npa.value() >= end.value()) [[unlikely]] {
+        continue;
+      }
+      if (!more) {
+        break;
+      }
+      const Npa boundary = address_map.boundary_after(npa);
+      const bool ends = address_map.next_in_stripe(boundary).value() >= end.value();
+      ended += ends ? 1 : 0;
+      some_go_on |= !ends;
+      more = send(npa, header.with_bytes(earlier(boundary - npa, end - npa)));
+    }
+    transfers_ -= ended;
+    served_ = member < front.last ? member - front.first : 0;
+    some_go_on_ = member < front.last && some_go_on;
+    if (member < front.last) {
+      group.prefetch(member);
+    } else if (some_go_on) {
+      active_.rotate() = {next_round(front, address_map), front.end, front.header, front.first, front.last};
     } else {
       active_.pop();
     }
-    if (!active_.empty()) {
-      skip_ended(address_map);
-    }
+    return more;
   }
 
   [[nodiscard]] static Npa next_round(const Cursor& group, const PlaneAddressMap& address_map) {
-    return address_map.next(0, 0, address_map.boundary_after(group.npa));
-  }
-
-  /// Only a scatter is ever past its `end`.
-  [[gnu::always_inline]] void skip_ended(const PlaneAddressMap& address_map) {
-    if (active_.front().npa.value() >= active_.front().end.value()) [[unlikely]] {
-      skip_ended_members(address_map);
-    }
-  }
-
-  [[gnu::noinline]] void skip_ended_members(const PlaneAddressMap& address_map) {
-    for (; active_.front().first + served_ < active_.front().last; ++served_) {
-      if (const Turn turn = next_turn(address_map); turn.npa < turn.end) {
-        return;
-      }
-    }
+    return address_map.next_in_stripe(address_map.boundary_after(group.npa));
   }
 
   /// The members of a group that have had their turn stand before the newcomer, and the others will come

@@ -64,7 +64,7 @@ class alignas(64) Sender {
 
   /// `time` is `next_tag_time` or later.
   [[nodiscard]] Packet take_request(Picoseconds time, const PlaneAddressMap& address_map) {
-    tags_.pop();
+    tags_.pop(1);
     arbiter_.admit(time, address_map);
     return arbiter_.take(gpu_, address_map);
   }
@@ -74,16 +74,36 @@ class alignas(64) Sender {
   [[nodiscard]] bool staged() const { return next_.time < never<Picoseconds>; }
 
   /// Replaces `next()` by the packet after it, if that one's place in the port's queue is certain.
-  [[gnu::always_inline]] void stage(SendContext& context) {
-    if (!tags_.ready() || !in_plain_turns(context) || arbiter_.last_join() >= context.known) [[unlikely]] {
-      stage_in_general(context);
-      return;
+  [[gnu::noinline]] void stage(SendContext& context) {
+    const Path& path = context.path;
+    const Picoseconds tag_time = context.issue_port ? never<Picoseconds> : next_tag_time(context);
+    const Picoseconds request = std::min(tag_time + path.local, arrival_of(issued_));
+    const Picoseconds reply = arrival_of(replies_);
+    if (std::min(request, reply) >= context.known + path.local) {
+      next_.time = never<Picoseconds>;
+    } else if (reply <= request) {
+      context.reply_time += pass_port(replies_.front(), reply, path) - reply;
+      replies_.pop();
+    } else if (context.issue_port) {
+      context.request_time += pass_port(issued_.front(), request, path) - request;
+      issued_.pop();
+    } else {
+      context.request_time +=
+          pass_port(take_request(tag_time, context.address_map), request, path) - tag_time;
     }
-    const Picoseconds tag_time = later(arbiter_.last_join(), tags_.front());
-    tags_.pop();
-    context.request_time +=
-        pass_port(arbiter_.take(gpu_, context.address_map), tag_time + context.path.local, context.path) -
-        tag_time;
+  }
+
+  /// Appends the packets that leave before `end`, and stages the one after them.
+  void send_before(Picoseconds end, SendContext& context, Buffer<Packet>& out) {
+    while (next_.time < end) {
+      Packet& staged = out.append();
+      staged.time = next_.time;
+      staged.npa = next_.npa;
+      staged.header = next_.header;
+      if (!send_requests(end, context, out)) {
+        stage(context);
+      }
+    }
   }
 
   /// How many requests can follow the staged packet back to back, as far as tags, joins and replies go.
@@ -109,7 +129,7 @@ class alignas(64) Sender {
         tags_.pop_many(count, arbiter_.last_join(), next_.time) + hold * (count * (count + 1) / 2);
     port_.pass(next_.time, hold * count);
     context.steady_requests += count;
-    stage_in_general(context);
+    stage(context);
   }
 
   /// No packet that is still here reaches the port before this time plus the local fabric's latency, or,
@@ -164,23 +184,41 @@ class alignas(64) Sender {
     return leaves;
   }
 
-  [[gnu::noinline]] void stage_in_general(SendContext& context) {
-    const Path& path = context.path;
-    const Picoseconds tag_time = context.issue_port ? never<Picoseconds> : next_tag_time(context);
-    const Picoseconds request = std::min(tag_time + path.local, arrival_of(issued_));
-    const Picoseconds reply = arrival_of(replies_);
-    if (std::min(request, reply) >= context.known + path.local) {
-      next_.time = never<Picoseconds>;
-    } else if (reply <= request) {
-      context.reply_time += pass_port(replies_.front(), reply, path) - reply;
-      replies_.pop();
-    } else if (context.issue_port) {
-      context.request_time += pass_port(issued_.front(), request, path) - request;
-      issued_.pop();
-    } else {
-      context.request_time +=
-          pass_port(take_request(tag_time, context.address_map), request, path) - tag_time;
+  /// The same while the active transfers have the port to themselves. Returns whether it has staged a packet.
+  [[gnu::noinline]] bool send_requests(Picoseconds end, SendContext& context, Buffer<Packet>& out) {
+    constexpr std::size_t most = 64;
+    const Picoseconds joined = arbiter_.last_join();
+    const Picoseconds until = earlier(context.known, arbiter_.next_join());
+    TagPool::Ready tags = tags_.ready_ones();
+    if (!replies_.empty() || context.issue_port || joined >= until || !tags.any_before(until)) {
+      return false;
     }
+    const PlaneAddressMap address_map = context.address_map;
+    const Picoseconds* const holds = context.path.holds.get();
+    const Picoseconds local = context.path.local;
+    Packet* const first = out.room_for(most);
+    Packet* place = first;
+    Port port = port_;
+    Picoseconds spent;
+    arbiter_.take_while(gpu_, address_map, [&](Npa npa, PacketHeader header) {
+      const Picoseconds tag_time = later(joined, tags.take());
+      const Picoseconds leaves = port.pass(tag_time + local, holds[header.size_class()]);
+      spent += leaves - tag_time;
+      *place++ = {leaves, npa, header};
+      return leaves < end && place != first + most && tags.any_before(until);
+    });
+    if (place == first) {
+      return false;
+    }
+    tags_.pop(static_cast<std::uint64_t>(place - first));
+    port_ = port;
+    context.request_time += spent;
+    --place;
+    next_.time = place->time;
+    next_.npa = place->npa;
+    next_.header = place->header;
+    out.end_at(place);
+    return true;
   }
 
   Packet next_{.time = never<Picoseconds>};

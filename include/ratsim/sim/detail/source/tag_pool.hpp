@@ -44,6 +44,24 @@ struct Slack {
 /// and the time for which they were not is booked at once.
 class TagPool {
  public:
+  /// A view of the tags that are ready, which a hot loop can keep in registers.
+  struct Ready {
+    std::uint64_t free;
+    const Picoseconds* sorted;
+    const Picoseconds* end;
+
+    [[nodiscard]] bool any_before(Picoseconds time) const {
+      return free > 0 || (sorted != end && *sorted < time);
+    }
+    [[nodiscard]] Picoseconds take() {
+      if (free == 0) {
+        return *sorted++;
+      }
+      --free;
+      return {};
+    }
+  };
+
   explicit TagPool(std::uint64_t tags) : tags_(tags), free_(tags) {}
 
   /// At least this many more tags will be taken.
@@ -68,9 +86,16 @@ class TagPool {
   /// When the next tag is free.
   [[nodiscard]] Picoseconds front() const { return free_ > 0 ? Picoseconds{} : times_[next_]; }
 
-  void pop() {
-    promised_ -= promised_ > 0 ? 1 : 0;
-    free_ > 0 ? --free_ : ++next_;
+  [[nodiscard]] Ready ready_ones() const {
+    return {free_, times_.items().data() + next_, times_.items().data() + sorted_end_};
+  }
+
+  /// They must be ready.
+  void pop(std::uint64_t count) {
+    promised_ -= std::min(promised_, count);
+    const std::uint64_t of_free = std::min(free_, count);
+    free_ -= of_free;
+    next_ += count - of_free;
   }
 
   /// How many of the ready tags, counted from the front, are free by `time`.
@@ -82,14 +107,12 @@ class TagPool {
   /// Takes some of the tags that `free_by` counted, none before `earliest`. Returns how long before `until`
   /// they were taken, in all.
   Picoseconds pop_many(std::uint64_t count, Picoseconds earliest, Picoseconds until) {
-    promised_ -= std::min(promised_, count);
     const std::uint64_t of_free = std::min(free_, count);
-    free_ -= of_free;
     Picoseconds total = (until - earliest) * of_free;
     for (const Picoseconds time : times_.items().subspan(next_, count - of_free)) {
       total += until - later(time, earliest);
     }
-    next_ += count - of_free;
+    pop(count);
     return total;
   }
 

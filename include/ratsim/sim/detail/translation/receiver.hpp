@@ -55,6 +55,7 @@ class Receiver final : private BatchSink {
   void receive_freely() {
     planes_->for_each_ingress(gpu_, *worker_, [&](StationId /*plane*/, const IngressPipeline& here) {
       FreeHits hits;
+      here.prefetch();
       std::span<const Packet> packets =
           here.packets(short_cuts_ && here.allows_quick() ? QuickIngress(here).pass_hits(0, hits) : 0);
       Buffer<Finished>& translated = worker_->translated;
@@ -78,6 +79,7 @@ class Receiver final : private BatchSink {
     bool waits = false;
     bool short_of_credits = false;
     planes_->for_each_ingress(gpu_, *worker_, [&](StationId plane, const IngressPipeline& here) {
+      here.prefetch();
       pass_hits(plane, here);
       left += here.size() - taken[plane];
       waits = waits || here.waiting();
