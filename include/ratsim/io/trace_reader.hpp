@@ -50,39 +50,25 @@ class TraceReader {
   [[nodiscard]] const std::vector<std::string>& notes() const { return rows_->notes(); }
 
   /// Empty at the end.
-  [[nodiscard]] std::optional<Arrival> next() {
-    while (waiting_.size() <= window_ && rows_->next(row_)) {
-      waiting_.push({.arrival = interpret(row_), .place = rows_->place()});
-    }
-    if (waiting_.empty()) {
-      return std::nullopt;
-    }
-    const Waiting first = waiting_.top();
-    waiting_.pop();
-    const Cycles cycle = first.arrival.request.arrival;
-    if (std::exchange(latest_[first.arrival.destination], cycle) > cycle) [[unlikely]] {
-      refuse_order(first);
-    }
-    return first.arrival;
-  }
+  [[nodiscard]] std::optional<Arrival> next() { return advance() ? std::optional(current_) : std::nullopt; }
 
   class Iterator {
    public:
     using value_type = Arrival;
     using difference_type = std::ptrdiff_t;
 
-    explicit Iterator(TraceReader& reader) : reader_(&reader), current_(reader.next()) {}
-    const Arrival& operator*() const { return *current_; }
+    explicit Iterator(TraceReader& reader) : reader_(&reader), more_(reader.advance()) {}
+    const Arrival& operator*() const { return reader_->current_; }
     Iterator& operator++() {
-      current_ = reader_->next();
+      more_ = reader_->advance();
       return *this;
     }
     void operator++(int) { ++*this; }
-    bool operator==(std::default_sentinel_t /*end*/) const { return !current_; }
+    bool operator==(std::default_sentinel_t /*end*/) const { return !more_; }
 
    private:
     TraceReader* reader_;
-    std::optional<Arrival> current_;
+    bool more_;
   };
 
   [[nodiscard]] Iterator begin() { return Iterator(*this); }
@@ -111,31 +97,43 @@ class TraceReader {
     file_ = std::move(file);
   }
 
+  /// Returns false at the end.
+  [[nodiscard]] bool advance() {
+    while (waiting_.size() <= window_ && rows_->next(row_)) {
+      waiting_.emplace([this] { return Waiting{.arrival = interpret(row_), .place = rows_->place()}; });
+    }
+    if (waiting_.empty()) {
+      return false;
+    }
+    const Waiting& first = waiting_.top();
+    const Cycles cycle = first.arrival.request.arrival;
+    if (std::exchange(latest_[first.arrival.destination], cycle) > cycle) [[unlikely]] {
+      refuse_order(first);
+    }
+    current_ = first.arrival;
+    waiting_.pop();
+    return true;
+  }
+
   /// What a row means under the settings.
   [[nodiscard]] Arrival interpret(const detail::TraceRow& row) {
+    const auto source = static_cast<GpuId>(row[Field::src]);
     const auto destination = static_cast<GpuId>(row[Field::dst]);
-    Request request{.id = count_++,
-                    .npa = Npa(row[Field::npa]),
-                    .arrival = Cycles(row[Field::time]),
-                    .station = static_cast<StationId>(row[Field::station]),
-                    .source = static_cast<GpuId>(row[Field::src]),
-                    .tenant = static_cast<TenantId>(row[Field::tenant]),
-                    .op = static_cast<Op>(row[Field::op])};
+    const Npa npa(row[Field::npa]);
+    const std::uint64_t id = count_++;
+    Cycles arrival(columns_.has(Field::time) ? row[Field::time] : id);
     if (columns_.picoseconds) {
-      request.arrival = clock_.edge_at_or_after(Picoseconds(row[Field::time]));
-    } else if (!columns_.has(Field::time)) {
-      request.arrival = Cycles(request.id);
+      arrival = clock_.edge_at_or_after(Picoseconds(row[Field::time]));
     }
-    if (!columns_.has(Field::station)) {
-      request.station = router_.station_of(request.source, destination, request.npa);
-    }
-    if (!layout_.contains(request.npa) || request.station >= router_.stations()) [[unlikely]] {
-      refuse_target(request.npa, request.station);
+    const StationId station = columns_.has(Field::station) ? static_cast<StationId>(row[Field::station])
+                                                           : router_.station_of(source, destination, npa);
+    if (!layout_.contains(npa) || station >= router_.stations()) [[unlikely]] {
+      refuse_target(npa, station);
     }
     if (Bytes(row[Field::bytes]) > router_.request_size()) [[unlikely]] {
-      check_one_request(request.npa, Bytes(row[Field::bytes]));
+      check_one_request(npa, Bytes(row[Field::bytes]));
     }
-    return {.request = request, .destination = destination, .timed = columns_.has(Field::time)};
+    return {.request = {id, npa, arrival, station, source, static_cast<TenantId>(row[Field::tenant]), static_cast<Op>(row[Field::op])}, .destination = destination, .timed = columns_.has(Field::time)};
   }
 
   /// A row is one translation, so it must not stand for a transfer of many requests. A recorded trace may
@@ -183,6 +181,7 @@ class TraceReader {
   detail::TraceRow row_;
   std::uint64_t count_ = 0;
   detail::NearlySorted<Waiting> waiting_;
+  Arrival current_;
   std::vector<Cycles> latest_ = std::vector<Cycles>(max_gpus);
 };
 

@@ -38,6 +38,14 @@ namespace detail {
                                request.arrival.count(), earliest.count(), max_ticks));
 }
 
+[[noreturn, gnu::noinline]] inline void refuse_advance(Cycles from, Cycles to) {
+  throw InputError(fmt::format("cannot advance from cycle {} to cycle {}", from.count(), to.count()));
+}
+
+[[noreturn, gnu::noinline]] inline void refuse_station(StationId station, StationId stations) {
+  throw InputError(fmt::format("station {} does not exist; pod.stations is {}", station, stations));
+}
+
 }  // namespace detail
 
 /// Carries the first level's answers to the stations.
@@ -104,7 +112,8 @@ RATSIM_INLINE AnyLinkMMU::AnyLinkMMU(detail::MmuParts parts, const Config& confi
       short_cuts_(options.short_cuts),
       runs_ahead_(short_cuts_ && !checks_ && !parts.prefetcher && config.l1.shared_by == 1),
       hears_other_fills_(parts.prefetcher && parts.prefetcher->hears_other_fills),
-      hears_ends_(parts.prefetcher && parts.prefetcher->hears_ends) {
+      hears_ends_(parts.prefetcher && parts.prefetcher->hears_ends),
+      prompt_(l1_latency_) {
   if (stations_ % config.l1.shared_by != 0) {
     throw ConfigError("l1.shared_by", fmt::format("{} does not divide pod.stations, which is {}",
                                                   config.l1.shared_by, stations_));
@@ -193,13 +202,15 @@ RATSIM_INLINE std::vector<PageStream> AnyLinkMMU::take_profile(StationId station
 RATSIM_INLINE bool AnyLinkMMU::submit(const Request& request) {
   detail::Station& station = station_at(request.station);
   check(request, std::max({now_, station.last_fed, run_ahead_to_}));
-  if (station.input.size() >= queue_limit_) {
+  if (queued(request.station) >= queue_limit_) {
     return false;
   }
-  station.enqueue(request);
   ++in_flight_;
   last_submitted_ = std::max(last_submitted_, request.arrival);
-  wake(l1_of(request.station));
+  if (!hit_promptly(request)) {
+    station.enqueue(request);
+    wake(l1_of(request.station));
+  }
   return true;
 }
 
@@ -207,6 +218,11 @@ RATSIM_INLINE std::span<const Completion> AnyLinkMMU::advance(Cycles cycle) {
   completions_.clear();
   auto collect = [this](const Completion& completion) { completions_.push_back(completion); };
   EachRecord<decltype(collect)> sink(collect);
+  check_advance(cycle);
+  prompt_.take_until(cycle, [&](const Completion& record) {
+    count_prompt_hit(record);
+    collect(record);
+  });
   advance_to(cycle, false, sink);
   return sorted_completions();
 }
@@ -218,7 +234,8 @@ RATSIM_INLINE std::span<const Completion> AnyLinkMMU::drain() {
 }
 
 RATSIM_INLINE std::size_t AnyLinkMMU::queued(StationId station) const {
-  return station_at(station).input.size();
+  const detail::Station& found = station_at(station);
+  return found.input.size() + (found.prompt_hit == now_ ? 1 : 0);
 }
 
 RATSIM_INLINE MmuStats AnyLinkMMU::stats() const {
@@ -252,6 +269,7 @@ RATSIM_INLINE void AnyLinkMMU::forget_peaks() {
 }
 
 RATSIM_INLINE void AnyLinkMMU::feed(std::span<const Request> requests, BatchSink& sink) {
+  deliver_prompt_hits(sink);
   detail::Outputs out = outputs_for(sink);
   while (!requests.empty()) {
     detail::Station& station = station_at(requests.front().station);
@@ -273,11 +291,14 @@ RATSIM_INLINE void AnyLinkMMU::feed(std::span<const Request> requests, BatchSink
 }
 
 RATSIM_INLINE void AnyLinkMMU::advance(Cycles cycle, BatchSink& sink) {
+  check_advance(cycle);
   run_ahead_to_ = last_submitted_;
+  deliver_prompt_hits(sink);
   advance_to(cycle, true, sink);
 }
 
 RATSIM_INLINE void AnyLinkMMU::drain(BatchSink& sink) {
+  deliver_prompt_hits(sink);
   detail::Outputs out = outputs_for(sink);
   run(detail::never<Cycles> - 1_cycles, true, out);
   if (in_flight_ > 0) {
@@ -298,10 +319,10 @@ RATSIM_INLINE void AnyLinkMMU::end_hits(StationId station, const HitStream& hits
   l1s_[l1_of(station)].end_hits(hits, latency_);
 }
 
-RATSIM_INLINE void AnyLinkMMU::swap_memory(Workspace& workspace) {
+RATSIM_INLINE void AnyLinkMMU::move_queues(Workspace& workspace, detail::Loan loan) {
   workspace.stations.resize(std::max<std::size_t>(workspace.stations.size(), stations_));
   for (StationId number = 0; number < stations_; ++number) {
-    station_at(number).move_into(workspace.stations[number]);
+    station_at(number).move_into(workspace.stations[number], loan, now_);
   }
   if (in_flight_ == 0) {
     records_ = {};
@@ -310,17 +331,19 @@ RATSIM_INLINE void AnyLinkMMU::swap_memory(Workspace& workspace) {
 
 RATSIM_INLINE std::uint32_t AnyLinkMMU::l1_of(StationId station) const {
   if (station >= stations_) [[unlikely]] {
-    throw InputError(fmt::format("station {} does not exist; pod.stations is {}", station, stations_));
+    detail::refuse_station(station, stations_);
   }
-  return static_cast<std::uint32_t>(shared_by_.divide(station));
+  return shared_by_.value() == 1 ? station : static_cast<std::uint32_t>(shared_by_.divide(station));
 }
 
 RATSIM_INLINE detail::Station& AnyLinkMMU::station_at(StationId number) {
-  return l1s_[l1_of(number)].station(number);
+  const std::uint32_t l1 = l1_of(number);
+  return l1s_[l1].stations()[number - l1 * shared_by_.value()];
 }
 
 RATSIM_INLINE const detail::Station& AnyLinkMMU::station_at(StationId number) const {
-  return l1s_[l1_of(number)].stations()[shared_by_.remainder(number)];
+  const std::uint32_t l1 = l1_of(number);
+  return l1s_[l1].stations()[number - l1 * shared_by_.value()];
 }
 
 RATSIM_INLINE detail::PrefetchUnit& AnyLinkMMU::guided(StationId station) {
@@ -362,10 +385,41 @@ RATSIM_INLINE void AnyLinkMMU::wake(std::uint32_t l1) {
   next_event_ = detail::earlier(next_event_, events_[l1]);
 }
 
-RATSIM_INLINE void AnyLinkMMU::advance_to(Cycles cycle, bool ahead, BatchSink& sink) {
-  if (cycle < now_ || cycle > Cycles(2 * max_ticks)) {
-    throw InputError(fmt::format("cannot advance from cycle {} to cycle {}", now_.count(), cycle.count()));
+/// Accepts a request of this very cycle at once, if it hits and nothing can come before it.
+RATSIM_INLINE bool AnyLinkMMU::hit_promptly(const Request& request) {
+  if (!runs_ahead_ || !keeps_records_ || request.arrival != now_) {
+    return false;
   }
+  const Translation* const found = l1s_[request.station].accept_prompt_hit(request);
+  if (found != nullptr) {
+    prompt_.add(request, found->apply(request.npa));
+    ++requests_run_ahead_;
+  }
+  return found != nullptr;
+}
+
+RATSIM_INLINE void AnyLinkMMU::count_prompt_hit(const Completion& record) {
+  l1s_[record.request.station].stations().front().tally(latency_).count_hits({}, l1_latency_, 1);
+  --in_flight_;
+  last_delivered_ = detail::later(last_delivered_, record.done);
+}
+
+/// A batch call may give records early, and these come before all others of their stations.
+RATSIM_INLINE void AnyLinkMMU::deliver_prompt_hits(BatchSink& sink) {
+  prompt_.take_until(detail::never<Cycles>, [&](const Completion& record) {
+    count_prompt_hit(record);
+    const Finished finished{record.done, record.request.arrival, record.request.id};
+    sink.take(record.request.station, std::span(&finished, 1), std::span(&record, 1));
+  });
+}
+
+RATSIM_INLINE void AnyLinkMMU::check_advance(Cycles cycle) const {
+  if (cycle < now_ || cycle > Cycles(2 * max_ticks)) [[unlikely]] {
+    detail::refuse_advance(now_, cycle);
+  }
+}
+
+RATSIM_INLINE void AnyLinkMMU::advance_to(Cycles cycle, bool ahead, BatchSink& sink) {
   if (cycle >= next_event_) {
     detail::Outputs out = outputs_for(sink);
     run(cycle, ahead, out);

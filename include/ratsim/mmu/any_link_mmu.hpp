@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "ratsim/mmu/detail/prompt_hits.hpp"
 #include "ratsim/core/detail/divisor.hpp"
 #include "ratsim/core/linkage.hpp"
 #include "ratsim/mechanism/permissions.hpp"
@@ -68,16 +69,16 @@ class AnyLinkMMU {
 
   /// The first cycle to which advancing has any effect; empty when nothing is in flight.
   [[nodiscard]] std::optional<Cycles> next_event() const {
-    return idle() ? std::nullopt : std::optional(next_event_);
+    return idle() ? std::nullopt : std::optional(detail::earlier(next_event_, prompt_.next_event(now_)));
   }
-  [[nodiscard]] bool idle() const { return next_event_ >= detail::never<Cycles>; }
+  [[nodiscard]] bool idle() const { return next_event_ >= detail::never<Cycles> && prompt_.empty(); }
   [[nodiscard]] Cycles now() const { return now_; }
   /// The requests that have been given and not handed back. Prefetches and shootdowns may go on without any.
   [[nodiscard]] std::uint64_t in_flight() const { return in_flight_; }
   /// The requests that a station has been given, and has not accepted before `now()`.
   [[nodiscard]] RATSIM_INLINE std::size_t queued(StationId station) const;
 
-  /// The station accepts nothing before this cycle. The batch calls may put it ahead of `now()`.
+  /// The station accepts nothing before this cycle. A hit that is certain may put it ahead of `now()`.
   [[nodiscard]] Cycles free_from(StationId station) const { return station_at(station).free_from; }
 
   [[nodiscard]] RATSIM_INLINE MmuStats stats() const;
@@ -116,10 +117,10 @@ class AnyLinkMMU {
   [[nodiscard]] RATSIM_INLINE std::optional<HitStream> begin_hits(StationId station);
   RATSIM_INLINE void end_hits(StationId station, const HitStream& hits);
 
-  /// Exchanges the memory of the stations' queues with the workspace's. A host of many MMUs calls it before
-  /// and after each one's batch, so that the large buffers stay in the cache and each MMU keeps only small
-  /// ones.
-  RATSIM_INLINE void swap_memory(Workspace& workspace);
+  /// Moves the stations' queues into the workspace's memory, and out again. A host of many MMUs calls these
+  /// around each one's batch, so that the large buffers stay in the cache and each MMU keeps only small ones.
+  void borrow_memory(Workspace& workspace) { move_queues(workspace, detail::Loan::begins); }
+  void return_memory(Workspace& workspace) { move_queues(workspace, detail::Loan::ends); }
   /// The requests that were accepted ahead of the rest of the MMU, which is a short cut.
   [[nodiscard]] std::uint64_t requests_run_ahead() const { return requests_run_ahead_; }
 
@@ -150,9 +151,14 @@ class AnyLinkMMU {
   [[nodiscard]] RATSIM_INLINE const detail::Station& station_at(StationId number) const;
   [[nodiscard]] RATSIM_INLINE detail::PrefetchUnit& guided(StationId station);
   [[nodiscard]] RATSIM_INLINE detail::Outputs outputs_for(BatchSink& sink);
+  RATSIM_INLINE void move_queues(Workspace& workspace, detail::Loan loan);
   RATSIM_INLINE void check_nothing_ahead() const;
   RATSIM_INLINE void check(const Request& request, Cycles earliest) const;
   RATSIM_INLINE void wake(std::uint32_t l1);
+  [[nodiscard]] RATSIM_INLINE bool hit_promptly(const Request& request);
+  RATSIM_INLINE void count_prompt_hit(const Completion& record);
+  RATSIM_INLINE void deliver_prompt_hits(BatchSink& sink);
+  RATSIM_INLINE void check_advance(Cycles cycle) const;
   RATSIM_INLINE void advance_to(Cycles cycle, bool ahead, BatchSink& sink);
   RATSIM_INLINE void run(Cycles last, bool ahead, detail::Outputs& out);
 
@@ -190,6 +196,7 @@ class AnyLinkMMU {
   detail::Pool<Completion> records_;
   Permissions permissions_;
   Workspace workspace_;
+  detail::PromptHits prompt_;
   std::vector<Completion> completions_;
 };
 

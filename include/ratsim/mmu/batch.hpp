@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "ratsim/mmu/detail/region_order.hpp"
 #include "ratsim/core/detail/pool.hpp"
 #include "ratsim/core/detail/time_sorter.hpp"
 #include "ratsim/mmu/miss.hpp"
@@ -42,6 +43,7 @@ struct StationMemory {
   Buffer<Held> held;
   Buffer<Finished> hits;
   Buffer<Finished> others;
+  LateRequests::Memory late;
 };
 
 [[nodiscard]] inline std::uint64_t ready_tick(const Miss& miss) { return ticks(miss.ready); }

@@ -56,15 +56,16 @@ class TlbLevel {
     const Cycles now = port.now();
     for (Bank& bank : banks_) {
       for (std::uint32_t used = 0; used < ports_ && next_lookup(bank) <= now; ++used) {
-        const Lookup lookup{.miss = bank.queue.front(), .cycle = now, .order = lookups_++};
-        if (!look_up(lookup, port)) {
-          bank.blocked_until = port.look_aside_from(lookup.miss.at(now)).value_or(detail::never<Cycles>);
+        detail::prefetch_after(bank.queue.front(), 256);
+        const Miss& miss = bank.queue.front();
+        if (!look_up(miss, now, port)) {
+          bank.blocked_until = port.look_aside_from(miss.at(now)).value_or(detail::never<Cycles>);
           break;
         }
-        bank.queue.pop();
-        if (lookup.miss.ready < now) {
-          bank.gauge.served(lookup.miss.ready, now, port.stats().occupancy.l2_queue);
+        if (miss.ready < now) {
+          bank.gauge.served(miss.ready, now, port.stats().occupancy.l2_queue);
         }
+        bank.queue.pop();
       }
     }
     free_from_ = now + 1_cycles;
@@ -149,37 +150,37 @@ class TlbLevel {
   }
 
   /// Returns false if the miss must wait for an MSHR.
-  bool look_up(const Lookup& lookup, LevelPort& port) {
-    const Access access = lookup.miss.at(lookup.cycle);
+  bool look_up(const Miss& miss, Cycles now, LevelPort& port) {
+    const Access access = miss.at(now);
+    const std::uint64_t order = lookups_++;
     if (access.cause == Cause::l2_prefetch) [[unlikely]] {
-      prefetch(lookup, port);
+      prefetch({miss, now, order}, port);
       return true;
     }
     const Translation* const found = tlb_.lookup(access);
     if (found == nullptr) {
-      return miss(lookup, port);
+      return on_miss({miss, now, order}, access, port);
     }
     if (!ledger_.empty() && access.cause == Cause::demand) [[unlikely]] {
       ledger_.on_hit(access, *found);
     }
-    answer_hit(lookup, *found, port);
+    answer_hit(miss, now, order, *found, port);
     return true;
   }
 
-  void answer_hit(const Lookup& lookup, const Translation& found, LevelPort& port) {
-    port.answer({.miss = lookup.miss,
+  void answer_hit(const Miss& miss, Cycles now, std::uint64_t order, const Translation& found, LevelPort& port) {
+    port.answer({.miss = miss,
                  .translation = found,
-                 .due = lookup.cycle + latency_,
-                 .lookup_start = lookup.cycle,
-                 .lookup_end = lookup.cycle + latency_,
-                 .order = lookup.order});
+                 .due = now + latency_,
+                 .lookup_start = now,
+                 .lookup_end = now + latency_,
+                 .order = order});
   }
 
-  bool miss(const Lookup& lookup, LevelPort& port) {
-    const Access access = lookup.miss.at(lookup.cycle);
+  bool on_miss(const Lookup& lookup, const Access& access, LevelPort& port) {
     if (const std::optional<Translation> found = port.look_aside(access)) {
       ledger_.on_fill(access, *found, tlb_.fill(access, *found));
-      answer_hit(lookup, *found, port);
+      answer_hit(lookup.miss, lookup.cycle, lookup.order, *found, port);
       return true;
     }
     const bool held = hold(lookup, port);
@@ -218,6 +219,12 @@ class TlbLevel {
   }
 
   void report_prefetches(LevelPort& port) {
+    if (!ledger_.ended().empty()) [[unlikely]] {
+      report_ended(port);
+    }
+  }
+
+  [[gnu::noinline]] void report_ended(LevelPort& port) {
     for (PrefetchEnd& end : ledger_.ended()) {
       end.cycle = port.now() + latency_;
       port.stats().prefetches.count(end.fate);

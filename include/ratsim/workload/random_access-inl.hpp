@@ -20,18 +20,20 @@ RATSIM_INLINE Workload random_access(const RandomAccess& shape) {
     throw InputError("the size of an access must be from one byte to the footprint");
   }
   detail::Random random(shape.seed);
+  workload.reserve(shape.count * shape.gpus);
+  std::vector<Dependency> after;
   for (GpuId source = 0; source < shape.gpus; ++source) {
     for (std::uint32_t access = 0; access < shape.count; ++access) {
       const auto peer = static_cast<GpuId>((source + 1 + random.below(shape.gpus - 1)) % shape.gpus);
       const Npa npa = Npa{} + shape.size * random.below(shape.footprint / shape.size);
+      after.assign(access < window ? 0 : 1, Dependency(workload.size() - window).immediately());
       workload.add({.source = source,
                     .destination = peer,
                     .npa = npa,
                     .bytes = shape.size,
                     .op = shape.op,
                     .tenant = shape.tenant},
-                   access < window ? std::vector<Dependency>()
-                                   : std::vector{Dependency(workload.size() - window).immediately()});
+                   after);
     }
   }
   return workload;

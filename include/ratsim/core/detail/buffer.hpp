@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <algorithm>
 #include <cstddef>
 #include <cstring>
@@ -9,6 +10,8 @@
 #include "ratsim/core/detail/block.hpp"
 
 namespace ratsim::detail {
+
+enum class Loan : std::uint8_t { begins, ends };
 
 /// A growing array for hot loops. `append` hands out the place itself, since `push_back` makes compilers
 /// build the item on the stack and copy it, which stalls the processor.
@@ -75,15 +78,15 @@ class Buffer {
     append(items);
   }
 
-  /// Moves the items from `first` on into the memory of `other`, which gets ours in return.
-  void move_into(Buffer& other, std::size_t first = 0) {
-    // Otherwise each of a pod's stations would keep the memory of its longest backlog.
-    if (size_ == first && other.capacity() < capacity()) {
-      other = {};
+  /// Moves the items from `first` on into the memory of `lent`, which keeps ours meanwhile; or back again.
+  void move_into(Buffer& lent, Loan loan, std::size_t first = 0) {
+    // Otherwise the borrower would keep the memory of its longest backlog.
+    if (loan == Loan::ends && lent.capacity() > 2 * (size_ - first)) {
+      lent = {};
     }
-    other.assign(items().subspan(first));
-    std::swap(items_, other.items_);
-    size_ = std::exchange(other.size_, 0);
+    lent.assign(items().subspan(first));
+    std::swap(items_, lent.items_);
+    size_ = std::exchange(lent.size_, 0);
   }
 
   void end_at(const T* end) { size_ = static_cast<std::size_t>(end - items_.data()); }

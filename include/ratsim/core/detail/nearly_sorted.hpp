@@ -1,5 +1,7 @@
 #pragma once
 
+#include <concepts>
+#include <new>
 #include <cstddef>
 #include <span>
 
@@ -22,8 +24,15 @@ class NearlySorted {
   }
 
   void push(const T& item) {
+    emplace([&] { return item; });
+  }
+
+  /// The same, built in place, as a copy of what has just been written field by field stalls the processor.
+  template <std::invocable Make>
+  void emplace(Make&& make) {
+    const T& item = *new (&in_order_.next_place()) T(make());
     if (in_order_.empty() || !item.before(in_order_[in_order_.size() - 1])) {
-      in_order_.push(item);
+      static_cast<void>(in_order_.append());
     } else {
       stragglers_.push(item);
     }

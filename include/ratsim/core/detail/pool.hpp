@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <algorithm>
 #include <concepts>
 #include <cstddef>
@@ -26,6 +27,17 @@ class Pool {
     return slot;
   }
 
+  /// A slot for the caller to write in place. It holds what was there last.
+  [[nodiscard]] std::uint32_t take() {
+    if (free_.empty()) [[unlikely]] {
+      items_.emplace_back();
+      return static_cast<std::uint32_t>(items_.size() - 1);
+    }
+    const std::uint32_t slot = free_.back();
+    free_.pop_back();
+    return slot;
+  }
+
   /// So that this many more can be added without moving the others.
   void make_room(std::size_t count) {
     if (const std::size_t needed = size() + count; needed > items_.capacity()) {
@@ -40,6 +52,8 @@ class Pool {
   /// Lasts until the next `add`.
   [[nodiscard]] T* data() { return items_.data(); }
   [[nodiscard]] const T* data() const { return items_.data(); }
+  /// Free ones included.
+  [[nodiscard]] std::span<const T> slots() const { return items_; }
   [[nodiscard]] std::size_t size() const { return items_.size() - free_.size(); }
 
  private:

@@ -29,6 +29,11 @@ class Ring {
     return {items_.data() + head_, std::min(size_, items_.capacity() - head_)};
   }
 
+  void prefetch() const {
+    prefetch_all(front_block());
+    prefetch_all<T>({items_.data(), size_ - front_block().size()});
+  }
+
   void pop(std::size_t count = 1) {
     size_ -= count;
     head_ = wrap(head_ + count);
@@ -36,12 +41,19 @@ class Ring {
 
   void drop_back(std::size_t count) { size_ -= count; }
 
-  /// A new place at the back, for the caller to write.
-  [[nodiscard]] T& append() {
+  /// The place that `append` will give.
+  [[nodiscard]] T& next_place() {
     if (size_ == items_.capacity()) [[unlikely]] {
       reserve(size_ + 1);
     }
-    return (*this)[size_++];
+    return (*this)[size_];
+  }
+
+  /// A new place at the back, for the caller to write.
+  [[nodiscard]] T& append() {
+    T& place = next_place();
+    ++size_;
+    return place;
   }
 
   void push(const T& item) { append() = item; }

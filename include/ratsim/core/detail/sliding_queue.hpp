@@ -21,7 +21,7 @@ class SlidingQueue {
   /// Append to this.
   [[nodiscard]] Buffer<T>& back() { return items_; }
 
-  void move_into(Buffer<T>& other) { items_.move_into(other, std::exchange(first_, 0)); }
+  void move_into(Buffer<T>& lent, Loan loan) { items_.move_into(lent, loan, std::exchange(first_, 0)); }
 
   void pop(std::size_t count) {
     first_ += count;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <algorithm>
 #include <bit>
 #include <concepts>
@@ -12,6 +13,18 @@
 
 namespace ratsim::detail {
 
+/// For items in order of `time`: puts those of one time in order of `rank`.
+template <Plain Item, std::invocable<const Item&> Time, std::invocable<const Item&> Rank>
+void sort_ties(std::span<Item> items, Time time, Rank rank) {
+  for (auto first = items.begin(), end = first; first != items.end(); first = end) {
+    end = std::find_if(first + 1, items.end(),
+                       [&](const Item& item) { return std::invoke(time, item) != std::invoke(time, *first); });
+    if (end - first > 1) {
+      std::ranges::sort(first, end, {}, rank);
+    }
+  }
+}
+
 /// A stable sort that takes linear time if the times are spread fairly evenly: by counting, and then by
 /// insertion.
 template <Plain Item, std::uint64_t (*Tick)(const Item&)>
@@ -21,9 +34,17 @@ class TimeSorter {
   [[nodiscard]] Buffer<Item>& input() { return input_; }
 
   /// Empties the input. The result lasts until that is used again.
-  [[nodiscard, gnu::noinline]] std::span<Item> sorted() {
+  [[nodiscard]] std::span<Item> sorted() {
     const std::span<Item> items = input_.items();
     input_.resize(0);
+    return items.size() <= 1 ? items : sort(items);
+  }
+
+ private:
+  static constexpr std::size_t few = 12;
+  static constexpr std::uint32_t crowded = 64;
+
+  [[nodiscard, gnu::noinline]] std::span<Item> sort(std::span<Item> items) {
     if (items.size() <= few) {
       return insert_each(items);
     }
@@ -57,10 +78,6 @@ class TimeSorter {
     }
     return shift == 0 ? output_.items() : insert_each(output_.items());
   }
-
- private:
-  static constexpr std::size_t few = 12;
-  static constexpr std::uint32_t crowded = 64;
 
   // std::stable_sort would allocate, and makes Clang warn about GCC 12's library.
   static std::span<Item> merge_sorted(std::span<Item> items, std::span<Item> other) {

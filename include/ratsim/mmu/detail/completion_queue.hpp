@@ -26,14 +26,18 @@ class CompletionQueue {
 
   [[gnu::always_inline]] void add(const Finished& request) {
     Finished& place = others_.back().append();
-    place = request;
+    place.done = request.done;
+    place.arrival = request.arrival;
+    place.id = request.id;
+    place.sequence = request.sequence;
+    place.record = request.record;
     first_other_ = earlier(first_other_, request.done);
     sorted_ = false;
   }
 
-  void move_into(StationMemory& memory) {
-    hits_.move_into(memory.hits);
-    others_.move_into(memory.others);
+  void move_into(StationMemory& memory, Loan loan) {
+    hits_.move_into(memory.hits, loan);
+    others_.move_into(memory.others, loan);
   }
 
   /// Hands out those that are done by `last`, in order of done cycle and acceptance.
@@ -42,6 +46,11 @@ class CompletionQueue {
     const std::span<const Finished> hits = done_by(last, hits_.items());
     if (first_other_ > last) {
       take(hits);
+    } else if (hits.empty() && (sorted_ || others_.size() == 1)) {
+      const std::span<const Finished> due = done_by(last, others_.items());
+      take(due);
+      others_.pop(due.size());
+      first_other_ = others_.empty() ? never<Cycles> : others_.front().done;
     } else {
       const std::span<const Finished> others = sorted_ ? done_by(last, others_.items()) : others_.items();
       workspace.sorter.input().append(others);

@@ -183,6 +183,23 @@ class L1Cache {
     return static_cast<std::size_t>(request - requests.data());
   }
 
+  /// Null, with nothing changed, unless the request hits and its station has nothing else to do.
+  [[nodiscard]] const Translation* accept_prompt_hit(const Request& request) {
+    Station& station = stations_.front();
+    const Cycles now = request.arrival;
+    if (!undisturbed() || !station.idle() || station.free_from > now || station.may_hold_back(now)) {
+      return nullptr;
+    }
+    const Access access{request.npa, now, request.source, station.number, request.tenant, request.op};
+    const Translation* const found = tlb_->lookup(access);
+    if (found != nullptr) {
+      station.prompt_hit = now;
+      station.free_from = now + 1_cycles;
+      last_done_ = later(last_done_, now + latency_);
+    }
+    return found;
+  }
+
   /// Empty unless the station is idle and its L1 needs no more than a page to look up.
   [[nodiscard]] std::optional<HitStream> begin_hits(Histogram& latency) {
     Station& station = stations_.front();

@@ -1,11 +1,12 @@
 #pragma once
 
+#include <bit>
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
-#include <vector>
 
+#include "ratsim/core/detail/buffer.hpp"
 #include "ratsim/core/access.hpp"
 #include "ratsim/core/detail/pool.hpp"
 #include "ratsim/table/key.hpp"
@@ -24,6 +25,16 @@ struct Stream {
 /// before them. Most of the time there are none, and keeping order costs one comparison.
 class LateRequests {
  public:
+  struct Entry {
+    Stream stream;
+    Cycles done;
+    std::uint32_t next;
+  };
+  struct Memory {
+    Buffer<Entry> entries;
+    Buffer<std::uint32_t> heads;
+  };
+
   /// When the last of them is done.
   [[nodiscard]] Cycles until() const { return until_; }
 
@@ -41,18 +52,21 @@ class LateRequests {
     if (2 * entries_.size() >= heads_.size()) {
       rebuild(now);
     }
-    entries_.push_back({stream, done, no_slot});
+    entries_.append() = {stream, done, no_slot};
     link(static_cast<std::uint32_t>(entries_.size() - 1));
     until_ = later(until_, done);
   }
 
- private:
-  struct Entry {
-    Stream stream;
-    Cycles done;
-    std::uint32_t next;
-  };
+  /// Takes those that are not done by `now` into other memory.
+  void move_into(Memory& memory, Loan loan, Cycles now) {
+    forget(now);
+    entries_.move_into(memory.entries, loan);
+    heads_.resize(0);
+    heads_.move_into(memory.heads, loan);
+    entries_.empty() ? static_cast<void>(until_ = {}) : rebuild(now);
+  }
 
+ private:
   [[nodiscard]] std::size_t bucket_of(const Stream& stream) const {
     return hash_of(PageKey(PageNumber(stream.region + (std::uint64_t{stream.source} << 32U)))) >> shift_;
   }
@@ -62,12 +76,21 @@ class LateRequests {
     entries_[at].next = std::exchange(heads_[bucket_of(entries_[at].stream)], at);
   }
 
-  [[gnu::noinline]] void rebuild(Cycles now) {
-    std::erase_if(entries_, [now](const Entry& entry) { return entry.done <= now; });
-    while (4 * entries_.size() >= std::size_t{1} << (64 - shift_)) {
-      --shift_;
+  void forget(Cycles now) {
+    Entry* kept = entries_.items().data();
+    for (const Entry& entry : entries_.items()) {
+      *kept = entry;
+      kept += entry.done > now ? 1 : 0;
     }
-    heads_.assign(std::size_t{1} << (64 - shift_), no_slot);
+    entries_.end_at(kept);
+  }
+
+  [[gnu::noinline]] void rebuild(Cycles now) {
+    constexpr std::size_t fewest_buckets = 256;
+    forget(now);
+    heads_.resize(std::bit_ceil(std::max(fewest_buckets, 3 * entries_.size())));
+    shift_ = static_cast<unsigned>(std::countl_zero(heads_.size() - 1));
+    std::ranges::fill(heads_.items(), no_slot);
     for (std::uint32_t at = 0; at < entries_.size(); ++at) {
       link(at);
     }
@@ -75,8 +98,8 @@ class LateRequests {
 
   Cycles until_{};
   unsigned shift_ = 56;
-  std::vector<std::uint32_t> heads_;
-  std::vector<Entry> entries_;
+  Buffer<std::uint32_t> heads_;
+  Buffer<Entry> entries_;
 };
 
 }  // namespace ratsim::detail

@@ -117,16 +117,15 @@ class Station {
     held_.end_at(kept);
   }
 
-  /// Moves what is queued into other memory, unless that is much to move.
-  void move_into(StationMemory& memory) {
+  /// Moves what is queued into other memory, unless that is much to move. Every fill up to `now` has been
+  /// resolved.
+  void move_into(StationMemory& memory, Loan loan, Cycles now) {
     constexpr std::size_t most_moved = 4096;
     if (input.size() + held_.size() <= most_moved) {
-      input.move_into(memory.input);
-      held_.move_into(memory.held);
-      finished.move_into(memory);
-    }
-    if (!may_hold_back(free_from) && held_.empty() && late_.until() > Cycles{}) {
-      late_ = {};
+      input.move_into(memory.input, loan);
+      held_.move_into(memory.held, loan);
+      finished.move_into(memory, loan);
+      late_.move_into(memory.late, loan, held_.empty() ? later(now, free_from) : now);
     }
   }
 
@@ -136,6 +135,8 @@ class Station {
   std::uint64_t accepted = 0;
   Cycles free_from{};
   Cycles last_fed{};
+  /// The last cycle in which it has accepted a request as that was submitted.
+  Cycles prompt_hit = never<Cycles>;
   SlidingQueue<Request> input;
   CompletionQueue finished;
   /// None unless it is needed: it is large, and a pod has thousands of stations.
@@ -150,7 +151,14 @@ class Station {
   [[gnu::always_inline]] void fill_in(Held& held, const Request& request, Cycles now, Outputs& out) const {
     held.arrival = request.arrival;
     held.accepted = now;
-    held.id = out.records != nullptr ? out.records->add({.request = request}) : request.id;
+    held.id = request.id;
+    if (out.records != nullptr) {
+      const std::uint32_t place = out.records->take();
+      Completion& record = (*out.records)[place];
+      record.request = request;
+      record.denied = false;
+      held.id = place;
+    }
     held.region = request.npa.value() >> region_shift_;
     held.source = request.source;
     held.sequence = static_cast<std::uint32_t>(accepted);
@@ -179,11 +187,13 @@ class Station {
     queue({done, held.arrival, held.id, held.sequence}, held, hit);
   }
 
-  void finish_record(const Held& held, const Fetch& fetch, Outcome outcome, const LatencyParts& parts,
+  [[gnu::always_inline]] void finish_record(const Held& held, const Fetch& fetch, Outcome outcome, const LatencyParts& parts,
                      Pool<Completion>& records) {
     const auto place = static_cast<std::uint32_t>(held.id);
     Completion& record = records[place];
-    if (outcome != Outcome::l1_hit && !fetch.faulted) {
+    if (fetch.faulted) [[unlikely]] {
+      record.spa.reset();
+    } else if (outcome != Outcome::l1_hit) {
       record.spa = Spa(record.request.npa.value()) + fetch.offset;
     }
     record.outcome = outcome;

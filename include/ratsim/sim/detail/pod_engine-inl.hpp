@@ -170,7 +170,10 @@ class EpochEngine final : public PodEngine {
     events_.clear();
     while (true) {
       const std::size_t earlier_events = events_.size();
-      while (steps_.next_time() <= time && steps_.next_time() < causes_known()) {
+      const auto due = [&] { return steps_.next_time() <= time && steps_.next_time() < causes_known(); };
+      // Events are handed out in portions, as a million steps may end within one epoch.
+      constexpr std::size_t portion = 32768;
+      while (due() && events_.size() < earlier_events + portion) {
         if (const std::optional<Start> start = steps_.handle_next(events_)) {
           network_.planes().expect(steps_.transfer(start->step), steps_.feedback(start->step));
           starts_.push_back(*start);
@@ -179,6 +182,9 @@ class EpochEngine final : public PodEngine {
       merge_events(earlier_events);
       if (on_epoch) {
         on_epoch();
+      }
+      if (due()) {
+        continue;
       }
       if (events_known() > time) {
         break;
@@ -216,14 +222,16 @@ class EpochEngine final : public PodEngine {
   void run_epoch(Picoseconds begin, Picoseconds end, const BatchObserver& observer) {
     const auto beyond =
         std::ranges::partition_point(starts_, [&](const Start& start) { return start.time < end; });
-    std::ranges::sort(starts_.begin(), beyond, {}, [](const Start& start) {
-      return std::tuple(start.time.count(), start.rank, start.order);
-    });
+    sort_ties(std::span(starts_.begin(), beyond), &Start::time,
+              [](const Start& start) { return Wide{start.rank} << 64U | start.order; });
     for (auto start = starts_.begin(); start != beyond; ++start) {
       steps_.prefetch(start[std::min<std::ptrdiff_t>(8, beyond - start - 1)].step);
       network_.planes().start(start->time, start->step, steps_.transfer(start->step));
     }
     starts_.erase(starts_.begin(), beyond);
+    if (constexpr std::size_t worth_freeing = 1U << 18U; starts_.empty() && starts_.capacity() > worth_freeing) {
+      starts_ = std::vector<Start>();
+    }
     steps_.schedule(network_.run_epoch(begin, end));
     network_.report(end, observer);
   }

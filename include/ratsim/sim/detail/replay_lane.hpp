@@ -42,14 +42,14 @@ class alignas(64) ReplayLane final : private BatchSink {
   /// Gives the MMU its `requests`, and clears those.
   void run(ReplayedMmu& replayed) {
     current_ = &replayed;
-    replayed.mmu->swap_memory(workspace_);
+    replayed.mmu->borrow_memory(workspace_);
     for (std::span<const Request> left = replayed.requests; !left.empty();) {
       const std::span<const Request> some = left.first(std::min(left.size(), slice));
       replayed.mmu->feed(by_station(some), *this);
       replayed.mmu->advance(some.back().arrival, *this);
       left = left.subspan(some.size());
     }
-    replayed.mmu->swap_memory(workspace_);
+    replayed.mmu->return_memory(workspace_);
     replayed.requests.clear();
   }
 

@@ -36,7 +36,9 @@ class IngressPipeline {
   [[nodiscard]] std::size_t size() const { return terminal_->packets.size(); }
 
   /// The packets have left the host's cache while the other planes were sending.
-  void prefetch() const { terminal_->packets.prefetch(); }
+  void prefetch() const {
+ terminal_->packets.prefetch();
+ if (size() > 64) { terminal_->egress_port.prefetch(); } }
 
   /// Whether packets of earlier epochs wait for a credit.
   [[nodiscard]] bool waiting() const { return terminal_->egress_port.waiting() > 0; }

@@ -38,6 +38,10 @@ class SwitchEgressPort {
   [[nodiscard]] std::size_t credits_known() const {
     return limited_ ? unused_credits_ + credits_.size() : SIZE_MAX;
   }
+  void prefetch() const {
+    credits_.prefetch();
+    waiting_.prefetch();
+  }
   [[nodiscard]] std::size_t waiting() const { return waiting_.size(); }
 
   /// When the first waiting packet starts, if its credit is known.

@@ -3,17 +3,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
 #include <functional>
 #include <optional>
 #include <span>
 #include <vector>
 
+#include "ratsim/sim/detail/scheduler/step_queue.hpp"
 #include "ratsim/core/config.hpp"
 #include "ratsim/core/detail/checks.hpp"
 #include "ratsim/core/detail/mix.hpp"
-#include "ratsim/core/detail/nearly_sorted.hpp"
 #include "ratsim/core/detail/pool.hpp"
 #include "ratsim/fabric/port.hpp"
 #include "ratsim/sim/detail/scheduler/busy_time.hpp"
@@ -47,7 +46,7 @@ class Steps {
   [[nodiscard]] Transfer transfer(std::uint32_t step) const { return steps_[step].transfer(); }
   void prefetch(std::uint32_t step) const { prefetch_after(steps_[step], 0); }
   [[nodiscard]] Feedback feedback(std::uint32_t step) const { return steps_[step].feedback(); }
-  [[nodiscard]] Picoseconds next_time() const { return earlier(next_event(), next_part_); }
+  [[nodiscard]] Picoseconds next_time() const { return earlier(events_.next_time(), next_part_); }
   [[nodiscard]] Picoseconds communication_time() const { return communication_.total(); }
 
   void submit(std::uint64_t id, const Transfer& transfer, Picoseconds now) {
@@ -69,39 +68,31 @@ class Steps {
 
   void schedule(std::span<const Notice> notices) {
     for (const Milestone milestone : {Milestone::delivered, Milestone::complete}) {
-      noticed_.clear();
       for (std::size_t at = 0; at < notices.size(); ++at) {
         prefetch(notices[std::min(at + 16, notices.size() - 1)].step);
         if (const Notice& notice = notices[at]; notice.milestone == milestone) {
-          noticed_.push_back({notice.time, steps_[notice.step].order, notice.faults, notice.step, milestone});
+          check_time(notice.time);
+          events_.stage(Event(notice.time, steps_[notice.step].order, notice.step, milestone),
+                        notice.faults);
         }
       }
-      if (!noticed_.empty()) {
-        std::ranges::sort(noticed_, [](const Event& a, const Event& b) { return a.before(b); });
-        check_time(noticed_.back().time);
-        events_[queue_of(milestone)].merge(noticed_);
-        consider(queue_of(milestone));
-      }
+      events_.merge_staged();
     }
   }
 
   /// Handles what is due at `next_time()`. A milestone goes to `reached`; a transfer for the network is
   /// returned.
   [[nodiscard]] std::optional<Start> handle_next(std::vector<StepEvent>& reached) {
-    if (next_part_ <= next_event()) [[unlikely]] {
+    if (next_part_ <= events_.next_time()) [[unlikely]] {
       take_part(*std::ranges::find(launches_, next_part_, &Launch::due));
       return std::nullopt;
     }
-    const Event event = events_[first_].top();
-    events_[first_].pop();
-    prefetch_ahead(events_[first_]);
-    for (std::size_t queue = 0; queue < events_.size(); ++queue) {
-      consider(queue);
-    }
-    if (!event.milestone) {
+    const Event event = events_.pop();
+    prefetch_ahead(event);
+    if (!event.milestone()) {
       return start(event);
     }
-    reach(event, *event.milestone, reached);
+    reach(event, *event.milestone(), reached);
     return std::nullopt;
   }
 
@@ -112,29 +103,7 @@ class Steps {
     Milestone until;
     bool immediate;
   };
-  struct Event {
-    Picoseconds time;
-    std::uint64_t order;
-    std::uint64_t faults;
-    std::uint32_t step;
-    std::optional<Milestone> milestone;  // empty for the start
-
-    // A step waits only for earlier ones, so within an instant this order also has causes before effects.
-    [[nodiscard]] bool before(const Event& other) const {
-      if (time != other.time) {
-        return time < other.time;
-      }
-      return order != other.order ? order < other.order : milestone < other.milestone;
-    }
-  };
-
-  [[nodiscard]] static std::size_t queue_of(std::optional<Milestone> milestone) {
-    return milestone ? 1 + static_cast<std::size_t>(*milestone) : 0;
-  }
-
-  [[nodiscard]] Picoseconds next_event() const {
-    return events_[first_].empty() ? never<Picoseconds> : events_[first_].top().time;
-  }
+  using Event = StepQueue::Event;
 
   [[gnu::noinline]] void take_part(Launch& launch) {
     if (steps_.size() + launch.next_size() > max_steps) {
@@ -162,7 +131,8 @@ class Steps {
   }
 
   /// An event leads to a step, that to a waiter, and that to another step, so each is fetched in its turn.
-  void prefetch_ahead(const NearlySorted<Event>& queue) const {
+  void prefetch_ahead(const Event& last) const {
+    const NearlySorted<Event>& queue = events_.of_kind(last);
     const Event* const far = queue.upcoming(12);
     if (far == nullptr) {
       return;
@@ -178,7 +148,7 @@ class Steps {
 
   void reach(const Event& event, Milestone milestone, std::vector<StepEvent>& reached) {
     const LiveStep& step = steps_[event.step];
-    reached.push_back({step.id, milestone, event.time, event.faults, step.ready});
+    reached.push_back({step.id, milestone, event.time, events_.take_faults(event), step.ready});
     const bool complete = milestone == Milestone::complete;
     if (!complete && !step.feedback().delivery_awaited) {
       return;
@@ -202,27 +172,15 @@ class Steps {
     }
   }
 
-  void push(const Event& event) {
-    events_[queue_of(event.milestone)].push(event);
-    consider(queue_of(event.milestone));
-  }
-
-  void consider(std::size_t queue) {
-    if (!events_[queue].empty() &&
-        (events_[first_].empty() || events_[queue].top().before(events_[first_].top()))) {
-      first_ = queue;
-    }
-  }
-
   void schedule_if_ready(std::uint32_t step) {
     if (steps_[step].waiting == 0) {
-      push({steps_[step].ready, steps_[step].order, 0, step, std::nullopt});
+      events_.push(Event(steps_[step].ready, steps_[step].order, step, std::nullopt));
     }
   }
 
   std::optional<Start> start(const Event& event) {
     for (Launch& launch : launches_) {
-      if (launch.due_before_start_of(event.order)) {
+      if (launch.due_before_start_of(event.order())) {
         take_part(launch);
         break;
       }
@@ -237,7 +195,7 @@ class Steps {
     } else if (const Transfer moved = step.transfer(); moved.bytes > 0_B) {
       if (moved.leaves_gpu()) {
         return Start{.time = event.time,
-                     .order = event.order,
+                     .order = event.order(),
                      .step = event.step,
                      .rank = moved.source * max_gpus + (moved.routed_to() - moved.source) % max_gpus};
       }
@@ -246,8 +204,8 @@ class Steps {
       }
     }
     check_time(end);
-    push({end, event.order, 0, event.step, Milestone::delivered});
-    push({end, event.order, 0, event.step, Milestone::complete});
+    events_.push(Event(end, event.order(), event.step, Milestone::delivered));
+    events_.push(Event(end, event.order(), event.step, Milestone::complete));
     return std::nullopt;
   }
 
@@ -259,14 +217,11 @@ class Steps {
   std::vector<Port> copy_engines_;
   Pool<LiveStep> steps_;
   Pool<Waiter> waiters_;
-  // Starts, deliveries and completions. Each kind comes nearly in order.
-  std::array<NearlySorted<Event>, 3> events_;
-  std::size_t first_ = 0;
+  StepQueue events_;
   std::uint64_t submitted_ = 0;
   std::uint64_t launched_ = 0;
   std::vector<Launch> launches_;  // that have parts left
   Picoseconds next_part_ = never<Picoseconds>;
-  std::vector<Event> noticed_;
   BusyTime communication_;
 };
 

@@ -89,9 +89,12 @@ class Receiver final : private BatchSink {
     // after its miss. A credit that is not known at the start of a slice must be of no use before its end.
     Picoseconds slice = left < worth_slicing ? end - begin : (end - begin) / 4 + 1_ps;
     slice = short_of_credits ? earlier(slice, planes_->credit_loop()) : slice;
+    if (const Pool<Flow>& flows = planes_->flows().to(gpu_); left > flows.size()) {
+      prefetch_all(flows.slots());
+    }
     const bool borrows = left + mmu().in_flight() >= worth_borrowing;
     if (borrows) {
-      mmu().swap_memory(worker_->mmu);
+      mmu().borrow_memory(worker_->mmu);
     }
     bool busy = left > 0 || waits || state_->next_work < never<Cycles>;
     for (Picoseconds until = begin; busy; busy = busy && until < end) {
@@ -101,7 +104,7 @@ class Receiver final : private BatchSink {
     planes_->for_each_ingress(gpu_, *worker_,
                               [](StationId /*plane*/, const IngressPipeline& here) { here.finish(); });
     if (borrows) {
-      mmu().swap_memory(worker_->mmu);
+      mmu().return_memory(worker_->mmu);
     }
   }
 

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <unordered_map>
+
+#include "ratsim/core/detail/nearly_sorted.hpp"
+#include "ratsim/core/detail/time_sorter.hpp"
+#include "ratsim/workload/workload.hpp"
+
+namespace ratsim::detail {
+
+/// The starts and milestones of steps that are still to come, in order of time and then of submission. A step
+/// waits only for earlier ones, so within an instant that order also has causes before effects.
+class StepQueue {
+ public:
+  struct Event {
+    /// With no milestone, it is the start.
+    Event(Picoseconds at, std::uint64_t order, std::uint32_t slot, std::optional<Milestone> milestone)
+        : time(at), rank(4 * order + (milestone ? 1 + static_cast<std::uint64_t>(*milestone) : 0)), step(slot) {}
+
+    [[nodiscard]] std::uint64_t order() const { return rank / 4; }
+    [[nodiscard]] std::size_t kind() const { return rank % 4; }
+    [[nodiscard]] std::optional<Milestone> milestone() const {
+      return kind() == 0 ? std::nullopt : std::optional(static_cast<Milestone>(kind() - 1));
+    }
+    /// One number, so that comparing takes no branch.
+    [[nodiscard]] Wide key() const { return Wide{ticks(time)} << 64U | rank; }
+    [[nodiscard]] bool before(const Event& other) const { return key() < other.key(); }
+
+    Picoseconds time;
+    std::uint64_t rank;
+    std::uint32_t step;
+  };
+
+  [[nodiscard]] Picoseconds next_time() const { return Picoseconds(static_cast<std::uint64_t>(keys_[first_] >> 64U)); }
+  [[nodiscard]] const NearlySorted<Event>& of_kind(const Event& event) const { return queues_[event.kind()]; }
+
+  void push(const Event& event) {
+    queues_[event.kind()].push(event);
+    set_key(event.kind(), std::min(keys_[event.kind()], event.key()));
+  }
+
+  /// For many of one kind, in any order. They count once `merge_staged` has been called.
+  void stage(const Event& event, std::uint64_t faults) {
+    staged_.input().append() = event;
+    if (faults > 0) [[unlikely]] {
+      faults_[event.rank] = faults;
+    }
+  }
+
+  void merge_staged() {
+    if (const std::span<Event> sorted = staged_.sorted(); !sorted.empty()) {
+      sort_ties(sorted, &Event::time, &Event::rank);
+      const std::size_t kind = sorted.front().kind();
+      queues_[kind].merge(sorted);
+      set_key(kind, queues_[kind].top().key());
+    }
+  }
+
+  [[nodiscard]] Event pop() {
+    NearlySorted<Event>& queue = queues_[first_];
+    const Event event = queue.top();
+    queue.pop();
+    set_key(first_, queue.empty() ? none : queue.top().key());
+    return event;
+  }
+
+  [[nodiscard]] std::uint64_t take_faults(const Event& event) {
+    if (faults_.empty()) [[likely]] {
+      return 0;
+    }
+    const auto found = faults_.extract(event.rank);
+    return found ? found.mapped() : 0;
+  }
+
+ private:
+  static constexpr Wide none = Wide{ticks(never<Picoseconds>)} << 64U;
+
+  [[nodiscard]] static std::uint64_t tick_of(const Event& event) { return ticks(event.time); }
+
+  void set_key(std::size_t kind, Wide key) {
+    keys_[kind] = key;
+    first_ = keys_[1] < keys_[0] ? 1 : 0;
+    first_ = keys_[2] < keys_[first_] ? 2 : first_;
+  }
+
+  // Starts, deliveries and completions. Each kind comes nearly in order.
+  std::array<NearlySorted<Event>, 3> queues_;
+  std::array<Wide, 3> keys_ = {none, none, none};
+  std::size_t first_ = 0;
+  TimeSorter<Event, tick_of> staged_;
+  std::unordered_map<std::uint64_t, std::uint64_t> faults_;  // by rank
+};
+
+}  // namespace ratsim::detail
