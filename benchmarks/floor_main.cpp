@@ -27,7 +27,8 @@ peer::Result run_bare_loop(const pod_bench::Arguments& arguments) {
     for (Bytes offset; offset < share; offset += 256_B) {
       for (GpuId source = 0; source < arguments.gpus; ++source, sent += hold) {
         const Picoseconds arrival = far_port.pass(sent, hold);
-        const bool hit = tags.find(PageKey(PageNumber((share * source + offset) / 2_MiB)), 0) != detail::no_slot;
+        const bool hit =
+            tags.find(PageKey(PageNumber((share * source + offset) / 2_MiB)), 0) != detail::no_slot;
         local_port.pass(arrival + (hit ? 50_ns : 150_ns), hold);
         result.l1_hit += hit ? 1 : 0;
         ++result.requests;

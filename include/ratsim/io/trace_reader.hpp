@@ -133,7 +133,10 @@ class TraceReader {
     if (Bytes(row[Field::bytes]) > router_.request_size()) [[unlikely]] {
       check_one_request(npa, Bytes(row[Field::bytes]));
     }
-    return {.request = {id, npa, arrival, station, source, static_cast<TenantId>(row[Field::tenant]), static_cast<Op>(row[Field::op])}, .destination = destination, .timed = columns_.has(Field::time)};
+    return {.request = {id, npa, arrival, station, source, static_cast<TenantId>(row[Field::tenant]),
+                        static_cast<Op>(row[Field::op])},
+            .destination = destination,
+            .timed = columns_.has(Field::time)};
   }
 
   /// A row is one translation, so it must not stand for a transfer of many requests. A recorded trace may

@@ -6,7 +6,6 @@
 #include <span>
 #include <vector>
 
-#include "ratsim/mmu/detail/prompt_hits.hpp"
 #include "ratsim/core/detail/divisor.hpp"
 #include "ratsim/core/linkage.hpp"
 #include "ratsim/mechanism/permissions.hpp"
@@ -14,6 +13,7 @@
 #include "ratsim/mmu/detail/l1_schedule.hpp"
 #include "ratsim/mmu/detail/level_chain.hpp"
 #include "ratsim/mmu/detail/mmu_parts.hpp"
+#include "ratsim/mmu/detail/prompt_hits.hpp"
 #include "ratsim/mmu/model.hpp"
 
 namespace ratsim {

@@ -4,9 +4,9 @@
 #include <span>
 #include <vector>
 
-#include "ratsim/mmu/detail/region_order.hpp"
 #include "ratsim/core/detail/pool.hpp"
 #include "ratsim/core/detail/time_sorter.hpp"
+#include "ratsim/mmu/detail/region_order.hpp"
 #include "ratsim/mmu/miss.hpp"
 #include "ratsim/mmu/request.hpp"
 

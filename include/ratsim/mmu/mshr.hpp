@@ -216,11 +216,14 @@ class Mshr {
   [[nodiscard]] bool contains(PageKey page) const { return file_.contains(page); }
 
   /// A refusal changes nothing.
-  MshrResult hold(PageKey page, const Target& target, const Access& access = {}) {
+  [[gnu::always_inline]] MshrResult hold(PageKey page, const Target& target, const Access& access = {}) {
     const auto [result, number, rank] = file_.hold(page, access);
     if (number != detail::no_slot) {
-      lists_.resize(std::max<std::size_t>(lists_.size(), number + 1));
-      const std::uint32_t node = nodes_.add({target});
+      if (number >= lists_.size()) [[unlikely]] {
+        lists_.resize(number + 1);
+      }
+      const std::uint32_t node = nodes_.take();
+      nodes_[node].target = target;
       (rank == 0 ? lists_[number].first : nodes_[lists_[number].last].next) = node;
       lists_[number].last = node;
     }
@@ -253,7 +256,7 @@ class Mshr {
     std::uint32_t last;
   };
   struct Node {
-    Target target;
+    Target target{};
     std::uint32_t next = detail::no_slot;
   };
 

@@ -101,11 +101,12 @@ class AnyPageTable {
 
   /// What a walk finds. An unmapped page is mapped now, unless the table is strict.
   [[nodiscard]] std::optional<Translation> translate(Npa npa, TenantId tenant = 0) {
-    if (const std::optional<Translation> known = peek(npa, tenant); known || strict_) {
-      return known;
+    if (strict_ || range_of(npa, tenant)) {
+      return peek(npa, tenant);
     }
-    const Spa frame = frames_->allocate(layout_.page_of(npa, tenant));
-    touched_.insert(layout_.page_of(npa, tenant), frame);
+    layout_.check(npa);
+    const PageKey page = layout_.page_of(npa, tenant);
+    const Spa frame = touched_.find_or_add(page, [&] { return frames_->allocate(page); });
     return one_page(layout_.start_of_page(npa), frame);
   }
 

@@ -54,7 +54,8 @@ class StockTlb {
   /// The same for a caller that has no use for the evicted entry, which is seldom in the host's cache.
   void put(const Access& access, const Translation& translation) {
     if (simple_) [[likely]] {
-      first_.fill(keys_.plain(access), translation, access, [](PageKey /*key*/, const Translation& /*entry*/) {});
+      first_.fill(keys_.plain(access), translation, access,
+                  [](PageKey /*key*/, const Translation& /*entry*/) {});
     } else {
       fill_any_size(access, translation);
     }

@@ -168,7 +168,8 @@ class TlbLevel {
     return true;
   }
 
-  void answer_hit(const Miss& miss, Cycles now, std::uint64_t order, const Translation& found, LevelPort& port) {
+  void answer_hit(const Miss& miss, Cycles now, std::uint64_t order, const Translation& found,
+                  LevelPort& port) {
     port.answer({.miss = miss,
                  .translation = found,
                  .due = now + latency_,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <concepts>
 #include <cstdint>
+#include <new>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -81,7 +82,7 @@ class Walker {
   template <std::invocable<const FinishedWalk&> OnFinished>
   void end_reads(Cycles now, OnFinished&& on_finished) {
     while (!active_.empty() && active_.top().ends <= now) {
-      Read read = active_.top();
+      const Read read = active_.top();
       active_.pop();
       Walk& walk = walks_[read.walk];
       ++walk.result.reads;
@@ -95,8 +96,7 @@ class Walker {
         if constexpr (detail::HasOnReadOfAccessAndLevel<Format>) {
           format_.on_read(walk.result.request.at(now), walk.plan.first_level + walk.result.reads - 1);
         }
-        read.ends += read_latency_;
-        active_.push(read);
+        active_.emplace([&] { return Read{read.ends + read_latency_, read.start_order, read.walk}; });
       }
     }
   }
@@ -125,9 +125,9 @@ class Walker {
         if (plan.reads == 0 || plan.probe < Cycles{}) {
           throw InputError("a table format planned a walk with no reads, or with a negative probe");
         }
-        active_.push({.ends = now + plan.probe + read_latency_,
-                      .start_order = started_++,
-                      .walk = walks_.add({plan, {.request = walk, .started = now}})});
+        const std::uint32_t number = walks_.take();
+        new (&walks_[number]) Walk{plan, {.request = walk, .started = now}};
+        active_.emplace([&] { return Read{now + plan.probe + read_latency_, started_++, number}; });
         on_started(walk, now + plan.probe + read_latency_ * plan.reads);
       }
     }
@@ -175,7 +175,9 @@ class Walker {
 
   explicit Walker(Setup&& setup) : Walker(setup) {}
 
-  [[nodiscard]] Pool& pool_of(const WalkRequest& walk) { return pools_[walk.tenant % pools_.size()]; }
+  [[nodiscard]] Pool& pool_of(const WalkRequest& walk) {
+    return pools_[walk.tenant == 0 ? 0 : walk.tenant % pools_.size()];
+  }
 
   Format format_;
   std::uint32_t leaf_level_;

@@ -72,7 +72,7 @@ RATSIM_INLINE void Replayer::add(const Arrival& arrival) {
                     request.id, request.arrival.count(), inbox.latest.count()));
   }
   inbox.latest = request.arrival;
-  inbox.requests.push_back(request);
+  detail::prefetch_after(inbox.requests.emplace_back(request), 256);
   if (inbox.requests.size() >= batch_) [[unlikely]] {
     hand_over(batch_ / 2);
   }
@@ -102,28 +102,32 @@ RATSIM_INLINE ReplayResult Replayer::finish(bool per_gpu) {
 
 RATSIM_INLINE Replayer::Inbox& Replayer::open(GpuId gpu) {
   if (gpu >= max_gpus || !inboxes_[gpu].open) [[unlikely]] {
-    detail::check_gpu(gpu, max_gpus);
-    detail::checked_table_total(result_.config, ++result_.mmus);
-    detail::ReplayedMmu& replayed = work_->mmus[gpu];
-    replayed.gpu = gpu;
-    replayed.stations = result_.config.pod.stations;
-    replayed.mmu = std::make_unique<AnyLinkMMU>(model_, result_.config,
-                                                HostOptions{.records = work_->observer || work_->paced});
-    if (work_->paced) {
-      replayed.pacing = std::make_unique<detail::ReplayedMmu::Pacing>();
-    }
-    if (detail::maps_own_buffers(result_.config)) {
-      replayed.mmu->map_all();
-    }
-    inboxes_[gpu].open = true;
-    gpus_.insert(std::ranges::upper_bound(gpus_, gpu), gpu);
-    // A round must be long enough to pay for waking the other threads.
-    constexpr std::size_t worth_waking = 32768;
-    constexpr std::size_t most_waiting = 1U << 20U;
-    batch_ = std::max(std::min(detail::ReplayLane::slice, most_waiting / gpus_.size()),
-                      work_->lanes.size() > 1 ? worth_waking / gpus_.size() : 0);
+    add_mmu(gpu);
   }
   return inboxes_[gpu];
+}
+
+RATSIM_INLINE void Replayer::add_mmu(GpuId gpu) {
+  detail::check_gpu(gpu, max_gpus);
+  detail::checked_table_total(result_.config, ++result_.mmus);
+  detail::ReplayedMmu& replayed = work_->mmus[gpu];
+  replayed.gpu = gpu;
+  replayed.stations = result_.config.pod.stations;
+  replayed.mmu = std::make_unique<AnyLinkMMU>(model_, result_.config,
+                                              HostOptions{.records = work_->observer || work_->paced});
+  if (work_->paced) {
+    replayed.pacing = std::make_unique<detail::ReplayedMmu::Pacing>();
+  }
+  if (detail::maps_own_buffers(result_.config)) {
+    replayed.mmu->map_all();
+  }
+  inboxes_[gpu].open = true;
+  gpus_.insert(std::ranges::upper_bound(gpus_, gpu), gpu);
+  // A round must be long enough to pay for waking the other threads.
+  constexpr std::size_t worth_waking = 32768;
+  constexpr std::size_t most_waiting = 1U << 20U;
+  batch_ = std::max(std::min(detail::ReplayLane::slice, most_waiting / gpus_.size()),
+                    work_->lanes.size() > 1 ? worth_waking / gpus_.size() : 0);
 }
 
 RATSIM_INLINE void Replayer::add_paced(const Arrival& arrival) {

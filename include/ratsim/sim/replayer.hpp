@@ -41,6 +41,7 @@ class Replayer {
   };
 
   RATSIM_INLINE Inbox& open(GpuId gpu);
+  RATSIM_INLINE void add_mmu(GpuId gpu);
   RATSIM_INLINE void add_paced(const Arrival& arrival);
   RATSIM_INLINE void hand_over(std::size_t fewest);
 

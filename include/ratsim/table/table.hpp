@@ -168,8 +168,8 @@ class Table {
                                      OnEvicted&& on_evicted) {
     const std::uint32_t empty = index_.empty_way(set);
     const bool full = empty == detail::no_slot;
-    const std::uint32_t at =
-        set * geometry_.ways + (full ? checked("replacement", ask_victim(set, access), geometry_.ways) : empty);
+    const std::uint32_t at = set * geometry_.ways +
+                             (full ? checked("replacement", ask_victim(set, access), geometry_.ways) : empty);
     if (full) {
       on_evicted(index_.key_at(at), values_[at]);
     }

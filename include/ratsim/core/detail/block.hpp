@@ -26,7 +26,7 @@ template <Plain T>
 /// For a table that is about to be read at random, and has not been for long.
 template <Plain T>
 void prefetch_all(std::span<const T> items) {
-  constexpr std::size_t most = 65536;
+  constexpr std::size_t most = 131072;
   for (std::size_t offset = 0; offset < std::min(items.size_bytes(), most); offset += 64) {
     prefetch_after(items.front(), offset);
   }

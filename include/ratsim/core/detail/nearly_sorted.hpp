@@ -1,8 +1,8 @@
 #pragma once
 
 #include <concepts>
-#include <new>
 #include <cstddef>
+#include <new>
 #include <span>
 
 #include "ratsim/core/detail/min_heap.hpp"

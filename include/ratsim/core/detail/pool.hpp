@@ -1,12 +1,15 @@
 #pragma once
 
-#include <span>
 #include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <span>
 #include <vector>
+
+#include "ratsim/core/detail/block.hpp"
+#include "ratsim/core/detail/index_set.hpp"
 
 namespace ratsim::detail {
 
@@ -42,6 +45,27 @@ class Pool {
   void make_room(std::size_t count) {
     if (const std::size_t needed = size() + count; needed > items_.capacity()) {
       items_.reserve(std::max(needed, 2 * items_.capacity()));
+    }
+  }
+
+  /// Hands out the free slots lowest first from now on, if `count` additions are enough to pay for that.
+  /// Items that are added together then lie together.
+  void tidy_for(std::size_t count) {
+    if (free_.size() < 64 || 16 * count < items_.size()) {
+      return;
+    }
+    IndexSet slots(items_.size());
+    for (const std::uint32_t slot : free_) {
+      slots.insert(slot);
+    }
+    auto place = free_.rbegin();
+    slots.for_each([&](std::uint32_t slot) { *place++ = slot; });
+  }
+
+  /// For a pool that is added to in turn with many others.
+  void prefetch_next() const {
+    if (free_.size() > 1) {
+      prefetch_after(items_[free_[free_.size() - 2]], 0);
     }
   }
 

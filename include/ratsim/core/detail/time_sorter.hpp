@@ -1,11 +1,11 @@
 #pragma once
 
-#include <functional>
 #include <algorithm>
 #include <bit>
 #include <concepts>
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <span>
 #include <utility>
 
@@ -17,8 +17,9 @@ namespace ratsim::detail {
 template <Plain Item, std::invocable<const Item&> Time, std::invocable<const Item&> Rank>
 void sort_ties(std::span<Item> items, Time time, Rank rank) {
   for (auto first = items.begin(), end = first; first != items.end(); first = end) {
-    end = std::find_if(first + 1, items.end(),
-                       [&](const Item& item) { return std::invoke(time, item) != std::invoke(time, *first); });
+    end = std::find_if(first + 1, items.end(), [&](const Item& item) {
+      return std::invoke(time, item) != std::invoke(time, *first);
+    });
     if (end - first > 1) {
       std::ranges::sort(first, end, {}, rank);
     }

@@ -16,37 +16,41 @@ namespace ratsim::detail {
 struct AnyTlb {
   virtual ~AnyTlb() = default;
   /// Null for any other type. The hottest loops call the stock one directly, so that it can be inlined.
-  [[nodiscard]] virtual StockTlb<>* stock() = 0;
+  [[nodiscard]] StockTlb<>* stock();
   virtual const Translation* lookup(const Access& access) = 0;
   virtual const Translation* peek(const Access& access) = 0;
   virtual std::optional<TlbEntry> fill(const Access& access, const Translation& translation) = 0;
   virtual void invalidate(const Scope& scope) = 0;
   [[nodiscard]] virtual TlbTraits traits() const = 0;
   virtual void report(Counters& counters) const = 0;
+
+  bool is_stock = false;
 };
 
 template <TlbPart Part>
+struct ErasedTlb final : AnyTlb {
+  explicit ErasedTlb(Setup& from) : part(make_tlb<Part>(l1_spec(from.config()), from)) {
+    is_stock = std::same_as<Part, StockTlb<>>;
+  }
+  [[gnu::flatten]] const Translation* lookup(const Access& access) override { return part.lookup(access); }
+  const Translation* peek(const Access& access) override { return part.peek(access); }
+  [[gnu::flatten]] std::optional<TlbEntry> fill(const Access& access,
+                                                const Translation& translation) override {
+    return part.fill(access, translation);
+  }
+  void invalidate(const Scope& scope) override { part.invalidate(scope); }
+  [[nodiscard]] TlbTraits traits() const override { return traits_of(part); }
+  void report(Counters& counters) const override { report_counters(part, counters); }
+  Part part;
+};
+
+inline StockTlb<>* AnyTlb::stock() {
+  return is_stock ? &static_cast<ErasedTlb<StockTlb<>>*>(this)->part : nullptr;
+}
+
+template <TlbPart Part>
 [[nodiscard, gnu::noinline]] Cloned<AnyTlb> erase_l1(Setup& setup) {
-  struct Erased final : AnyTlb {
-    explicit Erased(Setup& from) : part(make_tlb<Part>(l1_spec(from.config()), from)) {}
-    StockTlb<>* stock() override {
-      if constexpr (std::same_as<Part, StockTlb<>>) {
-        return &part;
-      }
-      return nullptr;
-    }
-    [[gnu::flatten]] const Translation* lookup(const Access& access) override { return part.lookup(access); }
-    const Translation* peek(const Access& access) override { return part.peek(access); }
-    [[gnu::flatten]] std::optional<TlbEntry> fill(const Access& access,
-                                                  const Translation& translation) override {
-      return part.fill(access, translation);
-    }
-    void invalidate(const Scope& scope) override { part.invalidate(scope); }
-    [[nodiscard]] TlbTraits traits() const override { return traits_of(part); }
-    void report(Counters& counters) const override { report_counters(part, counters); }
-    Part part;
-  };
-  return Cloned<AnyTlb>(std::in_place_type<Erased>, setup);
+  return Cloned<AnyTlb>(std::in_place_type<ErasedTlb<Part>>, setup);
 }
 
 /// The stock policy is kept in place, as it is asked about every miss.

@@ -405,7 +405,8 @@ class L1Cache {
 
   [[gnu::noinline]] void fill_with_care(const Arriving& fill, const Fetch& fetch) {
     const Access& access = fill.access;
-    const std::optional<TlbEntry> evicted = fetch.faulted ? std::nullopt : tlb_->fill(access, fill.translation);
+    const std::optional<TlbEntry> evicted =
+        fetch.faulted ? std::nullopt : tlb_->fill(access, fill.translation);
     if (!ledger_) {
       return;
     }

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <utility>
 #include <algorithm>
 #include <bit>
 #include <concepts>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "ratsim/core/units.hpp"

@@ -1,13 +1,13 @@
 #pragma once
 
-#include <bit>
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
 
-#include "ratsim/core/detail/buffer.hpp"
 #include "ratsim/core/access.hpp"
+#include "ratsim/core/detail/buffer.hpp"
 #include "ratsim/core/detail/pool.hpp"
 #include "ratsim/table/key.hpp"
 

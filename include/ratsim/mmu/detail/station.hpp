@@ -187,8 +187,8 @@ class Station {
     queue({done, held.arrival, held.id, held.sequence}, held, hit);
   }
 
-  [[gnu::always_inline]] void finish_record(const Held& held, const Fetch& fetch, Outcome outcome, const LatencyParts& parts,
-                     Pool<Completion>& records) {
+  [[gnu::always_inline]] void finish_record(const Held& held, const Fetch& fetch, Outcome outcome,
+                                            const LatencyParts& parts, Pool<Completion>& records) {
     const auto place = static_cast<std::uint32_t>(held.id);
     Completion& record = records[place];
     if (fetch.faulted) [[unlikely]] {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -22,12 +23,18 @@ class TouchedPages {
 
   void prefetch(PageKey page) const { prefetch_after(cells_[home_of(page)], 0); }
 
-  /// The page must be absent.
-  void insert(PageKey page, Spa frame) {
+  template <std::invocable Allocate>
+  [[nodiscard]] Spa find_or_add(PageKey page, Allocate&& allocate) {
+    Cell& cell = cells_[position_of(page)];
+    if (cell.frame != none) {
+      return cell.frame;
+    }
+    const Spa frame = allocate();
+    cell = {page, frame};
     if (++size_ * 2 > cells_.size()) {
       grow();
     }
-    cells_[position_of(page)] = {page, frame};
+    return frame;
   }
 
   /// The page must be present.

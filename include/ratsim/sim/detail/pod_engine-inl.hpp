@@ -229,7 +229,8 @@ class EpochEngine final : public PodEngine {
       network_.planes().start(start->time, start->step, steps_.transfer(start->step));
     }
     starts_.erase(starts_.begin(), beyond);
-    if (constexpr std::size_t worth_freeing = 1U << 18U; starts_.empty() && starts_.capacity() > worth_freeing) {
+    if (constexpr std::size_t worth_freeing = 1U << 18U;
+        starts_.empty() && starts_.capacity() > worth_freeing) {
       starts_ = std::vector<Start>();
     }
     steps_.schedule(network_.run_epoch(begin, end));

@@ -166,16 +166,19 @@ class MoeCalls {
     const Npa start = allocation(2 * signals + 4 * area);
     const Npa flags = start + signals * (calls_ % 2);
     const Npa received = start + 2 * signals + area * (2 + calls_ % 2);
+    std::vector<std::vector<Dependency>> data(combine ? experts_ : 0);
     for (GpuId home = 0; home < gpus_; ++home) {
-      combine ? combine_to(rounds, home, received, flags) : dispatch_from(rounds, home, received, flags);
+      combine ? combine_to(rounds, home, received, flags, data)
+              : dispatch_from(rounds, home, received, flags);
     }
   }
 
   void dispatch_from(Rounds& rounds, GpuId home, Npa received, Npa flags) {
     const Bytes message = header + dispatched_;
+    std::vector<Dependency> data;
     for (ExpertId expert = 0; expert < experts_; ++expert) {
       const std::uint64_t cell = std::uint64_t{expert % local_} * gpus_ + home;
-      std::vector<Dependency> data;
+      data.clear();
       if (const std::uint64_t tokens = count(home, expert); tokens > 0) {
         data.emplace_back(rounds.start({.source = home,
                                         .destination = expert / local_,
@@ -187,8 +190,9 @@ class MoeCalls {
     }
   }
 
-  void combine_to(Rounds& rounds, GpuId home, Npa received, Npa flags) {
-    std::vector<std::vector<Dependency>> data(experts_);
+  /// `data` is an empty list for each expert, and is left so.
+  void combine_to(Rounds& rounds, GpuId home, Npa received, Npa flags,
+                  std::vector<std::vector<Dependency>>& data) {
     for (std::size_t pick = 0; pick < picks_; ++pick) {
       const ExpertId expert = chosen_[home * picks_ + pick];
       if (expert == no_expert) {
@@ -204,6 +208,7 @@ class MoeCalls {
       rounds.signal(
           {.source = expert / local_, .destination = home, .npa = flags + flag * expert, .bytes = flag},
           data[expert]);
+      data[expert].clear();
     }
   }
 

@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 #include <boost/crc.hpp>
 
-#include <cstring>
 #include <bit>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <istream>
 #include <string>
 #include <string_view>
@@ -124,7 +124,8 @@ class BinaryTrace {
   }
 
   [[nodiscard]] std::uint64_t take_varint() {
-    if (std::endian::native == std::endian::little && at_ + sizeof(std::uint64_t) <= block_.size()) [[likely]] {
+    if (std::endian::native == std::endian::little && at_ + sizeof(std::uint64_t) <= block_.size())
+        [[likely]] {
       // A whole word at once, as the length of a number could not be predicted.
       std::uint64_t word = 0;
       std::memcpy(&word, &block_[at_], sizeof word);

@@ -37,8 +37,11 @@ class IngressPipeline {
 
   /// The packets have left the host's cache while the other planes were sending.
   void prefetch() const {
- terminal_->packets.prefetch();
- if (size() > 64) { terminal_->egress_port.prefetch(); } }
+    terminal_->packets.prefetch();
+    if (size() > 64) {
+      terminal_->egress_port.prefetch();
+    }
+  }
 
   /// Whether packets of earlier epochs wait for a credit.
   [[nodiscard]] bool waiting() const { return terminal_->egress_port.waiting() > 0; }

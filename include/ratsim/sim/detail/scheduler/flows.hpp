@@ -67,6 +67,7 @@ class Flows {
 
   [[nodiscard]] PacketHeader open(std::uint32_t step, const Transfer& transfer, Link link) {
     ++open_;
+    flows_[transfer.destination].prefetch_next();
     const std::uint32_t flow = flows_[transfer.destination].add({.served = {.left = transfer.bytes},
                                                                  .replied = {.left = transfer.bytes},
                                                                  .step = step,

@@ -21,7 +21,9 @@ class StepQueue {
   struct Event {
     /// With no milestone, it is the start.
     Event(Picoseconds at, std::uint64_t order, std::uint32_t slot, std::optional<Milestone> milestone)
-        : time(at), rank(4 * order + (milestone ? 1 + static_cast<std::uint64_t>(*milestone) : 0)), step(slot) {}
+        : time(at),
+          rank(4 * order + (milestone ? 1 + static_cast<std::uint64_t>(*milestone) : 0)),
+          step(slot) {}
 
     [[nodiscard]] std::uint64_t order() const { return rank / 4; }
     [[nodiscard]] std::size_t kind() const { return rank % 4; }
@@ -37,7 +39,9 @@ class StepQueue {
     std::uint32_t step;
   };
 
-  [[nodiscard]] Picoseconds next_time() const { return Picoseconds(static_cast<std::uint64_t>(keys_[first_] >> 64U)); }
+  [[nodiscard]] Picoseconds next_time() const {
+    return Picoseconds(static_cast<std::uint64_t>(keys_[first_] >> 64U));
+  }
   [[nodiscard]] const NearlySorted<Event>& of_kind(const Event& event) const { return queues_[event.kind()]; }
 
   void push(const Event& event) {
@@ -45,11 +49,15 @@ class StepQueue {
     set_key(event.kind(), std::min(keys_[event.kind()], event.key()));
   }
 
-  /// For many of one kind, in any order. They count once `merge_staged` has been called.
+  /// For many of one kind, in any order. Call `merge_staged` after the last.
   void stage(const Event& event, std::uint64_t faults) {
     staged_.input().append() = event;
     if (faults > 0) [[unlikely]] {
       faults_[event.rank] = faults;
+    }
+    // This bounds the sorter's memory.
+    if (constexpr std::size_t most_staged = 1U << 17U; staged_.input().size() == most_staged) [[unlikely]] {
+      merge_staged();
     }
   }
 

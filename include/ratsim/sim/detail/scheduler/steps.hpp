@@ -9,7 +9,6 @@
 #include <span>
 #include <vector>
 
-#include "ratsim/sim/detail/scheduler/step_queue.hpp"
 #include "ratsim/core/config.hpp"
 #include "ratsim/core/detail/checks.hpp"
 #include "ratsim/core/detail/mix.hpp"
@@ -18,6 +17,7 @@
 #include "ratsim/sim/detail/scheduler/busy_time.hpp"
 #include "ratsim/sim/detail/scheduler/flows.hpp"
 #include "ratsim/sim/detail/scheduler/launch.hpp"
+#include "ratsim/sim/detail/scheduler/step_queue.hpp"
 #include "ratsim/sim/step_event.hpp"
 #include "ratsim/workload/workload.hpp"
 
@@ -72,8 +72,7 @@ class Steps {
         prefetch(notices[std::min(at + 16, notices.size() - 1)].step);
         if (const Notice& notice = notices[at]; notice.milestone == milestone) {
           check_time(notice.time);
-          events_.stage(Event(notice.time, steps_[notice.step].order, notice.step, milestone),
-                        notice.faults);
+          events_.stage(Event(notice.time, steps_[notice.step].order, notice.step, milestone), notice.faults);
         }
       }
       events_.merge_staged();
@@ -110,6 +109,8 @@ class Steps {
       throw InputError(fmt::format("more than {} steps have been launched and are not complete", max_steps));
     }
     steps_.make_room(launch.next_size());
+    steps_.tidy_for(launch.next_size());
+    waiters_.tidy_for(launch.next_size());
     launch.take_part([this](const LiveStep& step) { return add(step); },
                      [this](std::uint32_t step, std::uint32_t slot, const Dependency& dependency) {
                        LiveStep& awaited = steps_[slot];

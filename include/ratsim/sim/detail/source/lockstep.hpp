@@ -1,10 +1,10 @@
 #pragma once
 
-#include <utility>
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 
 #include "ratsim/core/detail/buffer.hpp"
 #include "ratsim/sim/detail/network/inboxes.hpp"
@@ -29,7 +29,8 @@ class Lockstep {
     const Picoseconds slice = context.path.full_hold();
     for (Picoseconds first = run_window({}, horizon, context, inboxes); !due_.empty();) {
       const std::uint64_t rounds = context.short_cuts ? steady_rounds(first, horizon, context) : 0;
-      const bool steady = rounds >= fewest_rounds && SteadyRun(due_.items(), context, inboxes, feeds_).run(rounds);
+      const bool steady =
+          rounds >= fewest_rounds && SteadyRun(due_.items(), context, inboxes, feeds_).run(rounds);
       first = run_window(earlier(first + slice * (steady ? 1 : window), horizon), horizon, context, inboxes);
     }
   }
@@ -87,8 +88,8 @@ class Lockstep {
     cut_.resize(0);
   }
 
-  /// For how many packet times every sender is sure to keep its port busy. It is 0 if a `SteadyRun` would gain
-  /// nothing, as their turns neither repeat nor are simple.
+  /// For how many packet times every sender is sure to keep its port busy. It is 0 if a `SteadyRun` would
+  /// gain nothing, as their turns neither repeat nor are simple.
   [[nodiscard]] std::uint64_t steady_rounds(Picoseconds first, Picoseconds horizon, SendContext& context) {
     const Picoseconds slice = context.path.full_hold();
     auto rounds = static_cast<std::uint64_t>((horizon - 1_ps - first) / slice);

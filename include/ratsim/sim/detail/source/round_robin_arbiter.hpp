@@ -121,7 +121,9 @@ class RoundRobinArbiter {
   [[nodiscard]] bool all_full() const { return all_full_; }
 
   /// Whether a round is one plain group or a few lone transfers.
-  [[nodiscard]] bool simple() const { return active_.empty() || (active_.size() <= 2 && !active_.front().is_scatter()); }
+  [[nodiscard]] bool simple() const {
+    return active_.empty() || (active_.size() <= 2 && !active_.front().is_scatter());
+  }
 
   [[nodiscard]] std::size_t transfers() const { return transfers_; }
 

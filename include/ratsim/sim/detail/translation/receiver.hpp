@@ -53,6 +53,10 @@ class Receiver final : private BatchSink {
         short_cuts_(short_cuts) {}
 
   void receive_freely() {
+    std::size_t count = 0;
+    planes_->for_each_ingress(
+        gpu_, *worker_, [&](StationId /*plane*/, const IngressPipeline& here) { count += here.size(); });
+    prefetch_flows(count);
     planes_->for_each_ingress(gpu_, *worker_, [&](StationId /*plane*/, const IngressPipeline& here) {
       FreeHits hits;
       here.prefetch();
@@ -89,9 +93,7 @@ class Receiver final : private BatchSink {
     // after its miss. A credit that is not known at the start of a slice must be of no use before its end.
     Picoseconds slice = left < worth_slicing ? end - begin : (end - begin) / 4 + 1_ps;
     slice = short_of_credits ? earlier(slice, planes_->credit_loop()) : slice;
-    if (const Pool<Flow>& flows = planes_->flows().to(gpu_); left > flows.size()) {
-      prefetch_all(flows.slots());
-    }
+    prefetch_flows(left);
     const bool borrows = left + mmu().in_flight() >= worth_borrowing;
     if (borrows) {
       mmu().borrow_memory(worker_->mmu);
@@ -148,6 +150,12 @@ class Receiver final : private BatchSink {
   }
 
   [[nodiscard]] AnyLinkMMU& mmu() const { return state_->mmu; }
+
+  void prefetch_flows(std::size_t packets) const {
+    if (const Pool<Flow>& flows = planes_->flows().to(gpu_); packets > flows.slots().size()) {
+      prefetch_all(flows.slots());
+    }
+  }
 
   [[gnu::noinline]] void pass_hits(StationId station, const IngressPipeline& here) {
     std::size_t& taken = worker_->taken[station];
