@@ -33,7 +33,7 @@ target_compile_definitions(ratsim_compiled PUBLIC RATSIM_COMPILED)
 target_precompile_headers(ratsim_compiled PRIVATE <filesystem> <fstream> <map> <random> <ranges> <set> <sstream> <thread>
                           <fmt/format.h> <nlohmann/json.hpp> <ratsim/core/settings.hpp> <ratsim/sim/simulate.hpp>)
 ratsim_add_unit(ratsim_compiled pod HEADERS sim/pod_engine sim/simulate sim/replayer)
-ratsim_add_unit(ratsim_compiled mmu HEADERS mmu/any_link_mmu mmu/model)
+ratsim_add_unit(ratsim_compiled mmu HEADERS mmu/any_link_mmu* mmu/model)
 # It starts beside the precompiled header, rather than wait for it.
 set_source_files_properties(${PROJECT_BINARY_DIR}/units/mmu.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 ratsim_add_unit(ratsim_compiled hosts HEADERS adapter/*)

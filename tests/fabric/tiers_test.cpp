@@ -142,6 +142,7 @@ TEST_CASE("Tiers that do not nest, and ratios out of range, are refused") {
   CHECK_REFUSED("add up to more than 1",
                 validate(settings({"multipath.host_share=60%", "multipath.network_share=60%"})));
   CHECK_REFUSED("pod.station_ports: must be from 1 to 4", validate(settings({"pod.station_ports=5"})));
+  CHECK_REFUSED("more than 256 planes", validate(settings({"pod.stations=128", "pod.station_ports=4"})));
   CHECK_REFUSED("has no unit", settings({"scale_across.distance=10"}));
 }
 

@@ -1,3 +1,6 @@
+#include <tuple>
+#include <span>
+#include <optional>
 #include <algorithm>
 #include <string>
 #include <vector>
@@ -167,6 +170,61 @@ TEST_CASE("The batch calls, which run ahead, give the reference's completions in
     mmu.drain(sink);
     return mmu.stats();
   });
+}
+
+TEST_CASE("A host may change between single and batch calls, and its certain hits are accepted at once") {
+  std::uint64_t at_once = 0;
+  for_random_scenarios([&](const Scenario& scenario, Dice& dice, std::vector<Completion>& actual) {
+    LinkMMU<> mmu(scenario.config);
+    const auto sink = [&](const Completion& c) { actual.push_back(c); };
+    for (const Request& request : scenario.requests) {
+      if (dice.one_in(8)) {
+        mmu.advance(request.arrival, sink);
+      } else {
+        std::ranges::for_each(mmu.advance(request.arrival), sink);
+      }
+      if (dice.one_in(8)) {
+        mmu.feed(std::span(&request, 1), sink);
+      } else {
+        const std::uint64_t before = mmu.requests_run_ahead();
+        REQUIRE(mmu.submit(request));
+        at_once += mmu.requests_run_ahead() - before;
+      }
+    }
+    std::ranges::for_each(mmu.drain(), sink);
+    return mmu.stats();
+  });
+  CHECK(at_once > 1000);
+}
+
+TEST_CASE("A host sees the same in every cycle with short cuts and without") {
+  for (std::uint64_t seed = 0; seed < support::seeds(100); ++seed) {
+    INFO("seed " << seed);
+    Dice dice(seed);
+    const Scenario scenario = random_scenario(dice);
+    const auto limit = support::u32(dice.pick({1, 2, 1000}));
+    LinkMMU<> quick(scenario.config, {.input_queue = limit});
+    LinkMMU<> plain(scenario.config, {.input_queue = limit, .short_cuts = false});
+    const auto advance = [&](Cycles cycle) {
+      const std::optional<Cycles> next = quick.next_event();
+      const std::span<const Completion> done = quick.advance(cycle);
+      REQUIRE(std::ranges::equal(done, plain.advance(cycle)));
+      REQUIRE((done.empty() || next <= done.front().done));
+      REQUIRE(std::tuple(quick.in_flight(), quick.idle(), quick.shootdowns_completed(), quick.queued(0)) ==
+              std::tuple(plain.in_flight(), plain.idle(), plain.shootdowns_completed(), plain.queued(0)));
+    };
+    for (const Request& request : scenario.requests) {
+      advance(request.arrival);
+      REQUIRE(quick.submit(request) == plain.submit(request));
+      if (dice.one_in(60)) {
+        REQUIRE(quick.shoot_down() == plain.shoot_down());
+      }
+    }
+    while (const std::optional<Cycles> next = plain.next_event()) {
+      advance(*next);
+    }
+    REQUIRE(quick.stats() == plain.stats());
+  }
 }
 
 TEST_CASE("Replay gives the reference's completions") {

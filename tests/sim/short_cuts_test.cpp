@@ -50,6 +50,7 @@ TEST_CASE("Threads and short cuts change no result") {
       {{"allgather", 16, 1_MiB, {{"algorithm", "ring"}}},
        {"prefetch.policy=next_page", "mmu.page_size=4KiB"}},
       {{"moe", 8, {}, {{"tokens", "16"}, {"layers", "1"}, {"layout", "deepep"}}}, {"pod.gpus_per_node=1"}},
+      {{"moe", 16, {}, {{"tokens", "6"}, {"layers", "2"}, {"layout", "deepep"}}}, {"fabric.tags=100"}},
       {{"moe", 8, {}, {{"tokens", "12"}, {"layout", "deepep_v2"}}}, {"pod.stations=3", "fabric.tags=40"}},
       {{"random", 8, 9000_B, {{"count", "96"}, {"in_flight", "40"}}}, {"pod.stations=6", "fabric.tags=24"}},
       {{"random", 4, 64_KiB, {{"count", "16"}}}, {"pod.stations=2", "pod.gpus_per_node=1"}},

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <string_view>
 #include <algorithm>
 #include <chrono>
 #include <concepts>
@@ -77,10 +78,11 @@ class ProgressLine {
                     : fmt::format("{:.0f}% simulated, about {:.0f} min left", 100 * done, left / 60);
 }
 
-[[nodiscard]] inline std::function<void(const Progress&)> points_done_on(ProgressLine& line) {
-  return [&line](const Progress& progress) {
+[[nodiscard]] inline std::function<void(const Progress&)> points_done_on(ProgressLine& line,
+ std::string_view points = "points") {
+  return [&line, points](const Progress& progress) {
     line.update([&](double seconds) {
-      return fmt::format("{} of {} points done; {}", progress.done, progress.total,
+      return fmt::format("{} of {} {} done; {}", progress.done, progress.total, points,
                          time_left(progress.fraction, seconds));
     });
   };

@@ -45,7 +45,7 @@ RATSIM_INLINE void run_command(const Arguments& arguments) {
                                {.explain = arguments.explain,
                                 .threads = count_or("--threads", arguments.threads, all_cores()),
                                 .workloads = workloads.factory(),
-                                .on_progress = points_done_on(progress),
+                                .on_progress = points_done_on(progress, "further runs"),
                                 .mmu = arguments.mmu},
                                std::move(first));
   progress.clear();

@@ -204,4 +204,5 @@ class AnyLinkMMU {
 
 #ifndef RATSIM_COMPILED
 #include "ratsim/mmu/any_link_mmu-inl.hpp"
+#include "ratsim/mmu/any_link_mmu_loop-inl.hpp"
 #endif

@@ -10,7 +10,6 @@
 #include <utility>
 #include <vector>
 
-#include "ratsim/core/detail/cloned.hpp"
 #include "ratsim/mmu/link_mmu.hpp"
 #include "ratsim/sim/detail/pod_engine.hpp"
 #include "ratsim/workload/workload.hpp"
@@ -31,7 +30,7 @@ class Pod {
   [[nodiscard]] Picoseconds now() const { return engine_->now(); }
   [[nodiscard]] bool idle() const { return !next_event(); }
 
-  [[nodiscard]] const AnyLinkMMU& mmu(GpuId gpu) const { return engine_->mmu(gpu); }
+  [[nodiscard]] const AnyLinkMMU& mmu(GpuId gpu) const { return std::as_const(*engine_).mmu(gpu); }
 
   /// Maps pages of one GPU. Do so before submitting the transfers that touch them.
   void map(GpuId gpu, const Mapping& mapping) { engine_->mmu(gpu).map(mapping); }
@@ -94,7 +93,7 @@ class Pod {
  private:
   [[nodiscard]] AnyLinkMMU& at_rest(GpuId gpu) { return engine_->mmu_at_rest(gpu); }
 
-  detail::Cloned<detail::PodEngine> engine_;
+  detail::OwnPodEngine engine_;
   Observer observer_;
   std::vector<StepEvent> drained_;
   std::size_t launched_ = 0;  // steps, since the pod last moved

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <algorithm>
 #include <cstdint>
 #include <utility>
@@ -50,7 +51,7 @@ inline void survey_iterations(const Workload& workload, const RunOptions& option
 
 RATSIM_INLINE Timing ideal_times(const MmuModel& model, const Workload& workload, const RunResult& translated,
                                  RunOptions options) {
-  Cloned<PodEngine> pod = make_pod_engine(model, translated.config,
+  const std::unique_ptr<PodEngine> pod = make_pod_engine(model, translated.config,
                                           {.gpus = workload.gpus(),
                                            .free_translation = true,
                                            .threads = options.threads,
@@ -84,7 +85,7 @@ RATSIM_INLINE RunResult run_translated(const MmuModel& model, const Workload& wo
   using namespace detail;
   const Config balanced =
       config.multipath.balance ? balance_paths(workload, config, model, options.threads) : config;
-  Cloned<PodEngine> pod =
+  const std::unique_ptr<PodEngine> pod =
       make_pod_engine(model, balanced,
                       {.gpus = workload.gpus(), .threads = options.threads, .short_cuts = options.short_cuts},
                       observer != nullptr);

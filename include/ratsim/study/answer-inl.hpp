@@ -73,13 +73,9 @@ class Answerer {
   void measure(Variation& variation, const PointRunner::Tell& tell) {
     Experiment changed = experiment_;
     set(changed.config, variation.key, variation.value);
-    std::vector<Times> times(changed.seeds);
+    std::vector<Times> times;
     try {
-      for (std::uint32_t seed = 0; seed < changed.seeds; ++seed) {
-        const RunResult run =
-            runner_.simulate(changed, seed, [&](double done) { tell((seed + done) / changed.seeds); });
-        times[seed] = {run.time, run.ideal_time};
-      }
+      times = runner_.each_seed(changed, tell, 1, [](const RunResult& run) { return Times{run.time, run.ideal_time}; });
     } catch (const InputError&) {
       variation = {};
       return;

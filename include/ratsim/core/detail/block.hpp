@@ -2,6 +2,8 @@
 
 #include <boost/container/vector.hpp>
 
+#include <utility>
+#include <cstring>
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -32,28 +34,44 @@ void prefetch_all(std::span<const T> items) {
   }
 }
 
+/// All blocks are made of these, so that the container is compiled once.
+struct alignas(8) Word {
+  std::array<std::byte, 8> bytes;
+};
+
 /// Room for plain values. Nothing is written there, not even their default member initialisers, so pages that
 /// are never used are never faulted in.
 template <Plain T>
 class Block {
  public:
   Block() = default;
-  explicit Block(std::size_t capacity) : slots_(capacity, boost::container::default_init) {}
+  explicit Block(std::size_t capacity)
+      : words_((capacity * sizeof(T) + sizeof(Word) - 1) / sizeof(Word), boost::container::default_init),
+        capacity_(capacity) {
+    static_assert(alignof(T) <= alignof(Word));
+  }
+  Block(const Block&) = default;
+  Block(Block&& other) noexcept : words_(std::move(other.words_)), capacity_(std::exchange(other.capacity_, 0)) {}
+  Block& operator=(Block other) noexcept {
+    words_.swap(other.words_);
+    capacity_ = other.capacity_;
+    return *this;
+  }
+  ~Block() = default;
 
-  [[nodiscard]] std::size_t capacity() const { return slots_.size(); }
-  [[nodiscard]] T* data() { return reinterpret_cast<T*>(slots_.data()); }
-  [[nodiscard]] const T* data() const { return reinterpret_cast<const T*>(slots_.data()); }
+  [[nodiscard]] std::size_t capacity() const { return capacity_; }
+  [[nodiscard]] T* data() { return reinterpret_cast<T*>(words_.data()); }
+  [[nodiscard]] const T* data() const { return reinterpret_cast<const T*>(words_.data()); }
 
   void copy_from(const Block& other, std::size_t from, std::size_t count, std::size_t to) {
-    std::copy_n(other.slots_.data() + from, count, slots_.data() + to);
+    if (count > 0) {
+      std::memcpy(static_cast<void*>(data() + to), other.data() + from, count * sizeof(T));
+    }
   }
 
  private:
-  struct alignas(T) Slot {
-    std::array<std::byte, sizeof(T)> bytes;
-  };
-
-  boost::container::vector<Slot> slots_;
+  boost::container::vector<Word> words_;
+  std::size_t capacity_ = 0;
 };
 
 }  // namespace ratsim::detail

@@ -29,8 +29,13 @@ RATSIM_INLINE std::uint32_t checked_stations(const Config& config) {
 }
 
 RATSIM_INLINE std::uint32_t checked_ports(const Config& config) {
-  return checked_count("pod.station_ports", config.pod.station_ports,
-                       std::min(4U, max_stations / checked_stations(config)));
+  const std::uint32_t ports = checked_count("pod.station_ports", config.pod.station_ports, 4);
+  if (ports * checked_stations(config) > max_stations) {
+    throw ConfigError("pod.station_ports",
+                      fmt::format("{} ports at each of {} stations make more than {} planes", ports,
+                                  config.pod.stations, max_stations));
+  }
+  return ports;
 }
 
 RATSIM_INLINE Ratio checked_ratio(std::string_view key, Ratio ratio, Ratio least, Ratio most) {

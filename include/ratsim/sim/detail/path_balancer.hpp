@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -54,7 +55,7 @@ class PathBalancer {
     Config config = best_;
     config.multipath.host_share = share(1);
     config.multipath.network_share = share(2);
-    Cloned<PodEngine> pod = make_pod_engine(
+    const std::unique_ptr<PodEngine> pod = make_pod_engine(
         model_, config, {.gpus = workload_->gpus(), .free_translation = true, .threads = threads_}, false);
     pod->launch(*workload_, 0);
     pod->drain([](std::span<const StepEvent> /*events*/) {}, {});

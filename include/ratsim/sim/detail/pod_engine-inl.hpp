@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <memory>
 #include <algorithm>
 #include <cstdint>
 #include <functional>
@@ -247,9 +248,13 @@ class EpochEngine final : public PodEngine {
   Picoseconds now_{};
 };
 
-RATSIM_INLINE Cloned<PodEngine> make_pod_engine(const MmuModel& model, const Config& config,
+RATSIM_INLINE std::unique_ptr<PodEngine> make_pod_engine(const MmuModel& model, const Config& config,
                                                 const PodOptions& options, bool observed) {
-  return Cloned<PodEngine>(std::in_place_type<EpochEngine>, model, config, options, observed);
+  return std::make_unique<EpochEngine>(model, config, options, observed);
+}
+
+RATSIM_INLINE std::unique_ptr<PodEngine> copy_pod_engine(const PodEngine& engine) {
+  return std::make_unique<EpochEngine>(static_cast<const EpochEngine&>(engine));
 }
 
 }  // namespace ratsim::detail

@@ -1,12 +1,13 @@
 #pragma once
 
+#include <utility>
+#include <memory>
 #include <array>
 #include <cstdint>
 #include <functional>
 #include <optional>
 #include <span>
 
-#include "ratsim/core/detail/cloned.hpp"
 #include "ratsim/core/linkage.hpp"
 #include "ratsim/mmu/model.hpp"
 #include "ratsim/sim/observer.hpp"
@@ -56,8 +57,22 @@ class PodEngine {
 };
 
 /// An engine that is `observed` must be given an observer in every call that takes one.
-[[nodiscard]] RATSIM_INLINE Cloned<PodEngine> make_pod_engine(const MmuModel& model, const Config& config,
+[[nodiscard]] RATSIM_INLINE std::unique_ptr<PodEngine> make_pod_engine(const MmuModel& model, const Config& config,
                                                               const PodOptions& options, bool observed);
+/// Apart from the engine's table of virtual functions, so that a program that copies no pod does not compile it.
+[[nodiscard]] RATSIM_INLINE std::unique_ptr<PodEngine> copy_pod_engine(const PodEngine& engine);
+
+/// An engine as a value.
+struct OwnPodEngine : std::unique_ptr<PodEngine> {
+  explicit OwnPodEngine(std::unique_ptr<PodEngine> engine) : unique_ptr(std::move(engine)) {}
+  OwnPodEngine(const OwnPodEngine& other) : unique_ptr(copy_pod_engine(*other)) {}
+  OwnPodEngine(OwnPodEngine&&) noexcept = default;
+  OwnPodEngine& operator=(OwnPodEngine other) noexcept {
+    swap(other);
+    return *this;
+  }
+  ~OwnPodEngine() = default;
+};
 
 }  // namespace ratsim::detail
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <type_traits>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
@@ -59,6 +61,18 @@ class PointRunner {
     return result;
   }
 
+  /// What `keep` makes of each of its seeds.
+  template <std::invocable<const RunResult&> Keep>
+  [[nodiscard]] std::vector<std::invoke_result_t<Keep, const RunResult&>> each_seed(
+      const Experiment& experiment, const Tell& tell, std::uint32_t threads, Keep keep) {
+    std::vector<std::invoke_result_t<Keep, const RunResult&>> kept(experiment.seeds);
+    for (std::uint32_t seed = 0; seed < experiment.seeds; ++seed) {
+      kept[seed] = keep(
+          simulate(experiment, seed, [&](double done) { tell((seed + done) / experiment.seeds); }, threads));
+    }
+    return kept;
+  }
+
   /// A failure is an answer too.
   [[nodiscard]] PointResult run(std::size_t point, const Experiment& experiment, const Tell& tell,
                                 std::uint32_t threads = 1) {
@@ -78,12 +92,7 @@ class PointRunner {
 
  private:
   [[nodiscard]] Json means(const Experiment& experiment, const Tell& tell, std::uint32_t threads) {
-    std::vector<Json> results(experiment.seeds);
-    for (std::uint32_t seed = 0; seed < experiment.seeds; ++seed) {
-      results[seed] = to_json(
-          simulate(experiment, seed, [&](double done) { tell((seed + done) / experiment.seeds); }, threads));
-    }
-    return over_seeds(results);
+    return over_seeds(each_seed(experiment, tell, threads, [](const RunResult& run) { return to_json(run); }));
   }
 
   [[nodiscard]] Estimate estimate(const Experiment& experiment) const {

@@ -163,7 +163,7 @@ class alignas(64) Plane {
   /// A copy has a lock of its own.
   struct Lock {
     Lock() = default;
-    Lock(const Lock& /*other*/) {}
+    Lock(const Lock& /*other*/) noexcept {}
     Lock& operator=(const Lock& /*other*/) { return *this; }  // NOLINT(bugprone-unhandled-self-assignment)
     ~Lock() = default;
     std::mutex mutex;

@@ -44,7 +44,7 @@ class Planes {
     const std::size_t smaller = observed ? 32 : 1;
     lookahead_.limit_epoch(
         remote().full_hold() *
-        std::max(observed ? least_rounds / 3 : least_rounds,
+        std::max(observed ? least_rounds / 4 : least_rounds,
                  most_packets / smaller / (std::size_t{options.gpus} * router().planes())));
     for (std::uint32_t thread = 0; thread < threads_.size(); ++thread) {
       workers_.emplace_back(thread, options.gpus);
@@ -206,8 +206,8 @@ class Planes {
   /// Packets in an epoch, below which waking the other threads costs more than it saves.
   static constexpr std::size_t worth_spreading = 4096;
   /// In an epoch, to bound the memory of a large pod; but each port may send this many.
-  static constexpr std::size_t most_packets = 3U << 20U;
-  static constexpr std::size_t least_rounds = 192;
+  static constexpr std::size_t most_packets = 4U << 20U;
+  static constexpr std::size_t least_rounds = 256;
 
   [[nodiscard]] const Path& remote() const { return planes_.front().path(); }
   [[nodiscard]] Picoseconds to_mmu() const { return remote().local + remote().wire(); }
