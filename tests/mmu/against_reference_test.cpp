@@ -1,8 +1,8 @@
-#include <tuple>
-#include <span>
-#include <optional>
 #include <algorithm>
+#include <optional>
+#include <span>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "ratsim/mmu/link_mmu.hpp"

@@ -5,13 +5,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <string_view>
 #include <algorithm>
 #include <chrono>
 #include <concepts>
 #include <functional>
 #include <iostream>
 #include <string>
+#include <string_view>
 
 #include "ratsim/study/progress.hpp"
 
@@ -79,7 +79,7 @@ class ProgressLine {
 }
 
 [[nodiscard]] inline std::function<void(const Progress&)> points_done_on(ProgressLine& line,
- std::string_view points = "points") {
+                                                                         std::string_view points = "points") {
   return [&line, points](const Progress& progress) {
     line.update([&](double seconds) {
       return fmt::format("{} of {} {} done; {}", progress.done, progress.total, points,

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <memory>
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <utility>
 
 #include "ratsim/core/detail/checks.hpp"
@@ -52,11 +52,11 @@ inline void survey_iterations(const Workload& workload, const RunOptions& option
 RATSIM_INLINE Timing ideal_times(const MmuModel& model, const Workload& workload, const RunResult& translated,
                                  RunOptions options) {
   const std::unique_ptr<PodEngine> pod = make_pod_engine(model, translated.config,
-                                          {.gpus = workload.gpus(),
-                                           .free_translation = true,
-                                           .threads = options.threads,
-                                           .short_cuts = options.short_cuts},
-                                          false);
+                                                         {.gpus = workload.gpus(),
+                                                          .free_translation = true,
+                                                          .threads = options.threads,
+                                                          .short_cuts = options.short_cuts},
+                                                         false);
   options.on_step = {};
   options.per_gpu = false;
   return run_iterations(*pod, Draws(workload, options), translated.demand.requests, options, {});

@@ -75,7 +75,8 @@ class Answerer {
     set(changed.config, variation.key, variation.value);
     std::vector<Times> times;
     try {
-      times = runner_.each_seed(changed, tell, 1, [](const RunResult& run) { return Times{run.time, run.ideal_time}; });
+      times = runner_.each_seed(changed, tell, 1,
+                                [](const RunResult& run) { return Times{run.time, run.ideal_time}; });
     } catch (const InputError&) {
       variation = {};
       return;

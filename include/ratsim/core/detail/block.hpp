@@ -2,8 +2,6 @@
 
 #include <boost/container/vector.hpp>
 
-#include <utility>
-#include <cstring>
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -11,6 +9,7 @@
 #include <cstdint>
 #include <span>
 #include <type_traits>
+#include <utility>
 
 namespace ratsim::detail {
 
@@ -34,44 +33,61 @@ void prefetch_all(std::span<const T> items) {
   }
 }
 
-/// All blocks are made of these, so that the container is compiled once.
-struct alignas(8) Word {
-  std::array<std::byte, 8> bytes;
-};
-
-/// Room for plain values. Nothing is written there, not even their default member initialisers, so pages that
-/// are never used are never faulted in.
-template <Plain T>
-class Block {
+/// Memory in which nothing is written at first, so pages that are never used are never faulted in. It has no
+/// type, so that it is compiled once for the many kinds of queue.
+class RawBlock {
  public:
-  Block() = default;
-  explicit Block(std::size_t capacity)
-      : words_((capacity * sizeof(T) + sizeof(Word) - 1) / sizeof(Word), boost::container::default_init),
-        capacity_(capacity) {
-    static_assert(alignof(T) <= alignof(Word));
-  }
-  Block(const Block&) = default;
-  Block(Block&& other) noexcept : words_(std::move(other.words_)), capacity_(std::exchange(other.capacity_, 0)) {}
-  Block& operator=(Block other) noexcept {
-    words_.swap(other.words_);
-    capacity_ = other.capacity_;
+  static constexpr std::size_t alignment = 8;
+
+  RawBlock() = default;
+  [[gnu::noinline]] RawBlock(const RawBlock& other) = default;
+  RawBlock(RawBlock&& other) noexcept { swap(other); }
+  RawBlock& operator=(RawBlock other) noexcept {
+    swap(other);
     return *this;
   }
-  ~Block() = default;
+  [[gnu::noinline]] ~RawBlock() = default;
 
   [[nodiscard]] std::size_t capacity() const { return capacity_; }
-  [[nodiscard]] T* data() { return reinterpret_cast<T*>(words_.data()); }
-  [[nodiscard]] const T* data() const { return reinterpret_cast<const T*>(words_.data()); }
+  void swap(RawBlock& other) noexcept {
+    words_.swap(other.words_);
+    std::swap(capacity_, other.capacity_);
+  }
 
-  void copy_from(const Block& other, std::size_t from, std::size_t count, std::size_t to) {
-    if (count > 0) {
-      std::memcpy(static_cast<void*>(data() + to), other.data() + from, count * sizeof(T));
-    }
+ protected:
+  [[nodiscard]] void* memory() { return words_.data(); }
+  [[nodiscard]] const void* memory() const { return words_.data(); }
+
+  [[gnu::noinline]] void replace(std::size_t capacity, std::size_t item_size, std::span<const std::byte> first,
+                                 std::span<const std::byte> second) {
+    Words larger((capacity * item_size + alignment - 1) / alignment, boost::container::default_init);
+    std::ranges::copy(second, std::ranges::copy(first, reinterpret_cast<std::byte*>(larger.data())).out);
+    words_.swap(larger);
+    capacity_ = capacity;
   }
 
  private:
-  boost::container::vector<Word> words_;
+  struct alignas(alignment) Word {
+    std::array<std::byte, alignment> bytes;
+  };
+  using Words = boost::container::vector<Word>;
+
+  Words words_;
   std::size_t capacity_ = 0;
+};
+
+/// Room for plain values, without even their default member initialisers.
+template <Plain T>
+class Block : public RawBlock {
+ public:
+  [[nodiscard]] T* data() { return static_cast<T*>(memory()); }
+  [[nodiscard]] const T* data() const { return static_cast<const T*>(memory()); }
+
+  /// Takes new memory, which starts with these items. They may lie in the old.
+  void reallocate(std::size_t capacity, std::span<const T> first, std::span<const T> second = {}) {
+    static_assert(alignof(T) <= alignment);
+    replace(capacity, sizeof(T), std::as_bytes(first), std::as_bytes(second));
+  }
 };
 
 }  // namespace ratsim::detail

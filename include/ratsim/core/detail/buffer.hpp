@@ -19,12 +19,10 @@ template <Plain T>
 class Buffer {
  public:
   Buffer() = default;
-  Buffer(const Buffer& other) : items_(other.size_), size_(other.size_) {
-    items_.copy_from(other.items_, 0, size_, 0);
-  }
+  Buffer(const Buffer& other) : size_(other.size_) { items_.reallocate(size_, other.items()); }
   Buffer(Buffer&& other) noexcept : items_(std::move(other.items_)), size_(std::exchange(other.size_, 0)) {}
   Buffer& operator=(Buffer other) noexcept {
-    std::swap(items_, other.items_);
+    items_.swap(other.items_);
     std::swap(size_, other.size_);
     return *this;
   }
@@ -85,7 +83,7 @@ class Buffer {
       lent = {};
     }
     lent.assign(items().subspan(first));
-    std::swap(items_, lent.items_);
+    items_.swap(lent.items_);
     size_ = std::exchange(lent.size_, 0);
   }
 
@@ -99,11 +97,7 @@ class Buffer {
   }
 
   /// `capacity` is at least the size.
-  [[gnu::noinline]] void reserve(std::size_t capacity) {
-    Block<T> larger(capacity);
-    larger.copy_from(items_, 0, size_, 0);
-    items_ = std::move(larger);
-  }
+  void reserve(std::size_t capacity) { items_.reallocate(capacity, items()); }
 
  private:
   Block<T> items_;

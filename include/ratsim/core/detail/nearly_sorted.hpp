@@ -16,6 +16,7 @@ class NearlySorted {
  public:
   [[nodiscard]] bool empty() const { return in_order_.empty() && stragglers_.empty(); }
   [[nodiscard]] std::size_t size() const { return in_order_.size() + stragglers_.size(); }
+  [[nodiscard]] std::size_t capacity() const { return in_order_.capacity(); }
   [[nodiscard]] const T& top() const { return straggler_first() ? stragglers_.top() : in_order_.front(); }
 
   /// One that comes soon, for prefetching; or null.

@@ -18,6 +18,7 @@ class Ring {
  public:
   [[nodiscard]] bool empty() const { return size_ == 0; }
   [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] std::size_t capacity() const { return items_.capacity(); }
   [[nodiscard]] T& operator[](std::size_t position) { return items_.data()[wrap(head_ + position)]; }
   [[nodiscard]] const T& operator[](std::size_t position) const {
     return items_.data()[wrap(head_ + position)];
@@ -31,7 +32,7 @@ class Ring {
 
   void prefetch() const {
     prefetch_all(front_block());
-    prefetch_all<T>({items_.data(), size_ - front_block().size()});
+    prefetch_all(back_block());
   }
 
   void pop(std::size_t count = 1) {
@@ -109,14 +110,11 @@ class Ring {
   }
 
  private:
+  [[nodiscard]] std::span<const T> back_block() const { return {items_.data(), size_ - front_block().size()}; }
   [[nodiscard]] std::size_t wrap(std::size_t at) const { return at & (items_.capacity() - 1); }
 
   [[gnu::noinline]] void reserve(std::size_t needed) {
-    Block<T> larger(std::max<std::size_t>(4, std::bit_ceil(needed)));
-    const std::size_t before_wrap = front_block().size();
-    larger.copy_from(items_, head_, before_wrap, 0);
-    larger.copy_from(items_, 0, size_ - before_wrap, before_wrap);
-    items_ = std::move(larger);
+    items_.reallocate(std::max<std::size_t>(4, std::bit_ceil(needed)), front_block(), back_block());
     head_ = 0;
   }
 

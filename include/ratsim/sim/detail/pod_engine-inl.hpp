@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <memory>
 #include <algorithm>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <tuple>
@@ -249,7 +249,7 @@ class EpochEngine final : public PodEngine {
 };
 
 RATSIM_INLINE std::unique_ptr<PodEngine> make_pod_engine(const MmuModel& model, const Config& config,
-                                                const PodOptions& options, bool observed) {
+                                                         const PodOptions& options, bool observed) {
   return std::make_unique<EpochEngine>(model, config, options, observed);
 }
 

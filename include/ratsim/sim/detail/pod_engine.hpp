@@ -1,12 +1,12 @@
 #pragma once
 
-#include <utility>
-#include <memory>
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
+#include <utility>
 
 #include "ratsim/core/linkage.hpp"
 #include "ratsim/mmu/model.hpp"
@@ -57,9 +57,12 @@ class PodEngine {
 };
 
 /// An engine that is `observed` must be given an observer in every call that takes one.
-[[nodiscard]] RATSIM_INLINE std::unique_ptr<PodEngine> make_pod_engine(const MmuModel& model, const Config& config,
-                                                              const PodOptions& options, bool observed);
-/// Apart from the engine's table of virtual functions, so that a program that copies no pod does not compile it.
+[[nodiscard]] RATSIM_INLINE std::unique_ptr<PodEngine> make_pod_engine(const MmuModel& model,
+                                                                       const Config& config,
+                                                                       const PodOptions& options,
+                                                                       bool observed);
+/// Apart from the engine's table of virtual functions, so that a program that copies no pod does not compile
+/// it.
 [[nodiscard]] RATSIM_INLINE std::unique_ptr<PodEngine> copy_pod_engine(const PodEngine& engine);
 
 /// An engine as a value.

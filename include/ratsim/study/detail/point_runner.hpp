@@ -1,12 +1,12 @@
 #pragma once
 
-#include <type_traits>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
 #include <functional>
 #include <new>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -92,7 +92,8 @@ class PointRunner {
 
  private:
   [[nodiscard]] Json means(const Experiment& experiment, const Tell& tell, std::uint32_t threads) {
-    return over_seeds(each_seed(experiment, tell, threads, [](const RunResult& run) { return to_json(run); }));
+    return over_seeds(
+        each_seed(experiment, tell, threads, [](const RunResult& run) { return to_json(run); }));
   }
 
   [[nodiscard]] Estimate estimate(const Experiment& experiment) const {

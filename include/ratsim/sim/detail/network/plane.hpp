@@ -177,9 +177,10 @@ class alignas(64) Plane {
 
   [[gnu::noinline]] void collect(Returns& returns) {
     Sender* const senders = senders_.data();
+    const Picoseconds known = context_.known;
     const std::uint16_t* owner = returns.owners.items().data();
     for (const Picoseconds time : returns.times.items()) {
-      senders[*owner++].give_back_tag(time);
+      senders[*owner++].give_back_tag(time, known);
     }
     for (const TagRun& run : returns.runs.items()) {
       senders[run.owner].give_back_tags(run);

@@ -74,6 +74,10 @@ class StepQueue {
     NearlySorted<Event>& queue = queues_[first_];
     const Event event = queue.top();
     queue.pop();
+    // The starts of a large launch all come at once, and their memory is then of no further use.
+    if (constexpr std::size_t worth_freeing = 1U << 18U; queue.empty() && queue.capacity() > worth_freeing) {
+      queue = {};
+    }
     set_key(first_, queue.empty() ? none : queue.top().key());
     return event;
   }

@@ -41,7 +41,12 @@ class alignas(64) Sender {
     arbiter_.join(time, cursor, address_map);
     tags_.promise(address_map.fewest_requests(cursor.end - cursor.npa) * cursor.transfers());
   }
-  void give_back_tag(Picoseconds time) { tags_.give_back(time); }
+  void give_back_tag(Picoseconds time, Picoseconds known) {
+    if (tags_.full() && arbiter_.empty()) [[unlikely]] {
+      tags_.forget_before(known);
+    }
+    tags_.give_back(time);
+  }
   void give_back_tags(const TagRun& run) { tags_.give_back(run); }
   /// Each of these two queues is filled in order of `time`, the arrival at the port.
   void queue_reply(const Packet& reply) { replies_.push(reply); }

@@ -81,6 +81,20 @@ class TagPool {
     in_runs_ += run.count;
   }
 
+  [[nodiscard]] bool full() const { return times_.full(); }
+
+  /// For a sender with nothing to send: whatever joins from `known` on finds the tags that are back by then
+  /// free, so their times need no room.
+  [[gnu::noinline]] void forget_before(Picoseconds known) {
+    // A pass over all of them is worth it only if it frees many.
+    if (times_.size() >= tags_ / 4 && forgotten_before_ < known) {
+      const std::uint64_t before = waiting();
+      static_cast<void>(remove_times(known));
+      forgotten_before_ = known;
+      free_ += before - waiting();
+    }
+  }
+
   /// Whether `front()` is known without a `refill`.
   [[nodiscard]] bool ready() const { return free_ > 0 || next_ < sorted_end_; }
   /// When the next tag is free.
@@ -261,7 +275,7 @@ class TagPool {
       sorted_end_ -= std::exchange(next_, 0);
     } else {
       // No more than `tags_` times are ever alive, so from this size on the branch above always makes room.
-      times_.reserve(std::min(std::max(2 * times_.size() + 4, (tags_ - free_ - in_runs_) / 2),
+      times_.reserve(std::min(std::max(times_.size() + (times_.size() < tags_ / 2 ? times_.size() : times_.size() / 4) + 4, (tags_ - free_ - in_runs_) / 2),
                               tags_ + (next_ > 0 ? tags_ / 4 + 1 : 0)));
     }
   }
@@ -274,6 +288,7 @@ class TagPool {
   std::size_t sorted_end_ = 0;
   std::uint64_t promised_ = 0;
   Picoseconds searched_before_{};
+  Picoseconds forgotten_before_{};
   Buffer<TagRun> runs_;
   std::uint64_t in_runs_ = 0;
 };
