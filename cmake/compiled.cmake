@@ -15,6 +15,9 @@ function(ratsim_add_unit target name)
   target_sources(${target} PRIVATE ${source})
   if(unit_LEVEL)
     set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:${unit_LEVEL}>)
+  elseif(ratsim_sanitized)
+    # The sanitized tests spend most of their time in the engine.
+    set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
   endif()
 endfunction()
 
@@ -36,7 +39,7 @@ ratsim_add_unit(ratsim_compiled pod HEADERS sim/pod_engine sim/simulate sim/repl
 ratsim_add_unit(ratsim_compiled mmu HEADERS mmu/any_link_mmu* mmu/model)
 # It starts beside the precompiled header, rather than wait for it.
 set_source_files_properties(${PROJECT_BINARY_DIR}/units/mmu.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
-ratsim_add_unit(ratsim_compiled hosts HEADERS adapter/*)
+ratsim_add_unit(ratsim_compiled hosts LEVEL -O2 HEADERS adapter/*)
 ratsim_add_unit(ratsim_compiled workloads LEVEL -O1 HEADERS workload/* analytic/*)
 ratsim_add_unit(ratsim_compiled readers LEVEL -O1 HEADERS io/*_reader io/transfer_table io/traffic_matrix)
 ratsim_add_unit(ratsim_compiled io LEVEL -Og HEADERS core/* mmu/* sim/* io/* report/* study/*)

@@ -227,6 +227,19 @@ TEST_CASE("A host sees the same in every cycle with short cuts and without") {
   }
 }
 
+TEST_CASE("A hit that a batch call has handed out early still leaves its queue in the next cycle") {
+  LinkMMU<> mmu({}, {.input_queue = 1});
+  REQUIRE(mmu.submit({}));
+  mmu.drain();
+  const Request hit{.arrival = mmu.now()};
+  REQUIRE(mmu.submit(hit));
+  mmu.advance(mmu.now(), [](const Completion& /*done*/) {});
+  CHECK_FALSE(mmu.submit(hit));
+  REQUIRE(mmu.next_event() == hit.arrival + 1_cycles);
+  mmu.advance(*mmu.next_event());
+  CHECK(mmu.queued(0) == 0);
+}
+
 TEST_CASE("Replay gives the reference's completions") {
   for_random_scenarios([](const Scenario& scenario, Dice& /*dice*/, std::vector<Completion>& actual) {
     return replay(scenario.requests, scenario.config,

@@ -105,13 +105,13 @@ class TraceReader {
     if (waiting_.empty()) {
       return false;
     }
-    const Waiting& first = waiting_.top();
-    const Cycles cycle = first.arrival.request.arrival;
-    if (std::exchange(latest_[first.arrival.destination], cycle) > cycle) [[unlikely]] {
-      refuse_order(first);
-    }
-    current_ = first.arrival;
+    current_ = waiting_.top().arrival;
+    const std::uint64_t place = waiting_.top().place;
     waiting_.pop();
+    const Cycles cycle = current_.request.arrival;
+    if (std::exchange(latest_[current_.destination], cycle) > cycle) [[unlikely]] {
+      refuse_order(place);
+    }
     return true;
   }
 
@@ -165,9 +165,9 @@ class TraceReader {
                                                  router_.stations()));
   }
 
-  [[noreturn]] void refuse_order(const Waiting& row) const {
+  [[noreturn]] void refuse_order(std::uint64_t place) const {
     rows_->refuse_at(
-        row.place,
+        place,
         fmt::format(
             "the row is more than {} rows out of time order; sort the trace, or widen the reorder window",
             window_));

@@ -69,9 +69,9 @@ class AnyLinkMMU {
 
   /// The first cycle to which advancing has any effect; empty when nothing is in flight.
   [[nodiscard]] std::optional<Cycles> next_event() const {
-    return idle() ? std::nullopt : std::optional(detail::earlier(next_event_, prompt_.next_event(now_)));
+    return idle() ? std::nullopt : std::optional(first_event());
   }
-  [[nodiscard]] bool idle() const { return next_event_ >= detail::never<Cycles> && prompt_.empty(); }
+  [[nodiscard]] bool idle() const { return first_event() >= detail::never<Cycles>; }
   [[nodiscard]] Cycles now() const { return now_; }
   /// The requests that have been given and not handed back. Prefetches and shootdowns may go on without any.
   [[nodiscard]] std::uint64_t in_flight() const { return in_flight_; }
@@ -146,6 +146,7 @@ class AnyLinkMMU {
 
   RATSIM_INLINE AnyLinkMMU(detail::MmuParts parts, const Config& config, const HostOptions& options);
 
+  [[nodiscard]] Cycles first_event() const { return detail::earlier(next_event_, prompt_.next_event(now_)); }
   [[nodiscard]] RATSIM_INLINE std::uint32_t l1_of(StationId station) const;
   [[nodiscard]] RATSIM_INLINE detail::Station& station_at(StationId number);
   [[nodiscard]] RATSIM_INLINE const detail::Station& station_at(StationId number) const;

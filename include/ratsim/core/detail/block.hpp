@@ -58,8 +58,8 @@ class RawBlock {
   [[nodiscard]] void* memory() { return words_.data(); }
   [[nodiscard]] const void* memory() const { return words_.data(); }
 
-  [[gnu::noinline]] void replace(std::size_t capacity, std::size_t item_size, std::span<const std::byte> first,
-                                 std::span<const std::byte> second) {
+  [[gnu::noinline]] void replace(std::size_t capacity, std::size_t item_size,
+                                 std::span<const std::byte> first, std::span<const std::byte> second) {
     Words larger((capacity * item_size + alignment - 1) / alignment, boost::container::default_init);
     std::ranges::copy(second, std::ranges::copy(first, reinterpret_cast<std::byte*>(larger.data())).out);
     words_.swap(larger);

@@ -73,7 +73,7 @@ class Pool {
 
   [[nodiscard]] T& operator[](std::uint32_t slot) { return items_[slot]; }
   [[nodiscard]] const T& operator[](std::uint32_t slot) const { return items_[slot]; }
-  /// Lasts until the next `add`.
+  /// Lasts until the next `add` or `take`.
   [[nodiscard]] T* data() { return items_.data(); }
   [[nodiscard]] const T* data() const { return items_.data(); }
   /// Free ones included.

@@ -110,7 +110,9 @@ class Ring {
   }
 
  private:
-  [[nodiscard]] std::span<const T> back_block() const { return {items_.data(), size_ - front_block().size()}; }
+  [[nodiscard]] std::span<const T> back_block() const {
+    return {items_.data(), size_ - front_block().size()};
+  }
   [[nodiscard]] std::size_t wrap(std::size_t at) const { return at & (items_.capacity() - 1); }
 
   [[gnu::noinline]] void reserve(std::size_t needed) {

@@ -13,14 +13,12 @@ class PromptHits {
  public:
   explicit PromptHits(Cycles latency) : latency_(latency) {}
 
-  [[nodiscard]] bool empty() const { return hits_.empty(); }
-
   [[nodiscard]] Cycles next_event(Cycles now) const {
-    if (empty()) {
-      return never<Cycles>;
-    }
     // An acceptance shows in the next cycle, like any other.
-    return last_arrival_ == now ? now + 1_cycles : hits_.front().request.arrival + latency_;
+    if (last_arrival_ == now) {
+      return now + 1_cycles;
+    }
+    return hits_.empty() ? never<Cycles> : hits_.front().request.arrival + latency_;
   }
 
   void add(const Request& request, Spa spa) {
@@ -32,7 +30,7 @@ class PromptHits {
 
   template <std::invocable<const Completion&> Take>
   [[gnu::always_inline]] void take_until(Cycles last, Take&& take) {
-    for (; !empty() && hits_.front().request.arrival + latency_ <= last; hits_.pop()) {
+    for (; !hits_.empty() && hits_.front().request.arrival + latency_ <= last; hits_.pop()) {
       const Hit& hit = hits_.front();
       take(Completion{.request = hit.request,
                       .spa = hit.spa,
@@ -48,7 +46,7 @@ class PromptHits {
   };
 
   Cycles latency_;
-  Cycles last_arrival_{};
+  Cycles last_arrival_ = never<Cycles>;
   Ring<Hit> hits_;
 };
 

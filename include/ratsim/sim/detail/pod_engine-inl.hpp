@@ -167,13 +167,13 @@ class EpochEngine final : public PodEngine {
   }
 
   // The network runs only when the host's time forces it to, so small steps do not make for tiny epochs.
-  void run_until(Picoseconds time, const std::function<void()>& on_epoch, const BatchObserver& observer) {
+  void run_until(Picoseconds time, const std::function<void()>& on_portion, const BatchObserver& observer) {
     events_.clear();
     while (true) {
       const std::size_t earlier_events = events_.size();
       const auto due = [&] { return steps_.next_time() <= time && steps_.next_time() < causes_known(); };
       // Events are handed out in portions, as a million steps may end within one epoch.
-      constexpr std::size_t portion = 32768;
+      const std::size_t portion = std::max<std::size_t>(32768, earlier_events);
       while (due() && events_.size() < earlier_events + portion) {
         if (const std::optional<Start> start = steps_.handle_next(events_)) {
           network_.planes().expect(steps_.transfer(start->step), steps_.feedback(start->step));
@@ -181,8 +181,8 @@ class EpochEngine final : public PodEngine {
         }
       }
       merge_events(earlier_events);
-      if (on_epoch) {
-        on_epoch();
+      if (on_portion) {
+        on_portion();
       }
       if (due()) {
         continue;

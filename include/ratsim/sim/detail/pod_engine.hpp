@@ -43,7 +43,7 @@ class PodEngine {
   virtual void launch(const Workload& workload, std::uint64_t first_id) = 0;
   [[nodiscard]] virtual std::optional<Picoseconds> next_event() const = 0;
   virtual std::span<const StepEvent> advance(Picoseconds time, const BatchObserver& observer) = 0;
-  /// After each epoch, `on_events` is given those that nothing can come before any more.
+  /// At least once an epoch, `on_events` is given those that nothing can come before any more.
   virtual void drain(const EventSink& on_events, const BatchObserver& observer) = 0;
   /// For how long any transfer between two GPUs has been under way. It is exact while the pod is idle.
   [[nodiscard]] virtual Picoseconds communication_time() const = 0;
@@ -68,7 +68,7 @@ class PodEngine {
 /// An engine as a value.
 struct OwnPodEngine : std::unique_ptr<PodEngine> {
   explicit OwnPodEngine(std::unique_ptr<PodEngine> engine) : unique_ptr(std::move(engine)) {}
-  OwnPodEngine(const OwnPodEngine& other) : unique_ptr(copy_pod_engine(*other)) {}
+  OwnPodEngine(const OwnPodEngine& other) : unique_ptr(other ? copy_pod_engine(*other) : nullptr) {}
   OwnPodEngine(OwnPodEngine&&) noexcept = default;
   OwnPodEngine& operator=(OwnPodEngine other) noexcept {
     swap(other);

@@ -11,7 +11,7 @@
 #include <emmintrin.h>
 #endif
 
-// The searches of a small table, with SSE2, which every x86-64 processor has, and in a portable form.
+// The searches of a narrow set, with SSE2, which every x86-64 processor has, and in a portable form.
 namespace ratsim::detail {
 
 /// One byte of each key of a narrow set, all compared at once.

@@ -13,7 +13,7 @@
 
 namespace ratsim::detail {
 
-/// Advances a plane's senders together, one packet time at a time, so that packets come out nearly sorted.
+/// Advances a plane's senders together, a few packet times at once, so that packets come out nearly sorted.
 class Lockstep {
  public:
   void enter(Sender& sender, SendContext& context) {

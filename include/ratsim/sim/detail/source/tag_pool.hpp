@@ -275,8 +275,10 @@ class TagPool {
       sorted_end_ -= std::exchange(next_, 0);
     } else {
       // No more than `tags_` times are ever alive, so from this size on the branch above always makes room.
-      times_.reserve(std::min(std::max(times_.size() + (times_.size() < tags_ / 2 ? times_.size() : times_.size() / 4) + 4, (tags_ - free_ - in_runs_) / 2),
-                              tags_ + (next_ > 0 ? tags_ / 4 + 1 : 0)));
+      times_.reserve(std::min(
+          std::max(times_.size() + (times_.size() < tags_ / 2 ? times_.size() : times_.size() / 4) + 4,
+                   (tags_ - free_ - in_runs_) / 2),
+          tags_ + (next_ > 0 ? tags_ / 4 + 1 : 0)));
     }
   }
 
