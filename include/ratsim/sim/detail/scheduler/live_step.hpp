@@ -50,7 +50,8 @@ class alignas(64) LiveStep {
   /// Its start, once it waits for nothing more.
   Picoseconds ready;
   std::uint32_t waiting = 0;
-  std::uint32_t first_waiter = no_slot;
+  /// A list of `Waiters`.
+  std::uint32_t waiters = no_slot;
 
  private:
   static constexpr GpuId gpu_mask = UINT16_MAX;

@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "ratsim/sim/detail/scheduler/waiters.hpp"
 #include "ratsim/core/config.hpp"
 #include "ratsim/core/detail/checks.hpp"
 #include "ratsim/core/detail/mix.hpp"
@@ -96,12 +97,6 @@ class Steps {
   }
 
  private:
-  struct Waiter {
-    std::uint32_t step;
-    std::uint32_t next;
-    Milestone until;
-    bool immediate;
-  };
   using Event = StepQueue::Event;
 
   [[gnu::noinline]] void take_part(Launch& launch) {
@@ -110,13 +105,11 @@ class Steps {
     }
     steps_.make_room(launch.next_size());
     steps_.tidy_for(launch.next_size());
-    waiters_.tidy_for(launch.next_size());
     launch.take_part([this](const LiveStep& step) { return add(step); },
                      [this](std::uint32_t step, std::uint32_t slot, const Dependency& dependency) {
                        LiveStep& awaited = steps_[slot];
                        awaited.await(*dependency.until);
-                       awaited.first_waiter = waiters_.add(
-                           {step, awaited.first_waiter, *dependency.until, dependency.immediate});
+                       waiters_.add(awaited.waiters, Waiter(step, dependency));
                      });
     std::erase_if(launches_, std::mem_fn(&Launch::done));
     next_part_ = never<Picoseconds>;
@@ -131,19 +124,17 @@ class Steps {
     return slot;
   }
 
-  /// An event leads to a step, that to a waiter, and that to another step, so each is fetched in its turn.
-  void prefetch_ahead(const Event& last) const {
+  /// An event leads to a step, that to its waiters, and those to other steps, so each is fetched in its turn.
+  void prefetch_ahead(const Event& last) {
     const NearlySorted<Event>& queue = events_.of_kind(last);
     const Event* const far = queue.upcoming(12);
     if (far == nullptr) {
       return;
     }
     prefetch(far->step);
-    if (const std::uint32_t link = steps_[queue.upcoming(8)->step].first_waiter; link != no_slot) {
-      prefetch_after(waiters_[link], 0);
-    }
-    if (const std::uint32_t link = steps_[queue.upcoming(4)->step].first_waiter; link != no_slot) {
-      prefetch(waiters_[link].step);
+    waiters_.prefetch(steps_[queue.upcoming(8)->step].waiters);
+    if (const std::uint32_t waiter = waiters_.any_step(steps_[queue.upcoming(4)->step].waiters); waiter != no_slot) {
+      prefetch(waiter);
     }
   }
 
@@ -154,15 +145,14 @@ class Steps {
     if (!complete && !step.feedback().delivery_awaited) {
       return;
     }
-    for (std::uint32_t link = step.first_waiter; link != no_slot; link = waiters_[link].next) {
-      if (const Waiter& waiter = waiters_[link]; waiter.until == milestone) {
-        LiveStep& dependent = steps_[waiter.step];
-        dependent.ready = later(dependent.ready, event.time + (waiter.immediate ? 0_ps : step_latency_));
+    const std::span<const Waiter> waiters = waiters_.read(step.waiters, complete);
+    for (std::size_t at = 0; at < waiters.size(); ++at) {
+      prefetch(waiters[std::min(at + 12, waiters.size() - 1)].step());
+      if (const Waiter waiter = waiters[at]; waiter.until() == milestone) {
+        LiveStep& dependent = steps_[waiter.step()];
+        dependent.ready = later(dependent.ready, event.time + (waiter.immediate() ? 0_ps : step_latency_));
         --dependent.waiting;
-        schedule_if_ready(waiter.step);
-      }
-      if (complete) {
-        waiters_.remove(link);
+        schedule_if_ready(waiter.step());
       }
     }
     if (complete) {
@@ -217,7 +207,7 @@ class Steps {
   std::optional<BitsPerSecond> copy_rate_;
   std::vector<Port> copy_engines_;
   Pool<LiveStep> steps_;
-  Pool<Waiter> waiters_;
+  Waiters waiters_;
   StepQueue events_;
   std::uint64_t submitted_ = 0;
   std::uint64_t launched_ = 0;

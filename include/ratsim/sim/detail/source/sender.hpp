@@ -189,7 +189,8 @@ class alignas(64) Sender {
     return leaves;
   }
 
-  /// The loop of `send_before` while the active transfers have the port to themselves. Returns whether it has staged a packet.
+  /// The loop of `send_before` while the active transfers have the port to themselves. Returns whether it has
+  /// staged a packet.
   [[gnu::noinline]] bool send_requests(Picoseconds end, SendContext& context, Buffer<Packet>& out) {
     constexpr std::size_t most = 64;
     const Picoseconds joined = arbiter_.last_join();
