@@ -9,7 +9,6 @@
 #include <span>
 #include <vector>
 
-#include "ratsim/sim/detail/scheduler/waiters.hpp"
 #include "ratsim/core/config.hpp"
 #include "ratsim/core/detail/checks.hpp"
 #include "ratsim/core/detail/mix.hpp"
@@ -19,6 +18,7 @@
 #include "ratsim/sim/detail/scheduler/flows.hpp"
 #include "ratsim/sim/detail/scheduler/launch.hpp"
 #include "ratsim/sim/detail/scheduler/step_queue.hpp"
+#include "ratsim/sim/detail/scheduler/waiters.hpp"
 #include "ratsim/sim/step_event.hpp"
 #include "ratsim/workload/workload.hpp"
 
@@ -133,7 +133,8 @@ class Steps {
     }
     prefetch(far->step);
     waiters_.prefetch(steps_[queue.upcoming(8)->step].waiters);
-    if (const std::uint32_t waiter = waiters_.any_step(steps_[queue.upcoming(4)->step].waiters); waiter != no_slot) {
+    if (const std::uint32_t waiter = waiters_.any_step(steps_[queue.upcoming(4)->step].waiters);
+        waiter != no_slot) {
       prefetch(waiter);
     }
   }

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <utility>
 #include <algorithm>
 #include <array>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "ratsim/core/detail/pool.hpp"
@@ -16,12 +16,15 @@ namespace ratsim::detail {
 class Waiter {
  public:
   Waiter(std::uint32_t slot, const Dependency& dependency)
-      : bits_(4 * slot + (dependency.until == Milestone::complete ? 2U : 0U) + (dependency.immediate ? 1U : 0U)) {}
+      : bits_(4 * slot + (dependency.until == Milestone::complete ? 2U : 0U) +
+              (dependency.immediate ? 1U : 0U)) {}
   explicit Waiter(std::uint32_t bits) : bits_(bits) {}
 
   [[nodiscard]] std::uint32_t bits() const { return bits_; }
   [[nodiscard]] std::uint32_t step() const { return bits_ / 4; }
-  [[nodiscard]] Milestone until() const { return (bits_ & 2U) != 0 ? Milestone::complete : Milestone::delivered; }
+  [[nodiscard]] Milestone until() const {
+    return (bits_ & 2U) != 0 ? Milestone::complete : Milestone::delivered;
+  }
   [[nodiscard]] bool immediate() const { return (bits_ & 1U) != 0; }
 
  private:
