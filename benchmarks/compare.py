@@ -91,8 +91,13 @@ def with_peers(case: Case) -> list[Run]:
     return [*(Run(case, peer) for peer in PEERS), *all_ways(case)]
 
 
+def with_release(case: Case) -> list[Run]:
+    """The release runs just before the engine, as the machine's speed drifts within seconds."""
+    return [*(Run(case, peer) for peer in PEERS), Run(case, "release"), *all_ways(case)]
+
+
 ROWS: dict[str, list[Run]] = {
-    **{name: [Run(case, "release"), *with_peers(case)] for name, case in HEADLINE.items()},
+    **{name: with_release(case) for name, case in HEADLINE.items()},
     "small": with_peers(SMALL),
     "unlimited": [*with_peers(UNLIMITED), Run(UNLIMITED, "floor")],
     "thrashing": all_ways(THRASHING),
