@@ -43,6 +43,10 @@ ratsim_add_unit(ratsim_compiled hosts LEVEL -O2 HEADERS adapter/*)
 ratsim_add_unit(ratsim_compiled workloads LEVEL -O1 HEADERS workload/* analytic/*)
 ratsim_add_unit(ratsim_compiled readers LEVEL -O1 HEADERS io/*_reader io/transfer_table io/traffic_matrix)
 ratsim_add_unit(ratsim_compiled io LEVEL -Og HEADERS core/* mmu/* sim/* io/* report/* study/*)
+# That unit takes longest, so it must not be the last to start.
+get_target_property(ratsim_units ratsim_compiled SOURCES)
+list(POP_BACK ratsim_units ratsim_longest_unit)
+set_property(TARGET ratsim_compiled PROPERTY SOURCES ${ratsim_longest_unit} ${ratsim_units})
 
 if(RATSIM_WITH_COMPILED OR RATSIM_BUILD_CLI)
   list(APPEND ratsim_components compiled)
