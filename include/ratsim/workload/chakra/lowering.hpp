@@ -15,10 +15,8 @@
 #include <utility>
 #include <vector>
 
-#include "ratsim/workload/chakra/layout.hpp"
+#include "ratsim/workload/chakra/call_steps.hpp"
 #include "ratsim/workload/chakra/options.hpp"
-#include "ratsim/workload/detail/phased_collective.hpp"
-#include "ratsim/workload/nccl/library.hpp"
 
 namespace ratsim::chakra::detail {
 
@@ -34,9 +32,7 @@ class Lowering {
       : graph_(&graph),
         matches_(&matches),
         options_(&options),
-        config_(&config),
-        layout_(matches, graph.gpus(), config.mmu.page_size, options.fresh_buffers),
-        workload_(graph.gpus()),
+        steps_(graph, matches, options, config),
         states_(graph.gpus()),
         queues_(graph.gpus()),
         arrivals_(matches.collectives.size()) {}
@@ -55,7 +51,7 @@ class Lowering {
       }
     }
     check_finished();
-    return std::move(workload_);
+    return std::move(steps_.workload());
   }
 
  private:
@@ -161,12 +157,6 @@ class Lowering {
     return after;
   }
 
-  /// A step that only gathers others, and so pays no step latency.
-  StepId join(GpuId gpu, std::vector<Dependency> after) {
-    std::ranges::transform(after, after.begin(), &Dependency::immediately);
-    return workload_.add_delay({.gpu = gpu}, after);
-  }
-
   void release(Place place, Picoseconds time) {
     State& waiter = state(place);
     waiter.ready = std::max(waiter.ready, time);
@@ -230,142 +220,40 @@ class Lowering {
     const Node& node = graph_->node(place);
     const std::size_t match = state(place).match;
     if (node.type <= NodeType::metadata) {
-      finish(place, join(place.gpu, dependencies(place)));
+      finish(place, steps_.join(place.gpu, dependencies(place)));
     } else if (!uses_fabric(node)) {
       const Picoseconds duration = duration_of(node);
-      finish(place, workload_.add_delay({.gpu = place.gpu, .duration = duration}, dependencies(place)),
+      finish(place,
+             steps_.workload().add_delay({.gpu = place.gpu, .duration = duration}, dependencies(place)),
              duration);
     } else if (node.type == NodeType::send) {
       send(matches_->messages[match]);
     } else if (node.type == NodeType::receive) {
       std::vector<Dependency> after = dependencies(place);
       after.emplace_back(state(place).arrival, Milestone::delivered);
-      finish(place, join(place.gpu, std::move(after)));
+      finish(place, steps_.join(place.gpu, std::move(after)));
     } else {
-      const CollectiveCall& call = matches_->collectives[match];
-      call.kind ? run_collective(call) : run_barrier(call);
+      run_collective(matches_->collectives[match]);
     }
-  }
-
-  /// Empty if the trace has none, or if new pages are asked for.
-  [[nodiscard]] std::optional<Npa> recorded_output(Place place) const {
-    return options_->fresh_buffers ? std::nullopt : graph_->node(place).output;
   }
 
   void send(const Message& message) {
-    const std::optional<Npa> recorded = recorded_output(message.receive);
-    const Transfer moved{.source = message.send.gpu,
-                         .destination = message.receive.gpu,
-                         .npa = recorded ? *recorded : layout_.place(message),
-                         .bytes = message.size,
-                         .tenant = options_->tenant};
-    StepId& arrival = state(message.receive).arrival;
-    if (options_->algorithm == Algorithm::nccl && library().connects(moved.source, moved.destination)) {
-      // All messages share one communicator, which no group has.
-      const Frontier ends = library().add_message(moved, matches_->grids.size(), dependencies(message.send));
-      arrival = join(moved.destination, ends[moved.destination]);
-      finish(message.send, join(moved.source, ends[moved.source]), rough_time(message.size));
-    } else {
-      arrival = workload_.add(moved, dependencies(message.send));
-      finish(message.send, arrival, rough_time(message.size));
-    }
+    const auto [end, arrival] = steps_.add_message(message, dependencies(message.send));
+    state(message.receive).arrival = arrival;
+    finish(message.send, end, rough_time(message.size));
     release(message.receive, now_ + rough_time(message.size));
   }
 
-  void run_barrier(const CollectiveCall& call) {
-    std::vector<Dependency> arrived;
-    arrived.reserve(call.members.size());
-    for (const Place member : call.members) {
-      arrived.emplace_back(workload_.add_delay({.gpu = member.gpu}, dependencies(member)));
-    }
-    const StepId all = join(call.members.front().gpu, std::move(arrived));
-    for (const Place member : call.members) {
-      finish(member, all);
-    }
-  }
-
-  struct Buffers {
-    Npa output;
-    /// Also the input of the algorithms that load it.
-    Npa scratch;
-    /// Each member's own output, if the trace has them.
-    std::vector<Npa> outputs{};
-  };
-
-  /// Where one address must serve all members, as in the switch, the first member's does.
-  [[nodiscard]] Buffers buffers_of(const CollectiveCall& call) {
-    const Npa placed = layout_.place(call);
-    Buffers buffers{placed, placed + ratsim::detail::round_up(call.size, config_->mmu.page_size)};
-    if (const std::optional<Npa> first = recorded_output(call.members.front())) {
-      buffers.output = *first;
-      if (options_->algorithm >= Algorithm::nccl && call.kind != CollectiveKind::all_to_all) {
-        buffers.scratch = graph_->node(call.members.front()).input.value_or(buffers.scratch);
-      }
-      for (const Place member : call.members) {
-        buffers.outputs.push_back(recorded_output(member).value_or(*first));
-      }
-    }
-    return buffers;
-  }
-
-  [[nodiscard]] GpuId root_of(const CollectiveCall& call) const {
-    const GpuId root = graph_->node(call.members.front()).root.value_or(0);
-    if (root >= call.members.size()) {
-      throw InputError(
-          fmt::format("the root is rank {}, but its group has {} GPUs", root, call.members.size()));
-    }
-    return root;
-  }
-
   void run_collective(const CollectiveCall& call) {
-    const ratsim::detail::RankGrid& grid = matches_->grids[call.group];
-    Frontier frontier(graph_->gpus());
+    Frontier after(graph_->gpus());
     for (const Place member : call.members) {
-      frontier[member.gpu] = dependencies(member);
+      after[member.gpu] = dependencies(member);
     }
-    const Buffers buffers = buffers_of(call);
-    frontier = options_->algorithm == Algorithm::nccl ? add_nccl(call, buffers, std::move(frontier))
-                                                      : add_phases(call, buffers, std::move(frontier));
-    for (const Place member : call.members) {
-      finish(member, join(member.gpu, std::move(frontier[member.gpu])),
-             grid.size() > 1 ? rough_time(call.size) : 0_ps);
+    const std::vector<StepId> ends = steps_.add_collective(call, std::move(after));
+    const bool moves_data = call.kind && matches_->grids[call.group].size() > 1;
+    for (std::size_t at = 0; at < ends.size(); ++at) {
+      finish(call.members[at], ends[at], moves_data ? rough_time(call.size) : 0_ps);
     }
-  }
-
-  [[nodiscard]] Frontier add_phases(const CollectiveCall& call, const Buffers& buffers, Frontier after) {
-    const ratsim::detail::RankGrid& grid = matches_->grids[call.group];
-    ratsim::detail::Rounds rounds(workload_, options_->tenant, std::move(after));
-    for (std::size_t at = 0; at < buffers.outputs.size(); ++at) {
-      rounds.relocate(call.members[at].gpu, buffers.output, call.size, buffers.outputs[at]);
-    }
-    ratsim::detail::PhasedCollective phases(rounds, grid, buffers.output, buffers.scratch,
-                                            ratsim::detail::switch_gpus_for(options_->algorithm, *config_));
-    if (call.inputs.empty()) {
-      phases.add(*call.kind, call.size, call.members[root_of(call)].gpu);
-    } else {
-      std::vector<Bytes> inputs(grid.size());
-      for (std::size_t at = 0; at < inputs.size(); ++at) {
-        inputs[grid.place_of(call.members[at].gpu)] = call.inputs[at];
-      }
-      phases.add_all_to_all(std::move(inputs));
-    }
-    return std::move(rounds).frontier();
-  }
-
-  [[nodiscard]] nccl::detail::Library& library() {
-    if (!nccl_) {
-      // No GPU has this much memory, so NCCL's own blocks lie clear of the trace's buffers.
-      nccl_.emplace(workload_, *config_, options_->nccl_buffers, options_->tenant, Npa{} + 16384_GiB);
-    }
-    return *nccl_;
-  }
-
-  [[nodiscard]] Frontier add_nccl(const CollectiveCall& call, const Buffers& buffers, Frontier after) {
-    Group group(call.members.size());
-    std::ranges::transform(call.members, group.begin(), &Place::gpu);
-    return library().add({*call.kind, group, call.size, root_of(call), buffers.scratch, buffers.output,
-                          call.inputs, call.group, buffers.outputs},
-                         std::move(after));
   }
 
   /// With no cycle inside a rank, a node that is stuck though its own dependencies ended waits for a peer.
@@ -393,10 +281,7 @@ class Lowering {
   const PodGraph* graph_;
   const Matches* matches_;
   const Options* options_;
-  const Config* config_;
-  BufferLayout layout_;
-  Workload workload_;
-  std::optional<nccl::detail::Library> nccl_;
+  CallSteps steps_;
   std::vector<std::vector<State>> states_;
   std::vector<IssueQueues> queues_;
   std::vector<std::size_t> arrivals_;
