@@ -7,7 +7,6 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <istream>
 #include <string>
 #include <string_view>
@@ -124,23 +123,6 @@ class BinaryTrace {
   }
 
   [[nodiscard]] std::uint64_t take_varint() {
-    if (std::endian::native == std::endian::little && at_ + sizeof(std::uint64_t) <= block_.size())
-        [[likely]] {
-      // A whole word at once, as the length of a number could not be predicted.
-      std::uint64_t word = 0;
-      std::memcpy(&word, &block_[at_], sizeof word);
-      if (const std::uint64_t ends = ~word & 0x8080808080808080U; ends != 0) [[likely]] {
-        at_ += static_cast<std::size_t>(std::countr_zero(ends)) / 8 + 1;
-        word &= ends ^ (ends - 1);
-        word = (word & 0x007f007f007f007fU) | (word & 0x7f007f007f007f00U) >> 1U;
-        word = (word & 0x00003fff00003fffU) | (word & 0x3fff00003fff0000U) >> 2U;
-        return (word & 0x000000000fffffffU) | (word & 0x0fffffff00000000U) >> 4U;
-      }
-    }
-    return take_long_varint();
-  }
-
-  [[nodiscard, gnu::noinline]] std::uint64_t take_long_varint() {
     std::uint64_t value = 0;
     for (unsigned shift = 0; at_ < block_.size(); shift += 7) {
       const std::uint64_t byte = static_cast<unsigned char>(block_[at_]);
