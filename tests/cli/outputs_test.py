@@ -1,5 +1,8 @@
 """Writing an output loses nothing that was there."""
 
+import bz2
+import gzip
+import lzma
 import subprocess
 
 from program import PROGRAM, ProgramTest, run_tests
@@ -25,6 +28,24 @@ class Outputs(ProgramTest):
                        "/dev/stderr 2>> log", "/dev/fd/5 5>> log"]:
             with self.subTest(ending):
                 self.assertEqual(self.shell(f"--requests {ending}"), records)
+
+    def test_a_file_is_compressed_as_its_name_says(self):
+        def unzstd(data):
+            return subprocess.run(["zstd", "-d"], input=data, check=True, capture_output=True).stdout
+
+        run = ("run", "alltoall", "--gpus", "8", "--size", "1MiB", "--trace")
+        plain = self.ratsim(*run, "-").stdout.encode()
+        self.assertGreater(len(plain), 3 * 65536)
+        for name, unpack in [("t.gz", gzip.decompress), ("t.bz2", bz2.decompress), ("t.xz", lzma.decompress), ("t.zst", unzstd)]:
+            with self.subTest(name):
+                self.ratsim(*run, name)
+                self.assertEqual(unpack((self.folder / name).read_bytes()), plain)
+                self.ratsim("convert", name, f"binary.{name}", "--to", "binary")
+                self.assertEqual(self.ratsim("convert", f"binary.{name}", "-", "--to", "text").stdout.encode(), plain)
+
+    def test_a_compressed_file_that_cannot_be_written_is_an_error(self):
+        (self.folder / "full.gz").symlink_to("/dev/full")
+        self.assertIn("full.gz: cannot be written", self.ratsim(*RUN, "--trace", "full.gz", status=1).stderr)
 
     def test_a_replaced_file_keeps_its_mode(self):
         path = self.folder / self.write("private.csv", "old")

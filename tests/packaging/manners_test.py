@@ -97,7 +97,7 @@ class Manners(unittest.TestCase):
         reached = self.compile(["ratsim/ratsim.hpp"], "-M")
         left_out = {header[7:-4] for header in HEADERS if header not in reached and not re.search("/(detail|cli)/", header)}
         self.assertEqual(left_out - {"adapter/systemc"}, {"io/astra_yaml", "io/chakra_et", "io/gzip", "io/msccl_xml", "io/open_workload",
-                                                          "io/trace_file", "io/unpacked_stream", "io/formats/chakra", "io/formats/msccl"})
+                                                          "io/packed_stream", "io/trace_file", "io/unpacked_stream", "io/formats/chakra", "io/formats/msccl"})
 
     def test_the_engine_needs_no_json_and_the_umbrella_no_optional_library(self):
         self.assertNotIn("nlohmann", self.compile([header for header in HEADERS if re.match("ratsim/(mmu|sim)/", header)], "-M"))

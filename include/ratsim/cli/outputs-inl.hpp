@@ -72,7 +72,8 @@ RATSIM_INLINE std::ostream* Outputs::open(std::string_view flag, const std::opti
   taken_.push_back(*path);
   OutputFile& file = files_.emplace_back(*path);
   remove_on_signal(files_.size() - 1, file.partial_path());
-  return &file.stream();
+  const std::optional<Compression> compression = compression_of(*path);
+  return compression ? &packed_.emplace_back(file.stream(), *compression, *path) : &file.stream();
 }
 
 RATSIM_INLINE void Outputs::check() const {
@@ -85,6 +86,9 @@ RATSIM_INLINE void Outputs::check() const {
 }
 
 RATSIM_INLINE void Outputs::finish(std::string_view result) {
+  for (PackedStream& stream : packed_) {
+    stream.close();
+  }
   for (OutputFile& file : files_) {
     file.stream().flush();
   }

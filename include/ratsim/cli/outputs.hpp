@@ -13,6 +13,7 @@
 #include "ratsim/cli/notes.hpp"
 #include "ratsim/io/json.hpp"
 #include "ratsim/io/output_file.hpp"
+#include "ratsim/io/packed_stream.hpp"
 
 namespace ratsim::cli {
 
@@ -21,7 +22,7 @@ class Outputs {
   /// No output may replace one of `inputs`.
   explicit Outputs(std::vector<std::string> inputs) : taken_(std::move(inputs)) {}
 
-  /// Null if no path was given. `-` is standard output.
+  /// Null if no path was given. `-` is standard output. A name such as `x.gz` is compressed.
   [[nodiscard]] RATSIM_INLINE std::ostream* open(std::string_view flag,
                                                  const std::optional<std::string>& path);
 
@@ -34,6 +35,7 @@ class Outputs {
  private:
   std::vector<std::string> taken_;
   std::list<OutputFile> files_;
+  std::list<PackedStream> packed_;  // in front of some of the files
   bool standard_output_taken_ = false;
 };
 
