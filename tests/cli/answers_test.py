@@ -68,6 +68,11 @@ class Jobs(ProgramTest):
         self.assertEqual((again["bytes"], again["pages"]), (3 * once["bytes"], once["pages"]))
         self.assertGreater(self.result("run", self.jobs(iterations=3, redraw=True))["pages"], 2 * once["pages"])
 
+    def test_a_language_model_draws_anew_in_each_loop(self):
+        llm = {"workload": "llm", "gpus": 9, "options": {"prefill_gpus": 1, "layers": 1}}
+        once = self.result("run", self.jobs(**llm))
+        self.assertGreater(self.result("run", self.jobs(**llm, iterations=2))["pages"], once["pages"])
+
     def test_a_sweep_varies_an_option_of_a_job(self):
         few, many = self.result("sweep", self.jobs(), "--vary", "noise:count=10,20", "--warmup", 1)["points"]
         self.assertEqual(2 * few["result"]["bytes"], many["result"]["bytes"])

@@ -75,6 +75,21 @@ TEST_CASE("An explanation ranks the scarce resource first, and scales each assum
   CHECK(std::ranges::count(cold.assumptions, "l1.latency", &Variation::key) == 0);
 }
 
+TEST_CASE("An explanation names the changes that the workload refuses") {
+  AnswerOptions options{.explain = true};
+  options.workloads.make = [](const WorkloadSpec& spec, const Config& config) {
+    if (config.walker.count != Config{}.walker.count) {
+      throw InputError("it needs the usual walkers");
+    }
+    return generate(spec, config);
+  };
+  const Answer result = answer({.workload = {.gpus = 8, .size = 16_KiB}}, options);
+  CHECK(std::ranges::count(result.ample, Resource::walkers, &Variation::resource) == 0);
+  REQUIRE(result.refused.size() == 1);
+  CHECK(to_json(result)["refused"][0]["key"] == "walker.count");
+  CHECK_THAT(summary(result), contains("walker.count=6400") && contains("it needs the usual walkers"));
+}
+
 TEST_CASE("A saving inside its interval is not shown as one") {
   Answer result = answer(scattered(1));
   result.ample = {{"l2.ports", "64", Resource::l2_ports, {-500, 100}},

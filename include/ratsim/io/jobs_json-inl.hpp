@@ -81,11 +81,12 @@ RATSIM_INLINE std::vector<Job> make_jobs(const std::vector<JobSpec>& specs, cons
   std::vector<Job> jobs;
   jobs.reserve(specs.size());
   for (const JobSpec& spec : specs) {
+    const bool redraws = spec.redraw || always_redraws(spec.workload.name);
     Workload workload = blaming("job " + detail::quote(spec.name), [&] {
       return in_turn(spec.iterations, [&](std::uint32_t iteration) {
         WorkloadSpec drawn = spec.workload;
         // Seeds and a run's iterations take the lower bits.
-        drawn.draw += spec.redraw ? std::uint64_t{iteration} << 44U : 0;
+        drawn.draw += redraws ? std::uint64_t{iteration} << 44U : 0;
         return factory.make(drawn, config);
       });
     });

@@ -7,6 +7,7 @@
 #include <functional>
 #include <optional>
 #include <ranges>
+#include <string>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -45,20 +46,32 @@ class Answerer {
   }
 
  private:
+  struct Trial {
+    Variation variation;
+    std::optional<std::string> refusal{};
+  };
+
   void explain() {
     // An ample TLB must keep the latency of the real one.
     experiment_.config = with_sized_latencies(experiment_.config);
-    answer_.ample = ample_resources(experiment_.config, options_->mmu);
-    answer_.assumptions = other_assumptions(experiment_.config, options_->mmu);
-    std::vector<Task> tasks;
-    for (std::vector<Variation>* list : {&answer_.ample, &answer_.assumptions}) {
-      for (Variation& variation : *list) {
-        tasks.push_back({1, [&](const PointRunner::Tell& tell) { measure(variation, tell); }});
+    std::vector<Trial> trials;
+    for (const auto list : {ample_resources, other_assumptions}) {
+      for (Variation& variation : list(experiment_.config, options_->mmu)) {
+        trials.push_back({std::move(variation)});
       }
     }
+    std::vector<Task> tasks;
+    tasks.reserve(trials.size());
+    for (Trial& trial : trials) {
+      tasks.push_back({1, [&](const PointRunner::Tell& tell) { measure(trial, tell); }});
+    }
     run_tasks(std::move(tasks), options_->threads, options_->on_progress);
-    for (std::vector<Variation>* list : {&answer_.ample, &answer_.assumptions}) {
-      std::erase_if(*list, [](const Variation& variation) { return variation.key.empty(); });
+    for (const auto& [variation, refusal] : trials) {
+      if (refusal) {
+        answer_.refused.push_back({variation.key, variation.value, *refusal});
+      } else {
+        (variation.resource == Resource::none ? answer_.assumptions : answer_.ample).push_back(variation);
+      }
     }
     rank(answer_.ample, [](const Variation& one) { return one.time_change_ns.mean; });
     rank(answer_.assumptions, [](const Variation& one) { return -std::abs(one.added_change_ns.mean); });
@@ -69,16 +82,16 @@ class Answerer {
                       [order](const Variation& one) { return std::tuple(order(one), one.key, one.value); });
   }
 
-  /// Empties a variation that this workload or pod refuses.
-  void measure(Variation& variation, const PointRunner::Tell& tell) {
+  void measure(Trial& trial, const PointRunner::Tell& tell) {
+    Variation& variation = trial.variation;
     Experiment changed = experiment_;
     set(changed.config, variation.key, variation.value);
     std::vector<Times> times;
     try {
       times = runner_.each_seed(changed, tell, 1,
                                 [](const RunResult& run) { return Times{run.time, run.ideal_time}; });
-    } catch (const InputError&) {
-      variation = {};
+    } catch (const InputError& error) {
+      trial.refusal = error.what();
       return;
     }
     const auto seeds = std::views::iota(0U, changed.seeds);

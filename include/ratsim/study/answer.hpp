@@ -28,6 +28,8 @@ struct Answer {
   std::vector<Variation> ample{};
   /// Each assumed setting halved and doubled, the greatest change of the added time first.
   std::vector<Variation> assumptions{};
+  /// What the two rankings lack, as this workload or pod refuses it.
+  std::vector<RefusedVariation> refused{};
 
   [[nodiscard]] RATSIM_INLINE Interval slowdown() const;
   [[nodiscard]] RATSIM_INLINE Interval added_ns() const;

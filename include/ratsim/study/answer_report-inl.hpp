@@ -75,12 +75,20 @@ struct Ranking {
     assumed.rows.push_back(
         {one.key + "=" + one.value, as_time(one.added_change_ns), fmt::format("{:.3f}x", one.slowdown)});
   }
-  return {{fmt::format("The {} of {} resources that save most when ample", ample.rows.size(),
-                       result.ample.size()),
-           ample},
-          {fmt::format("The {} of {} halved or doubled assumptions that matter most", assumed.rows.size(),
-                       result.assumptions.size()),
-           assumed}};
+  std::vector<Ranking> all = {{fmt::format("The {} of {} resources that save most when ample",
+                                           ample.rows.size(), result.ample.size()),
+                               ample},
+                              {fmt::format("The {} of {} halved or doubled assumptions that matter most",
+                                           assumed.rows.size(), result.assumptions.size()),
+                               assumed}};
+  if (!result.refused.empty()) {
+    TextTable refused{.columns = {"change", "cause"}};
+    for (const RefusedVariation& one : result.refused) {
+      refused.rows.push_back({one.key + "=" + one.value, one.cause});
+    }
+    all.push_back({"Changes that could not be run", refused});
+  }
+  return all;
 }
 
 [[nodiscard]] inline Json variation_json(const Variation& one) {
@@ -106,6 +114,9 @@ RATSIM_INLINE Json to_json(const Answer& result) {
   }
   for (const Variation& one : result.assumptions) {
     json["assumptions"].push_back(detail::variation_json(one));
+  }
+  for (const RefusedVariation& one : result.refused) {
+    json["refused"].push_back({{"key", one.key}, {"value", one.value}, {"cause", one.cause}});
   }
   return json;
 }

@@ -34,7 +34,7 @@ namespace detail {
 }  // namespace detail
 
 RATSIM_INLINE bool redraws(const Experiment& experiment) {
-  return (experiment.redraw || without_generator_prefix(experiment.workload.name) == "llm") &&
+  return (experiment.redraw || always_redraws(experiment.workload.name)) &&
          (experiment.iterations > 1 || experiment.warmup > 0);
 }
 

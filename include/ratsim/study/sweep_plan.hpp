@@ -54,7 +54,7 @@ inline constexpr std::uint32_t max_seeds = 10'000;
 
 }  // namespace detail
 
-/// A language model always does, as a second pass with the same routing and blocks would flatter every TLB.
+/// Whether it has several iterations, and each is drawn anew.
 [[nodiscard]] RATSIM_INLINE bool redraws(const Experiment& experiment);
 
 /// Sets anything that an `Axis` can name. A `preset` goes under the settings that differ from the default.

@@ -19,4 +19,11 @@ struct Variation {
   double slowdown = 1;
 };
 
+/// A change that could not be run.
+struct RefusedVariation {
+  std::string key{};
+  std::string value{};
+  std::string cause{};
+};
+
 }  // namespace ratsim

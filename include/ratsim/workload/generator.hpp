@@ -41,6 +41,8 @@ struct Generator {
   std::function<Build(OptionReader&, const Recordings&)> read_options;
   /// What the help calls it, if that is not its name.
   std::string_view family{};
+  /// Each iteration is drawn anew without being asked, as a repeat would flatter every TLB.
+  bool always_redraws = false;
 };
 
 }  // namespace ratsim

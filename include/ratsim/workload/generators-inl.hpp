@@ -40,4 +40,10 @@ RATSIM_INLINE bool is_generator(std::string_view name) {
   return std::ranges::count(generator_names(), without_generator_prefix(name)) > 0;
 }
 
+RATSIM_INLINE bool always_redraws(std::string_view name) {
+  return std::ranges::any_of(all_generators(), [&](const Generator& generator) {
+    return generator.always_redraws && generator.name == without_generator_prefix(name);
+  });
+}
+
 }  // namespace ratsim

@@ -19,6 +19,9 @@ inline constexpr std::string_view generator_prefix = "generator:";
 
 [[nodiscard]] RATSIM_INLINE bool is_generator(std::string_view name);
 
+/// False for a name that is no generator's.
+[[nodiscard]] RATSIM_INLINE bool always_redraws(std::string_view name);
+
 }  // namespace ratsim
 
 #ifndef RATSIM_COMPILED

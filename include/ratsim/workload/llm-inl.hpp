@@ -88,7 +88,7 @@ RATSIM_INLINE Generator llm_generator() {
       return llm(shape, config);
     };
   };
-  return {"llm", read_options};
+  return {.name = "llm", .read_options = read_options, .always_redraws = true};
 }
 
 }  // namespace ratsim
