@@ -1,9 +1,10 @@
 # ratsim::compiled builds the library's `-inl.hpp` files once, in place of every program that includes them.
 
 # Adds one translation unit to `target`, of the `-inl.hpp` files that match HEADERS and are in no unit yet. A release
-# build optimises it at LEVEL, which is low for code that takes far longer to compile than to run.
+# build optimises it at LEVEL, which is low for code that takes far longer to compile than to run. The sanitized tests
+# optimise only a HOT unit, in which they spend most of their time.
 function(ratsim_add_unit target name)
-  cmake_parse_arguments(PARSE_ARGV 2 unit "" "LEVEL" "HEADERS")
+  cmake_parse_arguments(PARSE_ARGV 2 unit "HOT" "LEVEL" "HEADERS")
   list(TRANSFORM unit_HEADERS REPLACE ".+" "${PROJECT_SOURCE_DIR}/include/ratsim/\\0-inl.hpp")
   file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include ${unit_HEADERS})
   list(REMOVE_ITEM headers "" ${ratsim_compiled_headers})
@@ -15,8 +16,8 @@ function(ratsim_add_unit target name)
   target_sources(${target} PRIVATE ${source})
   if(unit_LEVEL)
     set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:${unit_LEVEL}>)
-  elseif(ratsim_sanitized)
-    # The sanitized tests spend most of their time in the engine.
+  endif()
+  if(unit_HOT AND ratsim_sanitized)
     set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
   endif()
 endfunction()
@@ -35,8 +36,8 @@ ratsim_add_compiled(compiled ratsim::ratsim)
 target_compile_definitions(ratsim_compiled PUBLIC RATSIM_COMPILED)
 target_precompile_headers(ratsim_compiled PRIVATE <filesystem> <fstream> <map> <random> <ranges> <set> <sstream> <thread>
                           <fmt/format.h> <nlohmann/json.hpp> <ratsim/core/settings.hpp> <ratsim/sim/simulate.hpp>)
-ratsim_add_unit(ratsim_compiled pod HEADERS sim/pod_engine sim/simulate sim/replayer)
-ratsim_add_unit(ratsim_compiled mmu HEADERS mmu/any_link_mmu* mmu/model)
+ratsim_add_unit(ratsim_compiled pod HOT HEADERS sim/pod_engine sim/simulate sim/replayer)
+ratsim_add_unit(ratsim_compiled mmu HOT HEADERS mmu/any_link_mmu* mmu/model)
 # It starts beside the precompiled header, rather than wait for it.
 set_source_files_properties(${PROJECT_BINARY_DIR}/units/mmu.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 ratsim_add_unit(ratsim_compiled hosts LEVEL -O2 HEADERS adapter/*)

@@ -48,10 +48,7 @@ class Pod {
 
   /// Launches a whole graph at `now()`. Its step i has the id `first_id` + i. With `prefetch.guide` or
   /// `shootdown.at_launch`, the pod must be idle.
-  void launch(const Workload& workload, std::uint64_t first_id = 0) {
-    engine_->launch(workload, first_id);
-    launched_ += workload.size();
-  }
+  void launch(const Workload& workload, std::uint64_t first_id = 0) { engine_->launch(workload, first_id); }
 
   /// Nothing is delivered or complete before this time; empty when there is no work. It is a bound:
   /// advancing to it may return no event.
@@ -60,7 +57,6 @@ class Pod {
   /// Moves to `time` and returns what happened by then, in order of time and then of id.
   /// The span lasts until the next `advance` or `drain`.
   std::span<const StepEvent> advance(Picoseconds time) {
-    launched_ = 0;
     return engine_->advance(time, observe_each(observer_));
   }
 
@@ -69,7 +65,7 @@ class Pod {
   std::span<const StepEvent> drain(const std::function<void()>& on_progress = {}) {
     drained_.clear();
     // Each step has two events, and growing would hold a large launch's twice.
-    drained_.reserve(2 * std::min<std::size_t>(std::exchange(launched_, 0), max_steps));
+    drained_.reserve(2 * std::min<std::size_t>(engine_->steps_left(), max_steps));
     engine_->drain(
         [&](std::span<const StepEvent> events) {
           drained_.insert(drained_.end(), events.begin(), events.end());
@@ -96,7 +92,6 @@ class Pod {
   detail::OwnPodEngine engine_;
   Observer observer_;
   std::vector<StepEvent> drained_;
-  std::size_t launched_ = 0;  // steps, since the pod last moved
 };
 
 }  // namespace ratsim

@@ -89,6 +89,8 @@ class EpochEngine final : public PodEngine {
     steps_.launch(workload, first_id, now_);
   }
 
+  [[nodiscard]] std::uint64_t steps_left() const override { return steps_.left(); }
+
   [[nodiscard]] std::optional<Picoseconds> next_event() const override {
     const Picoseconds next = std::min(steps_.next_time(), events_known());
     return next < never<Picoseconds> ? std::optional(std::max(next, now_)) : std::nullopt;
@@ -230,8 +232,7 @@ class EpochEngine final : public PodEngine {
       network_.planes().start(start->time, start->step, steps_.transfer(start->step));
     }
     starts_.erase(starts_.begin(), beyond);
-    if (constexpr std::size_t worth_freeing = 1U << 18U;
-        starts_.empty() && starts_.capacity() > worth_freeing) {
+    if (starts_.empty() && starts_.capacity() > worth_freeing) {
       starts_ = std::vector<Start>();
     }
     steps_.schedule(network_.run_epoch(begin, end));

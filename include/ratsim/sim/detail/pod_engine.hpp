@@ -41,6 +41,8 @@ class PodEngine {
 
   virtual void submit(std::uint64_t id, const Transfer& transfer) = 0;
   virtual void launch(const Workload& workload, std::uint64_t first_id) = 0;
+  /// Those that are not complete, with the ones that have yet to be produced.
+  [[nodiscard]] virtual std::uint64_t steps_left() const = 0;
   [[nodiscard]] virtual std::optional<Picoseconds> next_event() const = 0;
   virtual std::span<const StepEvent> advance(Picoseconds time, const BatchObserver& observer) = 0;
   /// At least once an epoch, `on_events` is given those that nothing can come before any more.

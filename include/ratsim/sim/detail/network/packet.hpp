@@ -12,6 +12,13 @@ struct Packet {
   Npa npa{};
   PacketHeader header{};
 
+  /// Word by word, since a wider copy of words that have just been written stalls the processor.
+  void assign(Picoseconds at, const Packet& other) {
+    time = at;
+    npa = other.npa;
+    header = other.header;
+  }
+
   [[nodiscard]] bool before(const Packet& other) const {
     return time < other.time || (time == other.time && header.peer() < other.header.peer());
   }

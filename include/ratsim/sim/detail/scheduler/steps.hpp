@@ -48,6 +48,7 @@ class Steps {
   void prefetch(std::uint32_t step) const { prefetch_after(steps_[step], 0); }
   [[nodiscard]] Feedback feedback(std::uint32_t step) const { return steps_[step].feedback(); }
   [[nodiscard]] Picoseconds next_time() const { return earlier(events_.next_time(), next_part_); }
+  [[nodiscard]] std::uint64_t left() const { return submitted_ - completed_; }
   [[nodiscard]] Picoseconds communication_time() const { return communication_.total(); }
 
   void submit(std::uint64_t id, const Transfer& transfer, Picoseconds now) {
@@ -161,6 +162,7 @@ class Steps {
         communication_.end(step.ready, event.time);
       }
       steps_.remove(event.step);
+      ++completed_;
     }
   }
 
@@ -211,6 +213,7 @@ class Steps {
   Waiters waiters_;
   StepQueue events_;
   std::uint64_t submitted_ = 0;
+  std::uint64_t completed_ = 0;
   std::uint64_t launched_ = 0;
   std::vector<Launch> launches_;  // that have parts left
   Picoseconds next_part_ = never<Picoseconds>;

@@ -101,10 +101,7 @@ class alignas(64) Sender {
   /// Appends the packets that leave before `end`, and stages the one after them.
   void send_before(Picoseconds end, SendContext& context, Buffer<Packet>& out) {
     while (next_.time < end) {
-      Packet& staged = out.append();
-      staged.time = next_.time;
-      staged.npa = next_.npa;
-      staged.header = next_.header;
+      out.append().assign(next_.time, next_);
       if (!send_requests(end, context, out)) {
         stage(context);
       }
@@ -183,9 +180,7 @@ class alignas(64) Sender {
 
   [[gnu::always_inline]] Picoseconds pass_port(Packet packet, Picoseconds arrival, const Path& path) {
     const Picoseconds leaves = port_.pass(arrival, path.hold(packet.header));
-    next_.time = leaves;
-    next_.npa = packet.npa;
-    next_.header = packet.header;
+    next_.assign(leaves, packet);
     return leaves;
   }
 
@@ -220,9 +215,7 @@ class alignas(64) Sender {
     port_ = port;
     context.request_time += spent;
     --place;
-    next_.time = place->time;
-    next_.npa = place->npa;
-    next_.header = place->header;
+    next_.assign(place->time, *place);
     out.end_at(place);
     return true;
   }

@@ -239,7 +239,7 @@ class TagPool {
   std::uint64_t remove_times(Picoseconds limit) {
     Picoseconds* kept = times_.items().data();
     std::uint64_t sum = 0;
-// By arithmetic, as a branch here could not be predicted.
+    // By arithmetic, as a branch here could not be predicted.
 #pragma GCC unroll 4
     for (const Picoseconds time : times_.items().subspan(next_)) {
       const std::uint64_t goes = time < limit ? 1 : 0;
@@ -273,13 +273,14 @@ class TagPool {
     if (next_ > times_.size() / 8) {
       times_.drop_front(next_);
       sorted_end_ -= std::exchange(next_, 0);
-    } else {
-      // No more than `tags_` times are ever alive, so from this size on the branch above always makes room.
-      times_.reserve(std::min(
-          std::max(times_.size() + (times_.size() < tags_ / 2 ? times_.size() : times_.size() / 4) + 4,
-                   (tags_ - free_ - in_runs_) / 2),
-          tags_ + (next_ > 0 ? tags_ / 4 + 1 : 0)));
+      return;
     }
+    // No more than `tags_` times are alive, so a quarter more is sure to leave enough to move down.
+    const std::uint64_t most = tags_ + (next_ > 0 ? tags_ / 4 + 1 : 0);
+    // A large pod has thousands of pools, so a large one grows slowly.
+    const std::uint64_t grown = times_.size() + times_.size() / (times_.size() < tags_ / 2 ? 1 : 4) + 4;
+    const std::uint64_t on_their_way = tags_ - free_ - in_runs_;
+    times_.reserve(std::min(most, std::max(grown, on_their_way / 2)));
   }
 
   // Taken up to `next_`, sorted up to `sorted_end_`, and waiting from there.
