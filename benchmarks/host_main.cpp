@@ -5,8 +5,8 @@
 #include <array>
 #include <cstdint>
 #include <ctime>
+#include <ranges>
 #include <span>
-#include <vector>
 
 #include "ratsim/core/detail/mix.hpp"
 #include "ratsim/mmu/link_mmu.hpp"
@@ -18,6 +18,7 @@ using namespace ratsim;
 
 struct Traffic {
   const char* name;
+  /// A power of two.
   std::uint64_t pages;
   /// Between arrivals; long enough that no queue grows.
   Cycles interval;
@@ -26,17 +27,24 @@ struct Traffic {
 constexpr std::array<Traffic, 3> traffic = {
     {{"L1 hits", 16, 1_cycles}, {"L2 hits", 256, 2_cycles}, {"Walks", 8192, 5_cycles}}};
 
-std::vector<Request> requests_of(const Traffic& kind, std::uint64_t count) {
-  std::vector<Request> requests(count);
-  for (std::uint64_t id = 0; id < count; ++id) {
+/// Each is made when it is needed, as a host does. Reading a long list would cost the host a cache miss for
+/// each, and `replay` hardly any.
+struct Requests {
+  Traffic kind;
+  std::uint64_t count;
+
+  [[nodiscard]] Request operator()(std::uint64_t id) const {
     const std::uint64_t dice = detail::mix(id);
-    requests[id] = {.id = id,
-                    .npa = Npa{} + 2_MiB * (dice % kind.pages) + 256_B * (dice >> 52U),
-                    .arrival = kind.interval * id,
-                    .station = static_cast<StationId>((dice >> 32U) % 16)};
+    return {.id = id,
+            .npa = Npa{} + 2_MiB * (dice & (kind.pages - 1)) + 256_B * (dice >> 52U),
+            .arrival = kind.interval * id,
+            .station = static_cast<StationId>((dice >> 32U) % 16)};
   }
-  return requests;
-}
+
+  [[nodiscard]] auto all() const {
+    return std::views::iota(std::uint64_t{0}, count) | std::views::transform(*this);
+  }
+};
 
 Cycles sum_of(std::span<const Completion> completions) {
   Cycles sum;
@@ -46,10 +54,10 @@ Cycles sum_of(std::span<const Completion> completions) {
   return sum;
 }
 
-Cycles ticking(const std::vector<Request>& requests) {
+Cycles ticking(const Requests& requests) {
   LinkMMU<> mmu;
   Cycles sum;
-  for (const Request& request : requests) {
+  for (const Request request : requests.all()) {
     while (mmu.now() < request.arrival) {
       sum += sum_of(mmu.advance(mmu.now() + 1_cycles));
     }
@@ -58,10 +66,10 @@ Cycles ticking(const std::vector<Request>& requests) {
   return sum + sum_of(mmu.drain());
 }
 
-Cycles jumping(const std::vector<Request>& requests) {
+Cycles jumping(const Requests& requests) {
   LinkMMU<> mmu;
   Cycles sum;
-  for (const Request& request : requests) {
+  for (const Request request : requests.all()) {
     while (mmu.next_event().value_or(request.arrival + 1_cycles) <= request.arrival) {
       sum += sum_of(mmu.advance(*mmu.next_event()));
     }
@@ -70,7 +78,7 @@ Cycles jumping(const std::vector<Request>& requests) {
   return sum + sum_of(mmu.drain());
 }
 
-Cycles replayed(const std::vector<Request>& requests) { return replay(requests).stats.parts.total(); }
+Cycles replayed(const Requests& requests) { return replay(requests.all()).stats.parts.total(); }
 
 }  // namespace
 
@@ -81,7 +89,7 @@ int main(int argc, char** /*argv*/) {
   constexpr std::array ways = {ticking, jumping, replayed};
   fmt::print("{:<14}{:>9}{:>9}{:>9}\n", "ns a request", "ticking", "jumping", "replay");
   for (const Traffic& kind : traffic) {
-    const std::vector<Request> requests = requests_of(kind, count);
+    const Requests requests{kind, count};
     const Cycles expected = replayed(requests);
     std::array<std::array<double, rounds>, ways.size()> costs{};
     for (std::size_t turn = 0; turn < rounds * ways.size(); ++turn) {

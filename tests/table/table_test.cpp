@@ -132,6 +132,17 @@ TEST_CASE("Both ways of finding the oldest stamp find it at any place") {
   }
 }
 
+TEST_CASE("Both ways of comparing a row with a limit find the values below it") {
+  for (std::uint32_t wanted = 0; wanted < 1U << 16U; wanted += 7) {
+    std::array<double, 16> row{};
+    for (std::size_t at = 0; at < row.size(); ++at) {
+      row.at(at) = (wanted >> at & 1U) != 0 ? 1 : static_cast<double>(2 + at % 2);
+    }
+    REQUIRE(detail::below(row, 2) == wanted);
+    REQUIRE(detail::below_portably(row, 2) == wanted);
+  }
+}
+
 TEST_CASE("Both ways of comparing a row of tags find what a loop finds") {
   detail::Random random(1);
   std::array<std::uint8_t, 32> row{};

@@ -10,6 +10,8 @@
 #include <vector>
 
 #include "ratsim/mmu/any_link_mmu.hpp"
+#include "ratsim/mmu/detail/l1_cache.hpp"
+#include "ratsim/mmu/detail/level_chain.hpp"
 #include "ratsim/mmu/mmu_storage.hpp"
 
 // The calls that a host makes on an `AnyLinkMMU`, and their checks.
@@ -47,6 +49,12 @@ namespace detail {
   throw InputError(fmt::format("station {} does not exist; pod.stations is {}", station, stations));
 }
 
+[[gnu::noinline]] inline void sort_completions(std::span<Completion> completions) {
+  std::ranges::sort(completions, {}, [](const Completion& completion) {
+    return std::tuple(completion.done.count(), completion.accepted().count(), completion.request.station);
+  });
+}
+
 }  // namespace detail
 
 RATSIM_INLINE AnyLinkMMU::AnyLinkMMU(const MmuModel& model, const Config& config, const HostOptions& options)
@@ -54,7 +62,7 @@ RATSIM_INLINE AnyLinkMMU::AnyLinkMMU(const MmuModel& model, const Config& config
                  options) {}
 
 RATSIM_INLINE AnyLinkMMU::AnyLinkMMU(detail::MmuParts parts, const Config& config, const HostOptions& options)
-    : levels_(std::move(parts.page_table), std::move(parts.levels)),
+    : levels_(std::in_place_type<detail::LevelChain>, std::move(parts.page_table), std::move(parts.levels)),
       steps_(detail::checked_stations(config) / config.l1.shared_by),
       events_(steps_),
       stations_(config.pod.stations),
@@ -75,16 +83,8 @@ RATSIM_INLINE AnyLinkMMU::AnyLinkMMU(detail::MmuParts parts, const Config& confi
                                                   config.l1.shared_by, stations_));
   }
   l1s_.reserve(stations_ / config.l1.shared_by);
-  std::vector<detail::Station> group;
-  for (StationId number = 0; number < stations_; ++number) {
-    detail::Station& station = group.emplace_back(number, config, l1_latency_);
-    if (parts.prefetcher) {
-      station.prefetch = detail::Cloned<detail::PrefetchUnit>(std::in_place_type<detail::PrefetchUnit>,
-                                                              config, number, parts.prefetcher);
-    }
-    if (group.size() == config.l1.shared_by) {
-      l1s_.emplace_back(config, l1_latency_, parts.l1, parts.l1_mshrs, std::exchange(group, {}));
-    }
+  for (StationId first = 0; first < stations_; first += config.l1.shared_by) {
+    l1s_.emplace_back(config, l1_latency_, first, parts);
   }
   if (!checks_ && !config.isolation.grants.empty()) {
     throw ConfigError("isolation.grants", "would change nothing, as isolation.check is false");
@@ -103,15 +103,19 @@ RATSIM_INLINE AnyLinkMMU::AnyLinkMMU(AnyLinkMMU&& other) noexcept = default;
 RATSIM_INLINE AnyLinkMMU& AnyLinkMMU::operator=(AnyLinkMMU&& other) noexcept = default;
 RATSIM_INLINE AnyLinkMMU::~AnyLinkMMU() = default;
 
+RATSIM_INLINE void AnyLinkMMU::map(const Mapping& mapping) { levels_->page_table().map(mapping); }
+RATSIM_INLINE void AnyLinkMMU::map_all() { levels_->page_table().map_all(); }
+RATSIM_INLINE const AnyPageTable& AnyLinkMMU::page_table() const { return levels_->page_table(); }
+
 RATSIM_INLINE std::uint64_t AnyLinkMMU::unmap(Npa npa, Bytes bytes, TenantId tenant) {
   check_nothing_ahead();
-  levels_.page_table().unmap(npa, bytes, tenant);
+  levels_->page_table().unmap(npa, bytes, tenant);
   return shoot_down({.tenant = tenant, .npa = npa, .bytes = bytes});
 }
 
 RATSIM_INLINE std::uint64_t AnyLinkMMU::remap(const Mapping& mapping) {
   check_nothing_ahead();
-  levels_.page_table().remap(mapping);
+  levels_->page_table().remap(mapping);
   return shoot_down({.tenant = mapping.tenant, .npa = mapping.npa, .bytes = mapping.bytes});
 }
 
@@ -120,8 +124,8 @@ RATSIM_INLINE std::uint64_t AnyLinkMMU::shoot_down(const Scope& scope) {
   if (scope.bytes == 0_B) {
     throw InputError("a shootdown needs at least one byte");
   }
-  levels_.invalidate(scope);
-  next_event_ = std::min(next_event_, levels_.next_event());
+  levels_->invalidate(scope);
+  next_event_ = std::min(next_event_, levels_->next_event());
   for (StationId number = 0; number < stations_; ++number) {
     station_at(number).shoot_down(scope, now_);
     wake(l1_of(number));
@@ -158,7 +162,7 @@ RATSIM_INLINE std::vector<PageStream> AnyLinkMMU::take_profile(StationId station
 RATSIM_INLINE bool AnyLinkMMU::submit(const Request& request) {
   detail::Station& station = station_at(request.station);
   check(request, std::max({now_, station.last_fed, run_ahead_to_}));
-  if (queued(request.station) >= queue_limit_) {
+  if (station.queued(now_) >= queue_limit_) {
     return false;
   }
   ++in_flight_;
@@ -190,21 +194,16 @@ RATSIM_INLINE std::span<const Completion> AnyLinkMMU::drain() {
 }
 
 RATSIM_INLINE std::size_t AnyLinkMMU::queued(StationId station) const {
-  const detail::Station& found = station_at(station);
-  return found.input.size() + (found.prompt_hit == now_ ? 1 : 0);
+  return station_at(station).queued(now_);
 }
 
+RATSIM_INLINE Cycles AnyLinkMMU::free_from(StationId station) const { return station_at(station).free_from; }
+
 RATSIM_INLINE MmuStats AnyLinkMMU::stats() const {
-  MmuStats total = levels_.stats();
+  MmuStats total = levels_->stats();
   total.latency = latency_;
   for (const detail::L1Cache& l1 : l1s_) {
     l1.report(total);
-    for (const detail::Station& station : l1.stations()) {
-      total += station.stats;
-      if (station.prefetch) {
-        station.prefetch->report(total);
-      }
-    }
   }
   return total;
 }
@@ -218,7 +217,7 @@ RATSIM_INLINE GpuStats AnyLinkMMU::stats_by_station() const {
 }
 
 RATSIM_INLINE void AnyLinkMMU::forget_peaks() {
-  levels_.forget_peaks();
+  levels_->forget_peaks();
   for (detail::L1Cache& l1 : l1s_) {
     l1.forget_peaks();
   }
@@ -261,7 +260,7 @@ RATSIM_INLINE void AnyLinkMMU::drain(BatchSink& sink) {
     throw InputError("a level never answered a miss");
   }
   // Prefetches and shootdowns may have gone on for longer than any request.
-  now_ = std::max({now_, last_delivered_, levels_.last_event()});
+  now_ = std::max({now_, last_delivered_, levels_->last_event()});
   for (StationId number = 0; number < stations_; ++number) {
     now_ = std::max(now_, station_at(number).free_from);
   }
@@ -293,8 +292,7 @@ RATSIM_INLINE std::uint32_t AnyLinkMMU::l1_of(StationId station) const {
 }
 
 RATSIM_INLINE detail::Station& AnyLinkMMU::station_at(StationId number) {
-  const std::uint32_t l1 = l1_of(number);
-  return l1s_[l1].stations()[number - l1 * shared_by_.value()];
+  return const_cast<detail::Station&>(std::as_const(*this).station_at(number));
 }
 
 RATSIM_INLINE const detail::Station& AnyLinkMMU::station_at(StationId number) const {
@@ -303,11 +301,11 @@ RATSIM_INLINE const detail::Station& AnyLinkMMU::station_at(StationId number) co
 }
 
 RATSIM_INLINE detail::PrefetchUnit& AnyLinkMMU::guided(StationId station) {
-  detail::Station& found = station_at(station);
+  detail::L1Cache& l1 = l1s_[l1_of(station)];
   if (!guided_) {
     throw ConfigError("prefetch.guide", "is none, so the stations take no guide");
   }
-  return *found.prefetch;
+  return l1.prefetch_unit(station);
 }
 
 RATSIM_INLINE detail::Outputs AnyLinkMMU::outputs_for(BatchSink& sink) {
@@ -341,9 +339,7 @@ RATSIM_INLINE void AnyLinkMMU::check_advance(Cycles cycle) const {
 
 RATSIM_INLINE std::span<const Completion> AnyLinkMMU::sorted_completions() {
   if (completions_.size() > 1) {
-    std::ranges::sort(completions_, {}, [](const Completion& completion) {
-      return std::tuple(completion.done.count(), completion.accepted().count(), completion.request.station);
-    });
+    detail::sort_completions(completions_);
   }
   return completions_;
 }

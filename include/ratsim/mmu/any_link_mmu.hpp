@@ -6,17 +6,28 @@
 #include <span>
 #include <vector>
 
+#include "ratsim/core/detail/cloned.hpp"
 #include "ratsim/core/detail/divisor.hpp"
 #include "ratsim/core/linkage.hpp"
 #include "ratsim/mechanism/permissions.hpp"
-#include "ratsim/mmu/detail/l1_cache.hpp"
+#include "ratsim/mmu/batch.hpp"
 #include "ratsim/mmu/detail/l1_schedule.hpp"
-#include "ratsim/mmu/detail/level_chain.hpp"
-#include "ratsim/mmu/detail/mmu_parts.hpp"
 #include "ratsim/mmu/detail/prompt_hits.hpp"
+#include "ratsim/mmu/hit_stream.hpp"
 #include "ratsim/mmu/model.hpp"
+#include "ratsim/mmu/page_stream.hpp"
+#include "ratsim/mmu/page_table.hpp"
+#include "ratsim/mmu/stats.hpp"
 
 namespace ratsim {
+namespace detail {
+// The engine, which a host need not compile.
+class L1Cache;
+class LevelChain;
+class PrefetchUnit;
+class Station;
+struct Outputs;
+}  // namespace detail
 
 struct HostOptions {
   /// How many requests may wait at one station before `submit` refuses.
@@ -39,10 +50,10 @@ class AnyLinkMMU {
   AnyLinkMMU& operator=(const AnyLinkMMU& other) { return *this = AnyLinkMMU(other); }
   RATSIM_INLINE ~AnyLinkMMU();
 
-  void map(const Mapping& mapping) { levels_.page_table().map(mapping); }
+  RATSIM_INLINE void map(const Mapping& mapping);
   /// In place of `map`: every NPA, in fragments of `mmu.fragment_size`.
-  void map_all() { levels_.page_table().map_all(); }
-  [[nodiscard]] const AnyPageTable& page_table() const { return levels_.page_table(); }
+  RATSIM_INLINE void map_all();
+  [[nodiscard]] RATSIM_INLINE const AnyPageTable& page_table() const;
 
   // These three act in cycle `now()`, behind the requests that have arrived; see docs/mechanisms.md. Each
   // returns its shootdown's number, from 1, which is complete once `shootdowns_completed()` has reached that.
@@ -79,7 +90,7 @@ class AnyLinkMMU {
   [[nodiscard]] RATSIM_INLINE std::size_t queued(StationId station) const;
 
   /// The station accepts nothing before this cycle. A hit that is certain may put it ahead of `now()`.
-  [[nodiscard]] Cycles free_from(StationId station) const { return station_at(station).free_from; }
+  [[nodiscard]] RATSIM_INLINE Cycles free_from(StationId station) const;
 
   [[nodiscard]] RATSIM_INLINE MmuStats stats() const;
   /// With the outcomes, faults, latency parts and input queue of each station.
@@ -169,7 +180,7 @@ class AnyLinkMMU {
   RATSIM_INLINE void deliver(detail::Station& station, Cycles last, detail::Outputs& out);
   [[nodiscard]] RATSIM_INLINE std::span<const Completion> sorted_completions();
 
-  detail::LevelChain levels_;
+  detail::Cloned<detail::LevelChain> levels_;
   std::vector<detail::L1Cache> l1s_;
   // For each L1: its next acceptance or fill, and its `next_event`.
   detail::L1Schedule steps_;

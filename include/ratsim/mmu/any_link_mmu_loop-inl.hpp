@@ -6,6 +6,8 @@
 #include <span>
 
 #include "ratsim/mmu/any_link_mmu.hpp"
+#include "ratsim/mmu/detail/l1_cache.hpp"
+#include "ratsim/mmu/detail/level_chain.hpp"
 
 // The main loop of an `AnyLinkMMU`, and its short cuts.
 namespace ratsim {
@@ -48,8 +50,7 @@ class AnyLinkMMU::Upward final : public detail::Stations {
   }
 
   [[nodiscard]] detail::PrefetchUnit& unit_of(StationId station, Cycles cycle) {
-    expect_work(station, cycle);
-    return *mmu_->station_at(station).prefetch;
+    return mmu_->l1s_[expect_work(station, cycle)].prefetch_unit(station);
   }
 
   AnyLinkMMU* mmu_;
@@ -105,25 +106,25 @@ RATSIM_INLINE void AnyLinkMMU::run(Cycles last, bool ahead, detail::Outputs& out
   if (ahead) {
     steps_.for_each_before(last, [&](std::uint32_t l1) { l1s_[l1].prefetch(); });
   }
-  for (Cycles start = detail::earlier(steps_.first(), levels_.next_event()); start < last;) {
+  for (Cycles start = detail::earlier(steps_.first(), levels_->next_event()); start < last;) {
     // A miss reaches the levels only after the L1's latency, and they know their fills a while before those
     // are due. For that long the two sides can run apart.
     const Cycles from = detail::earlier(start + l1_latency_, last);
-    levels_.run_through(from - 1_cycles, upward);
-    const Cycles stop = short_cuts_ ? detail::earlier(last, levels_.fills_known(from)) : from;
+    levels_->run_through(from - 1_cycles, upward);
+    const Cycles stop = short_cuts_ && from < last ? detail::earlier(last, levels_->fills_known(from)) : from;
     steps_.for_each_before(stop, [&](std::uint32_t l1) { steps_.set(l1, l1s_[l1].run(stop, out)); });
     if (!out.workspace.misses.input().empty()) {
-      levels_.request(out.workspace.misses.sorted(), upward);
+      levels_->request(out.workspace.misses.sorted(), upward);
     }
-    start = stop == last ? last : detail::later(stop, detail::earlier(steps_.first(), levels_.next_event()));
+    start = stop == last ? last : detail::later(stop, detail::earlier(steps_.first(), levels_->next_event()));
   }
-  levels_.run_through(last, upward);
+  levels_->run_through(last, upward);
   events_.for_each_before(ahead ? detail::never<Cycles> : last + 1_cycles, [&](std::uint32_t l1) {
     if (events_[l1] <= last || steps_[l1] < detail::never<Cycles>) {
       settle(l1, last, ahead, out);
     }
   });
-  next_event_ = detail::earlier(levels_.next_event(), events_.first());
+  next_event_ = detail::earlier(levels_->next_event(), events_.first());
 }
 
 /// Takes an L1's fills of cycle `last`, and hands out what is done.

@@ -101,10 +101,13 @@ class AnyPageTable {
 
   /// What a walk finds. An unmapped page is mapped now, unless the table is strict.
   [[nodiscard]] std::optional<Translation> translate(Npa npa, TenantId tenant = 0) {
-    if (strict_ || range_of(npa, tenant)) {
+    if (strict_) {
       return peek(npa, tenant);
     }
     layout_.check(npa);
+    if (const std::optional<Mapping> range = range_of(npa, tenant)) {
+      return entry_in(*range, npa);
+    }
     const PageKey page = layout_.page_of(npa, tenant);
     const Spa frame = touched_.find_or_add(page, [&] { return frames_->allocate(page); });
     return one_page(layout_.start_of_page(npa), frame);

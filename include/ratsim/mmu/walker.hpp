@@ -10,6 +10,7 @@
 
 #include "ratsim/core/config.hpp"
 #include "ratsim/core/detail/checks.hpp"
+#include "ratsim/core/detail/divisor.hpp"
 #include "ratsim/core/detail/nearly_sorted.hpp"
 #include "ratsim/core/detail/pool.hpp"
 #include "ratsim/core/detail/ring.hpp"
@@ -39,7 +40,8 @@ class Walker {
         read_latency_(setup.nonzero_cycles("walker.read_latency", setup.config().walker.read_latency)),
         pools_(detail::checked_count("isolation.walker_partitions",
                                      setup.config().isolation.walker_partitions, count_),
-               Pool{.ready = detail::make_order<Order>(setup), .free = 0}) {
+               Pool{.ready = detail::make_order<Order>(setup), .free = 0}),
+        pool_count_(pools_.size()) {
     if (count_ % pools_.size() != 0) {
       throw ConfigError("isolation.walker_partitions",
                         fmt::format("{} does not divide walker.count, which is {}", pools_.size(), count_));
@@ -175,15 +177,14 @@ class Walker {
 
   explicit Walker(Setup&& setup) : Walker(setup) {}
 
-  [[nodiscard]] Pool& pool_of(const WalkRequest& walk) {
-    return pools_[walk.tenant == 0 ? 0 : walk.tenant % pools_.size()];
-  }
+  [[nodiscard]] Pool& pool_of(const WalkRequest& walk) { return pools_[pool_count_.remainder(walk.tenant)]; }
 
   Format format_;
   std::uint32_t leaf_level_;
   std::uint32_t count_;
   Cycles read_latency_;
   std::vector<Pool> pools_;
+  detail::Divisor pool_count_;
   detail::Ring<WalkRequest> not_ready_;
   detail::Pool<Walk> walks_;
   detail::NearlySorted<Read> active_;

@@ -37,9 +37,9 @@ class Buffer {
   [[nodiscard]] std::span<T> items() { return {items_.data(), size_}; }
   [[nodiscard]] std::span<const T> items() const { return {items_.data(), size_}; }
 
-  [[nodiscard]] T& append() {
+  [[nodiscard, gnu::always_inline]] T& append() {
     if (full()) [[unlikely]] {
-      reserve(std::max<std::size_t>(8, 2 * size_));
+      grow();
     }
     return items_.data()[size_++];
   }
@@ -100,6 +100,8 @@ class Buffer {
   void reserve(std::size_t capacity) { items_.reallocate(capacity, items()); }
 
  private:
+  [[gnu::noinline]] void grow() { reserve(std::max<std::size_t>(8, 2 * size_)); }
+
   Block<T> items_;
   std::size_t size_ = 0;
 };

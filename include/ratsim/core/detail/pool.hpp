@@ -22,10 +22,9 @@ class Pool {
   [[nodiscard]] std::uint32_t add(const T& item) {
     if (free_.empty()) {
       items_.push_back(item);
-      return static_cast<std::uint32_t>(items_.size() - 1);
+      return last_slot();
     }
-    const std::uint32_t slot = free_.back();
-    free_.pop_back();
+    const std::uint32_t slot = reuse();
     items_[slot] = item;
     return slot;
   }
@@ -34,11 +33,9 @@ class Pool {
   [[nodiscard]] std::uint32_t take() {
     if (free_.empty()) [[unlikely]] {
       items_.emplace_back();
-      return static_cast<std::uint32_t>(items_.size() - 1);
+      return last_slot();
     }
-    const std::uint32_t slot = free_.back();
-    free_.pop_back();
-    return slot;
+    return reuse();
   }
 
   /// So that this many more can be added without moving the others.
@@ -81,6 +78,14 @@ class Pool {
   [[nodiscard]] std::size_t size() const { return items_.size() - free_.size(); }
 
  private:
+  [[nodiscard]] std::uint32_t last_slot() const { return static_cast<std::uint32_t>(items_.size() - 1); }
+
+  [[nodiscard]] std::uint32_t reuse() {
+    const std::uint32_t slot = free_.back();
+    free_.pop_back();
+    return slot;
+  }
+
   std::vector<T> items_;
   std::vector<std::uint32_t> free_;
 };

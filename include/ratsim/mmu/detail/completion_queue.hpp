@@ -25,6 +25,7 @@ class CompletionQueue {
   [[nodiscard]] Buffer<Finished>& hits() { return hits_.back(); }
 
   [[gnu::always_inline]] void add(const Finished& request) {
+    // Field by field, since a wider copy of fields that have just been written stalls the processor.
     Finished& place = others_.back().append();
     place.done = request.done;
     place.arrival = request.arrival;

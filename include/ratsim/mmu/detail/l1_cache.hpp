@@ -10,7 +10,8 @@
 #include <vector>
 
 #include "ratsim/mmu/detail/any_parts.hpp"
-#include "ratsim/mmu/detail/prefetch_ledger.hpp"
+#include "ratsim/mmu/detail/l1_prefetches.hpp"
+#include "ratsim/mmu/detail/mmu_parts.hpp"
 #include "ratsim/mmu/detail/station.hpp"
 #include "ratsim/mmu/hit_stream.hpp"
 
@@ -19,23 +20,28 @@ namespace ratsim::detail {
 /// An L1 TLB with its MSHRs, and the stations that use it: steps 2 and 5 of a cycle.
 class L1Cache {
  public:
-  L1Cache(const Config& config, Cycles latency, Cloned<AnyTlb> tlb, AnyMshrPolicy mshrs,
-          std::vector<Station> stations)
+  L1Cache(const Config& config, Cycles latency, StationId first_station, const MmuParts& parts)
       : latency_(latency),
         page_shift_(TableLayout(config).page_shift()),
-        hits_may_pass_misses_(config.mmu.ordering == Ordering::region && !tlb->traits().one_page_entries),
-        tlb_(std::move(tlb)),
-        stations_(std::move(stations)),
-        mshrs_(std::move(mshrs)),
+        hits_may_pass_misses_(config.mmu.ordering == Ordering::region &&
+                              !parts.l1->traits().one_page_entries),
+        tlb_(parts.l1),
+        mshrs_(parts.l1_mshrs),
         keys_(config) {
-    if (stations_.front().prefetch) {
-      ledger_ = Cloned<PrefetchLedger>(std::in_place_type<PrefetchLedger>, config);
+    stations_.reserve(config.l1.shared_by);
+    for (StationId at = 0; at < config.l1.shared_by; ++at) {
+      stations_.emplace_back(first_station + at, config, latency);
+    }
+    if (parts.prefetcher) {
+      prefetches_ =
+          Cloned<L1Prefetches>(std::in_place_type<L1Prefetches>, config, first_station, parts.prefetcher);
     }
   }
 
   [[nodiscard]] std::span<Station> stations() { return stations_; }
   [[nodiscard]] std::span<const Station> stations() const { return stations_; }
-  [[nodiscard]] Station& station(StationId number) { return stations_[number - stations_.front().number]; }
+  /// The MMU must have a prefetcher.
+  [[nodiscard]] PrefetchUnit& prefetch_unit(StationId station) { return prefetches_->unit(station); }
 
   /// For an L1 of one station that does not prefetch: whether only that station's next requests can change
   /// it.
@@ -50,11 +56,8 @@ class L1Cache {
   }
 
   [[nodiscard, gnu::always_inline]] Cycles next_fill() const {
-    Cycles first = fills_.empty() ? never<Cycles> : fills_.front().access.cycle;
-    for (std::size_t at = 0; ledger_ && at < stations_.size(); ++at) {
-      first = earlier(first, stations_[at].prefetch->next_news());
-    }
-    return first;
+    const Cycles own = fills_.empty() ? never<Cycles> : fills_.front().access.cycle;
+    return prefetches_ ? earlier(own, prefetches_->next_news()) : own;
   }
 
   void receive(const Fill& fill) {
@@ -96,7 +99,7 @@ class L1Cache {
         continue;
       }
       // A station that has the L1 to itself, and no prefetches to fit in, can go on to the end.
-      const Cycles until = stations_.size() == 1 && !ledger_ ? end : turn + 1_cycles;
+      const Cycles until = stations_.size() == 1 && !prefetches_ ? end : turn + 1_cycles;
       for (Station& station : stations_) {
         take_turn(station, turn, until, out);
       }
@@ -113,8 +116,8 @@ class L1Cache {
       for (; !fills_.empty() && fills_.front().access.cycle == now; fills_.pop()) {
         take(fills_.front(), out);
       }
-      for (std::size_t at = 0; ledger_ && at < stations_.size(); ++at) {
-        stations_[at].prefetch->take_news();
+      if (prefetches_) {
+        prefetches_->take_news();
       }
     }
   }
@@ -140,7 +143,7 @@ class L1Cache {
                      Outputs& out) {
     StockTlb<>* const stock = tlb_->stock();
     const Cycles latency = latency_;
-    const bool careful = out.records != nullptr || hits_may_pass_misses_ || ledger_;
+    const bool careful = out.records != nullptr || hits_may_pass_misses_ || prefetches_;
     Cycles stop = earlier(end, next_fill());
     Cycles free_from = station.free_from;
     std::uint64_t unqueued_hits = 0;
@@ -187,7 +190,7 @@ class L1Cache {
   [[nodiscard]] const Translation* accept_prompt_hit(const Request& request) {
     Station& station = stations_.front();
     const Cycles now = request.arrival;
-    if (!undisturbed() || !station.idle() || station.free_from > now || station.may_hold_back(now)) {
+    if (station.free_from > now || !at_rest(now)) {
       return nullptr;
     }
     const Access access{request.npa, now, request.source, station.number, request.tenant, request.op};
@@ -203,8 +206,7 @@ class L1Cache {
   /// Empty unless the station is idle and its L1 needs no more than a page to look up.
   [[nodiscard]] std::optional<HitStream> begin_hits(Histogram& latency) {
     Station& station = stations_.front();
-    if (!undisturbed() || !station.idle() || !tlb_->traits().by_page ||
-        station.may_hold_back(station.free_from)) {
+    if (!at_rest(station.free_from) || !tlb_->traits().by_page) {
       return std::nullopt;
     }
     return HitStream(*tlb_, page_shift_, latency_, station.free_from, station.tally(latency));
@@ -234,6 +236,12 @@ class L1Cache {
     tlb_->report(stats.counters);
     mshrs_.report(stats.counters);
     stats.occupancy.l1_mshrs += mshr_occupancy_;
+    for (const Station& station : stations_) {
+      stats += station.stats;
+    }
+    if (prefetches_) {
+      prefetches_->report(stats);
+    }
   }
 
  private:
@@ -245,11 +253,16 @@ class L1Cache {
     std::uint32_t ticket;
   };
 
+  /// For an L1 that may run ahead: whether a hit from `now` on needs no regard for any earlier request.
+  [[nodiscard]] bool at_rest(Cycles now) const {
+    return undisturbed() && stations_.front().idle() && !stations_.front().may_hold_back(now);
+  }
+
   [[nodiscard]] Cycles next_turn(const Station& station) const {
     if (station.fences.at_head(station.accepted)) [[unlikely]] {
       return next_shootdown();
     }
-    return station.wants_prefetch() ? station.free_from : station.next_request();
+    return prefetches_ && prefetches_->wants_any(station.number) ? station.free_from : station.next_request();
   }
 
   /// The stations of one L1 accept a shootdown together.
@@ -264,8 +277,8 @@ class L1Cache {
   }
 
   void set_cycle(Cycles now) {
-    for (std::size_t at = 0; ledger_ && at < stations_.size(); ++at) {
-      stations_[at].prefetch->set_cycle(now);
+    if (prefetches_) {
+      prefetches_->set_cycle(now);
     }
   }
 
@@ -292,8 +305,8 @@ class L1Cache {
     station.add_hit(
         request, access.cycle, found.apply(request.npa),
         hits_may_pass_misses_ && !mshrs_.empty() ? mshrs_.find(keys_.of_page(access)) : std::nullopt, out);
-    if (ledger_) {
-      note_demand(station, access, ledger_->on_hit(access, found));
+    if (prefetches_) {
+      prefetches_->on_hit(access, found);
     }
   }
 
@@ -310,8 +323,8 @@ class L1Cache {
     if (rank == 0) {
       fetch(access, ticket, out);
     }
-    if (ledger_) [[unlikely]] {
-      note_demand(station, access, ledger_->on_miss(access) || rank == 0);
+    if (prefetches_) [[unlikely]] {
+      prefetches_->on_miss(access, rank == 0);
     }
     return true;
   }
@@ -343,7 +356,8 @@ class L1Cache {
   void take(const Arriving& fill, Outputs& out) {
     const Cycles now = fill.access.cycle;
     Fetch& fetch = fetches_[fill.ticket];
-    if (StockTlb<>* const stock = tlb_->stock(); stock != nullptr && !fetch.faulted && !ledger_) [[likely]] {
+    if (StockTlb<>* const stock = tlb_->stock(); stock != nullptr && !fetch.faulted && !prefetches_)
+        [[likely]] {
       stock->put(fill.access, fill.translation);
     } else {
       fill_with_care(fill, fetch);
@@ -366,63 +380,35 @@ class L1Cache {
       station.free_from = station.fences.held_until();
     }
     tlb_->invalidate(scope);
-    if (ledger_) {
-      ledger_->invalidate(scope);
-      pass_on_ends();
+    if (prefetches_) {
+      prefetches_->invalidate(scope);
     }
   }
 
   [[gnu::noinline]] void take_prefetch(Station& station, Cycles now, Outputs& out) {
-    const Prefetch prefetch = station.prefetch->take();
-    const Access access{.npa = Npa(prefetch.page.count() << page_shift_),
-                        .cycle = now,
-                        .source = prefetch.source,
-                        .station = station.number,
-                        .tenant = prefetch.tenant,
-                        .cause = prefetch.level == TlbName::l2 ? Cause::l2_prefetch : Cause::prefetch};
+    PrefetchUnit& unit = prefetches_->unit(station.number);
+    const Prefetch prefetch = unit.take();
+    const Access access = prefetches_->access_of(prefetch, station.number, now);
     station.free_from = now + 1_cycles;
     if (tlb_->peek(access) != nullptr || mshrs_.contains(keys_.of_page(access))) {
-      station.prefetch->on_end(prefetch, PrefetchFate::redundant);
+      unit.on_end(prefetch, PrefetchFate::redundant);
     } else if (prefetch.level == TlbName::l2) {
       send(access, prefetch.tag, out);
     } else if (const std::uint32_t ticket = mshrs_.hold(keys_.of_page(access), access).number;
                ticket != no_slot) {
-      station.prefetch->count_issued();
-      ledger_->issue(access, prefetch);
+      prefetches_->on_issue(access, prefetch);
       fetch(access, ticket, out);
     } else {
-      station.prefetch->on_end(prefetch, PrefetchFate::dropped);
-    }
-  }
-
-  [[gnu::noinline]] void note_demand(Station& station, const Access& access, bool first_touch) {
-    pass_on_ends();
-    if (first_touch) {
-      station.prefetch->on_first_touch({PageNumber(access.npa.value() >> page_shift_), access.tenant,
-                                        access.source, access.cycle, access.station, access.op});
+      unit.on_end(prefetch, PrefetchFate::dropped);
     }
   }
 
   [[gnu::noinline]] void fill_with_care(const Arriving& fill, const Fetch& fetch) {
-    const Access& access = fill.access;
-    const std::optional<TlbEntry> evicted =
-        fetch.faulted ? std::nullopt : tlb_->fill(access, fill.translation);
-    if (!ledger_) {
-      return;
+    const std::optional<Translation> entry = fetch.faulted ? std::nullopt : std::optional(fill.translation);
+    const std::optional<TlbEntry> evicted = entry ? tlb_->fill(fill.access, *entry) : std::nullopt;
+    if (prefetches_) {
+      prefetches_->on_answer(fill.access, entry, evicted, fetch.outcome);
     }
-    ledger_->on_answer(access, fetch.faulted ? std::nullopt : std::optional(fill.translation), evicted);
-    pass_on_ends();
-    if (!fetch.faulted) {
-      station(access.station)
-          .prefetch->on_fill({PageNumber(access.npa.value() >> page_shift_), access, fetch.outcome});
-    }
-  }
-
-  void pass_on_ends() {
-    for (const PrefetchEnd& end : ledger_->ended()) {
-      station(end.station).prefetch->on_end(end.prefetch, end.fate);
-    }
-    ledger_->ended().clear();
   }
 
   Cycles latency_;
@@ -430,7 +416,7 @@ class L1Cache {
   /// An entry that covers several pages can be hit while one of them still has an MSHR.
   bool hits_may_pass_misses_;
   Cloned<AnyTlb> tlb_;
-  Cloned<PrefetchLedger> ledger_;  // none unless the station prefetches
+  Cloned<L1Prefetches> prefetches_;  // none without a prefetcher, as a pod has thousands of L1s
   Ring<Arriving> fills_;
   std::vector<Station> stations_;
   MshrFile<AnyMshrPolicy> mshrs_;

@@ -4,68 +4,49 @@
 #include <bit>
 #include <concepts>
 #include <cstdint>
-#include <utility>
+#include <limits>
+#include <span>
 #include <vector>
 
 #include "ratsim/core/units.hpp"
+#include "ratsim/table/detail/vectors.hpp"
 
 namespace ratsim::detail {
 
 /// A cycle for each L1, side by side, so that a call of the MMU touches only those that have work.
 class L1Schedule {
  public:
-  explicit L1Schedule(std::uint32_t l1s) : cycles_(l1s, never<Cycles>) {}
+  explicit L1Schedule(std::uint32_t l1s)
+      : keys_((l1s + ValueRow::extent - 1) / ValueRow::extent * ValueRow::extent, key_of(never<Cycles>)) {}
 
-  [[nodiscard]] Cycles operator[](std::uint32_t l1) const { return cycles_[l1]; }
-  void set(std::uint32_t l1, Cycles cycle) {
-    exact_ = exact_ && (cycles_[l1] > first_ || cycle <= first_);
-    cycles_[l1] = cycle;
-    first_ = earlier(first_, cycle);
-  }
-  void bring_forward(std::uint32_t l1, Cycles cycle) {
-    cycles_[l1] = earlier(cycles_[l1], cycle);
-    first_ = earlier(first_, cycle);
-  }
+  [[nodiscard]] Cycles operator[](std::uint32_t l1) const { return cycle_of(keys_[l1]); }
+  [[nodiscard]] Cycles first() const { return cycle_of(least(keys_)); }
 
-  [[nodiscard]] Cycles first() {
-    if (!std::exchange(exact_, true)) {
-      first_ = first_of_all();
-    }
-    return first_;
-  }
+  void set(std::uint32_t l1, Cycles cycle) { keys_[l1] = key_of(cycle); }
+  void bring_forward(std::uint32_t l1, Cycles cycle) { keys_[l1] = std::min(keys_[l1], key_of(cycle)); }
 
   /// Lowest first. They are picked by arithmetic, as a branch for each could not be predicted.
   template <std::invocable<std::uint32_t> Visit>
   [[gnu::always_inline]] void for_each_before(Cycles end, Visit&& visit) const {
-    const auto size = first_ < end ? static_cast<std::uint32_t>(cycles_.size()) : 0;
-    for (std::uint32_t first = 0; first < size; first += 64) {
-      std::uint64_t due = 0;
-#pragma GCC unroll 4
-      for (std::uint32_t at = std::min(size, first + 64); at > first; --at) {
-        due = 2 * due + (ticks(cycles_[at - 1]) < ticks(end) ? 1 : 0);
-      }
-      for (; due != 0; due &= due - 1) {
+    for (std::uint32_t first = 0; first < keys_.size(); first += ValueRow::extent) {
+      const ValueRow row(&keys_[first], ValueRow::extent);
+      for (std::uint32_t due = below(row, key_of(end)); due != 0; due &= due - 1) {
         visit(first + static_cast<std::uint32_t>(std::countr_zero(due)));
       }
     }
   }
 
  private:
-  [[nodiscard]] Cycles first_of_all() const {
-    Cycles even = never<Cycles>;
-    Cycles odd = cycles_.back();
-    // Two chains, so that each comparison need not wait for the last.
-    for (std::size_t at = 0; at + 1 < cycles_.size(); at += 2) {
-      even = earlier(even, cycles_[at]);
-      odd = earlier(odd, cycles_[at + 1]);
-    }
-    return earlier(even, odd);
+  // Counted from the least normal double, the bits of cycles are doubles of the same order, which processors
+  // compare several at a time.
+  static constexpr auto zero = std::bit_cast<std::uint64_t>(std::numeric_limits<double>::min());
+
+  [[nodiscard]] static double key_of(Cycles cycle) { return std::bit_cast<double>(zero + ticks(cycle)); }
+  [[nodiscard]] static Cycles cycle_of(double key) {
+    return Cycles(std::bit_cast<std::uint64_t>(key) - zero);
   }
 
-  std::vector<Cycles> cycles_;
-  /// None is earlier.
-  Cycles first_ = never<Cycles>;
-  bool exact_ = true;
+  std::vector<double> keys_;
 };
 
 }  // namespace ratsim::detail

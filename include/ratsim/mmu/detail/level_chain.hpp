@@ -39,7 +39,7 @@ class LevelChain {
   [[nodiscard]] const AnyPageTable& page_table() const { return page_table_; }
   /// The last cycle in which anything happened here.
   [[nodiscard]] Cycles last_event() const { return now_; }
-  [[nodiscard]] Cycles next_event() const { return earlier(links_.front().next, next_below_top()); }
+  [[nodiscard]] Cycles next_event() const { return links_[first_].next; }
 
   /// Every fill that is due before this has been given, if all cycles before `from` have been run.
   [[nodiscard]] Cycles fills_known(Cycles from) const {
@@ -51,20 +51,14 @@ class LevelChain {
   void request(std::span<const Miss> misses, Stations& stations) {
     if (!misses.empty()) {
       give(0, misses, stations);
+      find_first();
     }
   }
 
   void run_through(Cycles last, Stations& stations) {
-    while (true) {
-      std::size_t first = 0;
-      for (std::size_t at = 1; at < links_.size(); ++at) {
-        first = links_[at].next <= links_[first].next ? at : first;
-      }
-      if (links_[first].next > last) {
-        return;
-      }
-      now_ = later(now_, links_[first].next);
-      run_level(first, stations);
+    for (; next_event() <= last; find_first()) {
+      now_ = later(now_, next_event());
+      run_level(first_, stations);
     }
   }
 
@@ -82,6 +76,7 @@ class LevelChain {
       }
       link.update(link.level->invalidate(scope));
     }
+    find_first();
   }
 
   void forget_peaks() {
@@ -206,6 +201,14 @@ class LevelChain {
     throw InputError(fmt::format("level {} of {} below the L1s {}", at + 1, links_.size(), breach));
   }
 
+  void find_first() {
+    std::size_t first = 0;
+    for (std::size_t at = 1; at < links_.size(); ++at) {
+      first = links_[at].next <= links_[first].next ? at : first;
+    }
+    first_ = first;
+  }
+
   [[nodiscard]] Cycles next_below_top() const {
     Cycles first = never<Cycles>;
     for (const Link& link : std::span(links_).subspan(1)) {
@@ -246,6 +249,7 @@ class LevelChain {
 
   AnyPageTable page_table_;
   std::vector<Link> links_;
+  std::size_t first_ = 0;  // the link whose turn is next
   Cycles now_{};
   MmuStats stats_;
 };

@@ -50,7 +50,8 @@ class LateRequests {
   /// Those that are done by `now` may be forgotten.
   void add(const Stream& stream, Cycles done, Cycles now) {
     if (2 * entries_.size() >= heads_.size()) {
-      rebuild(now);
+      forget(now);
+      rehash();
     }
     entries_.append() = {stream, done, no_slot};
     link(static_cast<std::uint32_t>(entries_.size() - 1));
@@ -63,7 +64,7 @@ class LateRequests {
     entries_.move_into(memory.entries, loan);
     heads_.resize(0);
     heads_.move_into(memory.heads, loan);
-    entries_.empty() ? static_cast<void>(until_ = {}) : rebuild(now);
+    entries_.empty() ? static_cast<void>(until_ = {}) : rehash();
   }
 
  private:
@@ -85,9 +86,8 @@ class LateRequests {
     entries_.end_at(kept);
   }
 
-  [[gnu::noinline]] void rebuild(Cycles now) {
+  [[gnu::noinline]] void rehash() {
     constexpr std::size_t fewest_buckets = 256;
-    forget(now);
     heads_.resize(std::bit_ceil(std::max(fewest_buckets, 3 * entries_.size())));
     shift_ = static_cast<unsigned>(std::countl_zero(heads_.size() - 1));
     std::ranges::fill(heads_.items(), no_slot);

@@ -8,7 +8,6 @@
 
 #include "ratsim/mmu/detail/completion_queue.hpp"
 #include "ratsim/mmu/detail/fences.hpp"
-#include "ratsim/mmu/detail/prefetch_unit.hpp"
 #include "ratsim/mmu/detail/region_order.hpp"
 #include "ratsim/mmu/detail/tally.hpp"
 
@@ -35,12 +34,14 @@ class Station {
         region_shift_(std::min(8U, TableLayout(config).page_shift())) {}
 
   [[nodiscard]] bool idle() const {
-    return input.empty() && held_.empty() && finished.empty() && fences.empty() && !wants_prefetch();
+    return input.empty() && held_.empty() && finished.empty() && fences.empty();
   }
-  [[nodiscard]] bool wants_prefetch() const { return prefetch && prefetch->wants_any(); }
   [[nodiscard]] Cycles next_request() const {
     return input.empty() || stalled ? never<Cycles> : later(free_from, input.front().arrival);
   }
+  /// Those that have not been accepted before `now`.
+  [[nodiscard]] std::size_t queued(Cycles now) const { return input.size() + (prompt_hit == now ? 1 : 0); }
+
   [[nodiscard]] Cycles last_queued() const { return input.empty() ? Cycles{} : input.items().back().arrival; }
   [[nodiscard]] Tally tally(Histogram& latency) { return {&stats, &latency, &input_gauge_}; }
 
@@ -102,7 +103,6 @@ class Station {
 
   /// Finishes the requests whose fill has been taken, none of them before `since`.
   [[gnu::noinline]] void resolve(std::span<const Fetch> fetches, Cycles since, Outputs& out) {
-    prefetch_all<Held>(held_.items());
     Held* kept = held_.items().data();
     for (const Held& held : held_.items()) {
       const Fetch& fetch = fetches[held.ticket];
@@ -139,8 +139,6 @@ class Station {
   Cycles prompt_hit = never<Cycles>;
   SlidingQueue<Request> input;
   CompletionQueue finished;
-  /// None unless it is needed: it is large, and a pod has thousands of stations.
-  Cloned<PrefetchUnit> prefetch;
   Fences fences;
   MmuStats stats;
 

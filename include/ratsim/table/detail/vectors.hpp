@@ -11,7 +11,7 @@
 #include <emmintrin.h>
 #endif
 
-// The searches of a narrow set, with SSE2, which every x86-64 processor has, and in a portable form.
+// The searches of a short row, with SSE2, which every x86-64 processor has, and in a portable form.
 namespace ratsim::detail {
 
 /// One byte of each key of a narrow set, all compared at once.
@@ -61,20 +61,49 @@ using TagRow = std::span<const std::uint8_t, 32>;
   return std::ranges::min(least);
 }
 
-[[nodiscard]] inline double least(std::span<const double> values) {
+[[nodiscard, gnu::always_inline]] inline double least(std::span<const double> values) {
+  if (values.size() == 2) {
+    return std::min(values[0], values[1]);
+  }
 #ifdef __SSE2__
-  if (values.size() == 32) {
+  if (values.size() == 16 || values.size() == 32) {
     const auto of_4 = [&](std::size_t at) {
       return _mm_min_pd(_mm_loadu_pd(&values[at]), _mm_loadu_pd(&values[at + 2]));
     };
     const auto of_16 = [&](std::size_t at) {
       return _mm_min_pd(_mm_min_pd(of_4(at), of_4(at + 4)), _mm_min_pd(of_4(at + 8), of_4(at + 12)));
     };
-    const __m128d two = _mm_min_pd(of_16(0), of_16(16));
+    const __m128d two = values.size() == 16 ? of_16(0) : _mm_min_pd(of_16(0), of_16(16));
     return _mm_cvtsd_f64(_mm_min_sd(two, _mm_unpackhi_pd(two, two)));
   }
 #endif
   return least_portably(values);
+}
+
+using ValueRow = std::span<const double, 16>;
+
+/// Bit i is set if value i is less than `limit`.
+[[nodiscard]] inline std::uint32_t below_portably(ValueRow row, double limit) {
+  std::uint32_t found = 0;
+  for (unsigned at = 0; at < row.size(); ++at) {
+    found |= (row[at] < limit ? 1U : 0U) << at;
+  }
+  return found;
+}
+
+[[nodiscard]] inline std::uint32_t below(ValueRow row, double limit) {
+#ifdef __SSE2__
+  const auto of_2 = [&](std::size_t at) {
+    return _mm_castpd_si128(_mm_cmplt_pd(_mm_loadu_pd(&row[at]), _mm_set1_pd(limit)));
+  };
+  const auto of_8 = [&](std::size_t at) {
+    return _mm_packs_epi32(_mm_packs_epi32(of_2(at), of_2(at + 2)),
+                           _mm_packs_epi32(of_2(at + 4), of_2(at + 6)));
+  };
+  return static_cast<std::uint32_t>(_mm_movemask_epi8(_mm_packs_epi16(of_8(0), of_8(8))));
+#else
+  return below_portably(row, limit);
+#endif
 }
 
 }  // namespace ratsim::detail

@@ -34,9 +34,7 @@ class WayOrder {
     if (!stamped()) {
       return list_.oldest(set);
     }
-    const double* const stamps = &stamps_[std::size_t{set} * ways_];
-    const auto oldest =
-        std::bit_cast<std::uint64_t>(ways_ == 2 ? std::min(stamps[0], stamps[1]) : least({stamps, ways_}));
+    const auto oldest = std::bit_cast<std::uint64_t>(least({&stamps_[std::size_t{set} * ways_], ways_}));
     return static_cast<std::uint32_t>((oldest - std::uint64_t{set} * ways_) % most_stamped);
   }
 
