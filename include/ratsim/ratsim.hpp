@@ -41,6 +41,7 @@
 #include "ratsim/io/traffic_matrix.hpp"
 #include "ratsim/io/transfer_table.hpp"
 #include "ratsim/io/workload_library.hpp"
+#include "ratsim/mechanism/guide.hpp"
 #include "ratsim/mmu/contract.hpp"
 #include "ratsim/mmu/link_mmu.hpp"
 #include "ratsim/report/number_table.hpp"

@@ -70,8 +70,9 @@ class Jobs(ProgramTest):
 
     def test_a_language_model_draws_anew_in_each_loop(self):
         llm = {"workload": "llm", "gpus": 9, "options": {"prefill_gpus": 1, "layers": 1}}
-        once = self.result("run", self.jobs(**llm))
-        self.assertGreater(self.result("run", self.jobs(**llm, iterations=2))["pages"], once["pages"])
+        once, twice = (self.result("run", self.jobs(**llm, iterations=loops), "--set", "l2.entries=8192")
+                       for loops in (1, 2))
+        self.assertGreater(twice["walks"], once["walks"])
 
     def test_a_sweep_varies_an_option_of_a_job(self):
         few, many = self.result("sweep", self.jobs(), "--vary", "noise:count=10,20", "--warmup", 1)["points"]

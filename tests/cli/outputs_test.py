@@ -3,7 +3,9 @@
 import bz2
 import gzip
 import lzma
+import shutil
 import subprocess
+import zlib
 
 from program import PROGRAM, ProgramTest, run_tests
 
@@ -36,7 +38,8 @@ class Outputs(ProgramTest):
         run = ("run", "alltoall", "--gpus", "8", "--size", "1MiB", "--trace")
         plain = self.ratsim(*run, "-").stdout.encode()
         self.assertGreater(len(plain), 3 * 65536)
-        for name, unpack in [("t.gz", gzip.decompress), ("t.bz2", bz2.decompress), ("t.xz", lzma.decompress), ("t.zst", unzstd)]:
+        kinds = [("t.gz", gzip.decompress), ("t.bz2", bz2.decompress), ("t.xz", lzma.decompress), ("t.zst", unzstd)]
+        for name, unpack in kinds if shutil.which("zstd") else kinds[:-1]:
             with self.subTest(name):
                 self.ratsim(*run, name)
                 self.assertEqual(unpack((self.folder / name).read_bytes()), plain)
@@ -46,6 +49,27 @@ class Outputs(ProgramTest):
     def test_a_compressed_file_that_cannot_be_written_is_an_error(self):
         (self.folder / "full.gz").symlink_to("/dev/full")
         self.assertIn("full.gz: cannot be written", self.ratsim(*RUN, "--trace", "full.gz", status=1).stderr)
+
+    def test_a_conversion_stops_when_its_compressed_file_fails(self):
+        (self.folder / "full.gz").symlink_to("/dev/full")
+        command = f"(echo npa; yes 4096 | head -n 50000000; echo oops) | '{PROGRAM}' convert - full.gz --to text"
+        done = subprocess.run(command, shell=True, cwd=self.folder, capture_output=True, text=True)
+        self.assertIn("full.gz: cannot be written: No space", done.stderr)
+
+    def test_a_pipe_s_compressed_data_is_cut_off_if_the_command_fails(self):
+        (self.folder / "pipe.gz").symlink_to("/dev/fd/5")
+        self.write("bad.csv", "npa\n" + "4096\n" * 100000 + "oops\n")
+        command = f"'{PROGRAM}' convert bad.csv pipe.gz --to text 5>&1 >/dev/null"
+        done = subprocess.run(command, shell=True, cwd=self.folder, capture_output=True)
+        self.assertIn(b"oops", done.stderr)
+        reader = zlib.decompressobj(wbits=31)
+        reader.decompress(done.stdout)
+        self.assertFalse(reader.eof)
+
+    def test_settings_are_not_saved_in_a_form_that_cannot_be_read(self):
+        done = self.ratsim("search", "alltoall", "--vary", "l1.mshrs=1,2", "--max-slowdown", "300%",
+                           "--save", "best.json.gz", status=2)
+        self.assertIn("plain text", done.stderr)
 
     def test_a_replaced_file_keeps_its_mode(self):
         path = self.folder / self.write("private.csv", "old")

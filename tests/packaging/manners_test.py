@@ -96,6 +96,9 @@ class Manners(unittest.TestCase):
     def test_the_umbrella_has_every_header_that_needs_no_optional_library(self):
         reached = self.compile(["ratsim/ratsim.hpp"], "-M")
         left_out = {header[7:-4] for header in HEADERS if header not in reached and not re.search("/(detail|cli)/", header)}
+        declared = included_by("ratsim/ratsim.hpp") | {"ratsim/ratsim.hpp"}
+        self.assertEqual([header for header in HEADERS if header in reached and header not in declared
+                          and header.count("/") == 2 and not header.endswith("-inl.hpp")], [])
         self.assertEqual(left_out - {"adapter/systemc"}, {"io/astra_yaml", "io/chakra_et", "io/gzip", "io/msccl_xml", "io/open_workload",
                                                           "io/packed_stream", "io/trace_file", "io/unpacked_stream", "io/formats/chakra", "io/formats/msccl"})
 

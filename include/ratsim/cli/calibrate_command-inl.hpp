@@ -37,7 +37,7 @@ RATSIM_INLINE void calibrate_command(const Arguments& arguments) {
   }
   const Config config = load_settings(arguments);
   Outputs outputs(with_settings_files(own.logs, settings));
-  std::ostream* const out = outputs.open("--out", own.settings_out);
+  std::ostream* const out = outputs.open_settings("--out", own.settings_out);
   ProgressLine progress;
   const auto tell = [&](const Progress& so_far) {
     progress.update([&](double seconds) { return time_left(so_far.fraction, seconds); });

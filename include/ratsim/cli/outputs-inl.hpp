@@ -76,6 +76,15 @@ RATSIM_INLINE std::ostream* Outputs::open(std::string_view flag, const std::opti
   return compression ? &packed_.emplace_back(file.stream(), *compression, *path) : &file.stream();
 }
 
+RATSIM_INLINE std::ostream* Outputs::open_settings(std::string_view flag,
+                                                   const std::optional<std::string>& path) {
+  if (path && compression_of(*path)) {
+    throw InputError(
+        fmt::format("{}: {} would be compressed, and settings are read only as plain text", flag, *path));
+  }
+  return open(flag, path);
+}
+
 RATSIM_INLINE void Outputs::check() const {
   for (const OutputFile& file : files_) {
     file.check();

@@ -26,6 +26,10 @@ class Outputs {
   [[nodiscard]] RATSIM_INLINE std::ostream* open(std::string_view flag,
                                                  const std::optional<std::string>& path);
 
+  /// The same for a file of settings, which `--config` could not read if it were compressed.
+  [[nodiscard]] RATSIM_INLINE std::ostream* open_settings(std::string_view flag,
+                                                          const std::optional<std::string>& path);
+
   /// Throws if a write has failed.
   RATSIM_INLINE void check() const;
 

@@ -84,7 +84,7 @@ RATSIM_INLINE void search_command(const Arguments& arguments) {
   // A bad path must show before the work, but the file is only written if there is a design.
   std::vector<std::string> taken = inputs;
   taken.insert(taken.end(), {arguments.out.csv.value_or(""), arguments.out.report.value_or("")});
-  static_cast<void>(Outputs(taken).open("--save", own.save));
+  static_cast<void>(Outputs(taken).open_settings("--save", own.save));
   SweepOutputs outputs(arguments.out, inputs);
   const SearchResult result = search(plan, options);
   progress.clear();

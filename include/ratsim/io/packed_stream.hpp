@@ -49,7 +49,8 @@ namespace detail {
 
 class PackingBuffer : public std::streambuf {
  public:
-  PackingBuffer(std::ostream& sink, Compression compression, std::string name) : name_(std::move(name)) {
+  PackingBuffer(std::ostream& sink, Compression compression, std::string name)
+      : sink_(&sink), name_(std::move(name)) {
     const std::unique_ptr<archive_entry, decltype(&archive_entry_free)> entry(archive_entry_new(),
                                                                               archive_entry_free);
     if (!archive_ || !entry) {
@@ -64,9 +65,17 @@ class PackingBuffer : public std::streambuf {
     }
     // Blocks would be padded with zeros, which not every reader passes over.
     check(archive_write_set_bytes_per_block(archive_.get(), 0));
-    check(archive_write_open(archive_.get(), &sink, nullptr, take_block, nullptr));
+    check(archive_write_open(archive_.get(), this, nullptr, take_block, nullptr));
     check(archive_write_header(archive_.get(), entry.get()));
     setp(input_.data(), input_.data() + input_.size());
+  }
+
+  PackingBuffer(const PackingBuffer&) = delete;
+  PackingBuffer& operator=(const PackingBuffer&) = delete;
+  // Freeing the archive writes its trailer, which would make data that is cut off look whole.
+  ~PackingBuffer() override {
+    sink_ = nullptr;
+    archive_.reset();
   }
 
   void close() {
@@ -77,15 +86,19 @@ class PackingBuffer : public std::streambuf {
  protected:
   int_type overflow(int_type next) override {
     pack();
+    if (!*sink_) {
+      return traits_type::eof();
+    }
     return next == traits_type::eof() ? 0 : sputc(traits_type::to_char_type(next));
   }
 
  private:
   /// A failure shows in the state of the sink, whose owner knows the cause.
-  static la_ssize_t take_block(archive* /*writer*/, void* sink, const void* block,
+  static la_ssize_t take_block(archive* /*writer*/, void* self, const void* block,
                                std::size_t size) noexcept {
-    static_cast<std::ostream*>(sink)->write(static_cast<const char*>(block),
-                                            static_cast<std::streamsize>(size));
+    if (std::ostream* const sink = static_cast<PackingBuffer*>(self)->sink_) {
+      sink->write(static_cast<const char*>(block), static_cast<std::streamsize>(size));
+    }
     return static_cast<la_ssize_t>(size);
   }
 
@@ -104,6 +117,7 @@ class PackingBuffer : public std::streambuf {
     }
   }
 
+  std::ostream* sink_;
   std::string name_;
   std::vector<char> input_ = std::vector<char>(65536);
   std::unique_ptr<archive, decltype(&archive_write_free)> archive_{archive_write_new(), archive_write_free};
@@ -112,13 +126,12 @@ class PackingBuffer : public std::streambuf {
 }  // namespace detail
 
 /// Compresses what is written to it into `sink`, which must outlive it and not throw. The data is whole only
-/// after `close`.
+/// after `close`. It fails soon after the sink does.
 class PackedStream : public std::ostream {
  public:
   PackedStream(std::ostream& sink, Compression compression, std::string name)
       : std::ostream(nullptr), buffer_(sink, compression, std::move(name)) {
     rdbuf(&buffer_);
-    exceptions(badbit);
   }
 
   void close() { buffer_.close(); }

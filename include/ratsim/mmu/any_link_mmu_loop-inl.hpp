@@ -104,7 +104,7 @@ RATSIM_INLINE void AnyLinkMMU::advance_to(Cycles cycle, bool ahead, BatchSink& s
 RATSIM_INLINE void AnyLinkMMU::run(Cycles last, bool ahead, detail::Outputs& out) {
   Upward upward(*this);
   if (ahead) {
-    steps_.for_each_before(last, [&](std::uint32_t l1) { l1s_[l1].prefetch(); });
+    steps_.for_each_before(last, [&](std::uint32_t l1) { l1s_[l1].warm_host_cache(); });
   }
   for (Cycles start = detail::earlier(steps_.first(), levels_->next_event()); start < last;) {
     // A miss reaches the levels only after the L1's latency, and they know their fills a while before those

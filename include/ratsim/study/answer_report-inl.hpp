@@ -59,7 +59,7 @@ struct Ranking {
 };
 
 [[nodiscard]] inline std::vector<Ranking> rankings(const Answer& result) {
-  if (result.ample.empty()) {
+  if (result.ample.empty() && result.assumptions.empty() && result.refused.empty()) {
     return {};
   }
   TextTable ample{.columns = {"resource", "made ample by", "time saved", "slowdown"}};

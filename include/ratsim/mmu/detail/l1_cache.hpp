@@ -220,7 +220,7 @@ class L1Cache {
     }
   }
 
-  void prefetch() const {
+  void warm_host_cache() const {
     mshrs_.prefetch();
     prefetch_all<Fetch>(fetches_);
   }

@@ -38,12 +38,12 @@ class L1Schedule {
 
  private:
   // Counted from the least normal double, the bits of cycles are doubles of the same order, which processors
-  // compare several at a time.
-  static constexpr auto zero = std::bit_cast<std::uint64_t>(std::numeric_limits<double>::min());
+  // compare several at a time. That holds from cycle 0 to nearly twice `never`.
+  static constexpr auto origin = std::bit_cast<std::uint64_t>(std::numeric_limits<double>::min());
 
-  [[nodiscard]] static double key_of(Cycles cycle) { return std::bit_cast<double>(zero + ticks(cycle)); }
+  [[nodiscard]] static double key_of(Cycles cycle) { return std::bit_cast<double>(origin + ticks(cycle)); }
   [[nodiscard]] static Cycles cycle_of(double key) {
-    return Cycles(std::bit_cast<std::uint64_t>(key) - zero);
+    return Cycles(std::bit_cast<std::uint64_t>(key) - origin);
   }
 
   std::vector<double> keys_;

@@ -232,7 +232,7 @@ class EpochEngine final : public PodEngine {
       network_.planes().start(start->time, start->step, steps_.transfer(start->step));
     }
     starts_.erase(starts_.begin(), beyond);
-    if (starts_.empty() && starts_.capacity() > worth_freeing) {
+    if (starts_.empty() && starts_.capacity() > most_idle_capacity) {
       starts_ = std::vector<Start>();
     }
     steps_.schedule(network_.run_epoch(begin, end));

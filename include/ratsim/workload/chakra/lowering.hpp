@@ -32,7 +32,7 @@ class Lowering {
       : graph_(&graph),
         matches_(&matches),
         options_(&options),
-        steps_(graph, matches, options, config),
+        calls_(graph, matches, options, config),
         states_(graph.gpus()),
         queues_(graph.gpus()),
         arrivals_(matches.collectives.size()) {}
@@ -51,7 +51,7 @@ class Lowering {
       }
     }
     check_finished();
-    return std::move(steps_.workload());
+    return std::move(calls_.workload());
   }
 
  private:
@@ -220,25 +220,25 @@ class Lowering {
     const Node& node = graph_->node(place);
     const std::size_t match = state(place).match;
     if (node.type <= NodeType::metadata) {
-      finish(place, steps_.join(place.gpu, dependencies(place)));
+      finish(place, calls_.join(place.gpu, dependencies(place)));
     } else if (!uses_fabric(node)) {
       const Picoseconds duration = duration_of(node);
       finish(place,
-             steps_.workload().add_delay({.gpu = place.gpu, .duration = duration}, dependencies(place)),
+             calls_.workload().add_delay({.gpu = place.gpu, .duration = duration}, dependencies(place)),
              duration);
     } else if (node.type == NodeType::send) {
       send(matches_->messages[match]);
     } else if (node.type == NodeType::receive) {
       std::vector<Dependency> after = dependencies(place);
       after.emplace_back(state(place).arrival, Milestone::delivered);
-      finish(place, steps_.join(place.gpu, std::move(after)));
+      finish(place, calls_.join(place.gpu, std::move(after)));
     } else {
       run_collective(matches_->collectives[match]);
     }
   }
 
   void send(const Message& message) {
-    const auto [end, arrival] = steps_.add_message(message, dependencies(message.send));
+    const auto [end, arrival] = calls_.add_message(message, dependencies(message.send));
     state(message.receive).arrival = arrival;
     finish(message.send, end, rough_time(message.size));
     release(message.receive, now_ + rough_time(message.size));
@@ -249,7 +249,7 @@ class Lowering {
     for (const Place member : call.members) {
       after[member.gpu] = dependencies(member);
     }
-    const std::vector<StepId> ends = steps_.add_collective(call, std::move(after));
+    const std::vector<StepId> ends = calls_.add_collective(call, std::move(after));
     const bool moves_data = call.kind && matches_->grids[call.group].size() > 1;
     for (std::size_t at = 0; at < ends.size(); ++at) {
       finish(call.members[at], ends[at], moves_data ? rough_time(call.size) : 0_ps);
@@ -281,7 +281,7 @@ class Lowering {
   const PodGraph* graph_;
   const Matches* matches_;
   const Options* options_;
-  CallSteps steps_;
+  CallSteps calls_;
   std::vector<std::vector<State>> states_;
   std::vector<IssueQueues> queues_;
   std::vector<std::size_t> arrivals_;

@@ -16,7 +16,7 @@ namespace ratsim::detail {
 
 /// The starts of a large launch all come at once, and their memory is then of no further use. A list with
 /// room for more than this many is freed when it is empty.
-inline constexpr std::size_t worth_freeing = 1U << 18U;
+inline constexpr std::size_t most_idle_capacity = 1U << 18U;
 
 /// The starts and milestones of steps that are still to come, in order of time and then of submission. A step
 /// waits only for earlier ones, so within an instant that order also has causes before effects.
@@ -78,7 +78,7 @@ class StepQueue {
     NearlySorted<Event>& queue = queues_[first_];
     const Event event = queue.top();
     queue.pop();
-    if (queue.empty() && queue.capacity() > worth_freeing) {
+    if (queue.empty() && queue.capacity() > most_idle_capacity) {
       queue = {};
     }
     set_key(first_, queue.empty() ? none : queue.top().key());
