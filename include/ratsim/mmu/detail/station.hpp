@@ -6,10 +6,12 @@
 #include <span>
 #include <utility>
 
+#include "ratsim/core/setup.hpp"
 #include "ratsim/mmu/detail/completion_queue.hpp"
 #include "ratsim/mmu/detail/fences.hpp"
 #include "ratsim/mmu/detail/region_order.hpp"
 #include "ratsim/mmu/detail/tally.hpp"
+#include "ratsim/mmu/layout.hpp"
 
 namespace ratsim::detail {
 
