@@ -46,7 +46,7 @@ class Findings(ProgramTest):
         check_block(self, "findings.md", "llm sizes", table(columns, rows), fenced=False)
 
     def test_the_smallest_pods_of_the_study_of_scale_are_fresh_in_the_docs(self):
-        rows = self.ratsim("study", "scale", "--gpus", 8, "--set", "fabric.credits=unlimited").stdout.split("\n\n")[1].splitlines()
+        rows = self.ratsim("study", "scale", "--gpus", 8).stdout.split("\n\n")[1].splitlines()
         page = [line.split() for line in (DOCS / "findings.md").read_text().splitlines()]
         self.assertEqual(len(rows), 5)
         self.assertEqual([row for row in rows if row.split() not in page], [])
