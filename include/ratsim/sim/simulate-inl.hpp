@@ -118,15 +118,20 @@ RATSIM_INLINE RunResult run_translated(const MmuModel& model, const Workload& wo
 
 RATSIM_INLINE RunResult run(const MmuModel& model, const Workload& workload, const Config& config,
                             const RunOptions& options, const BatchObserver& observer) {
-  const auto half = [&](double runs_done) {
+  const auto part = [&](double before, double share) {
     RunOptions own = options;
     if (options.on_progress) {
-      own.on_progress = [&options, runs_done](double done) { options.on_progress((runs_done + done) / 2); };
+      own.on_progress = [&options, before, share](double done) {
+        options.on_progress(before + share * done);
+      };
     }
     return own;
   };
-  RunResult result = run_translated(model, workload, config, half(0), observer);
-  detail::add_ideal_times(result, detail::ideal_times(model, workload, result, half(1)));
+  // Translation takes from half of the time, where requests hit, to nine tenths, where they miss.
+  constexpr double translated = 0.75;
+  RunResult result = run_translated(model, workload, config, part(0, translated), observer);
+  detail::add_ideal_times(result,
+                          detail::ideal_times(model, workload, result, part(translated, 1 - translated)));
   return result;
 }
 
