@@ -38,6 +38,24 @@ TEST_CASE("A full input queue refuses until its head is accepted") {
   CHECK(mmu.now() == 1281_cycles);
 }
 
+TEST_CASE("A queue's peak is that of its longest burst since peaks were forgotten") {
+  LinkMMU<> mmu;
+  // A station takes one request a cycle, so all but the first of a burst wait.
+  const auto peak_after_burst = [&](int requests) {
+    for (int sent = 0; sent < requests; ++sent) {
+      REQUIRE(mmu.submit({.arrival = mmu.now()}));
+    }
+    mmu.drain();
+    return mmu.stats().occupancy.input_queue.peak;
+  };
+  CHECK(peak_after_burst(40) == 39);
+  CHECK(peak_after_burst(30) == 39);
+  CHECK(peak_after_burst(41) == 40);
+  mmu.forget_peaks();
+  CHECK(peak_after_burst(5) == 4);
+  CHECK(peak_after_burst(8) == 7);
+}
+
 TEST_CASE("A request that cannot be is refused with its cause") {
   LinkMMU<> mmu;
   mmu.advance(10_cycles);

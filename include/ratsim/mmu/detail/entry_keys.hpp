@@ -42,7 +42,9 @@ class EntryKeys {
   }
 
   /// Of the smallest page, which is what an MSHR holds.
-  [[nodiscard]] PageKey of_page(const Access& access) { return key_of(access, {page_shift_, false}); }
+  [[nodiscard, gnu::always_inline]] PageKey of_page(const Access& access) {
+    return key_of(access, {page_shift_, false});
+  }
 
   [[nodiscard]] PageKey of_entry(const Translation& entry, TenantId tenant, GpuId source) {
     return key_of({.npa = entry.npa, .source = source, .tenant = tenant},
@@ -70,7 +72,7 @@ class EntryKeys {
     return static_cast<unsigned>(std::countr_zero(size.count()));
   }
 
-  [[nodiscard]] PageKey key_of(const Access& access, Kind kind) {
+  [[nodiscard, gnu::always_inline]] PageKey key_of(const Access& access, Kind kind) {
     return PageKey(PageNumber(access.npa.value() >> kind.shift),
                    numbered_ ? space_of(access.tenant, private_ ? access.source : 0, kind) : access.tenant);
   }

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <cstddef>
+
 #include "ratsim/core/detail/ring.hpp"
 #include "ratsim/mmu/occupancy.hpp"
 
@@ -11,7 +14,10 @@ class QueueGauge {
  public:
   /// Only those that have waited need be told.
   void served(Cycles ready, Cycles now, Occupancy& occupancy) {
-    while (!waited_until_.empty() && waited_until_.front() <= ready) {
+    // Fewer than the peak cannot raise it, so they stay even if they have left. That makes the loop
+    // predictable.
+    const std::size_t harmless = std::max<std::size_t>(occupancy.peak, 1) - 1;
+    while (waited_until_.size() > harmless && waited_until_.front() <= ready) {
       waited_until_.pop();
     }
     waited_until_.push(now);

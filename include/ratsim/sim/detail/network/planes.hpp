@@ -130,14 +130,16 @@ class Planes {
     return {planes_[plane], plane, gpu, clock_, flows_, worker};
   }
 
-  /// Visits the scale-up planes that have packets for a GPU in this epoch, lowest first.
-  template <std::invocable<StationId, const IngressPipeline&> Visit>
-  void for_each_ingress(GpuId gpu, Worker& worker, Visit&& visit) {
+  /// The scale-up planes that have packets for a GPU in this epoch, lowest first. They are picked by
+  /// arithmetic, as a branch for each could not be predicted.
+  [[nodiscard]] std::span<const StationId> planes_into(GpuId gpu, Worker& worker) {
+    StationId* const first = worker.planes.room_for(active_.size());
+    StationId* place = first;
     for (const StationId plane : active_) {
-      if (planes_[plane].receiving().contains(gpu)) {
-        visit(plane, ingress(plane, gpu, worker));
-      }
+      *place = plane;
+      place += planes_[plane].receiving().contains(gpu) ? 1 : 0;
     }
+    return {first, place};
   }
 
   void finish_epoch(std::vector<Notice>& notices) {

@@ -38,6 +38,7 @@ struct alignas(64) Worker {
   Lockstep lockstep;
   Inboxes inboxes;
   TagSorter sorter;
+  Buffer<StationId> planes;
   Buffer<Packet> unfolded;
   Buffer<Finished> timed;
   Buffer<Request> arrivals;

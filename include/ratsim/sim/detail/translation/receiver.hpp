@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -49,15 +50,15 @@ class Receiver final : private BatchSink {
         worker_(&worker),
         state_(&state),
         order_(order),
+        receiving_(planes.planes_into(gpu, worker)),
         gpu_(gpu),
         short_cuts_(short_cuts) {}
 
   void receive_freely() {
     std::size_t count = 0;
-    planes_->for_each_ingress(
-        gpu_, *worker_, [&](StationId /*plane*/, const IngressPipeline& here) { count += here.size(); });
+    for_each_ingress([&](StationId /*plane*/, const IngressPipeline& here) { count += here.size(); });
     prefetch_flows(count);
-    planes_->for_each_ingress(gpu_, *worker_, [&](StationId /*plane*/, const IngressPipeline& here) {
+    for_each_ingress([&](StationId /*plane*/, const IngressPipeline& here) {
       FreeHits hits;
       here.prefetch();
       std::span<const Packet> packets =
@@ -82,7 +83,7 @@ class Receiver final : private BatchSink {
     std::size_t left = 0;
     bool waits = false;
     bool short_of_credits = false;
-    planes_->for_each_ingress(gpu_, *worker_, [&](StationId plane, const IngressPipeline& here) {
+    for_each_ingress([&](StationId plane, const IngressPipeline& here) {
       here.prefetch();
       pass_hits(plane, here);
       left += here.size() - taken[plane];
@@ -103,8 +104,7 @@ class Receiver final : private BatchSink {
       until = earlier(until + slice, end);
       busy = run_slice(until);
     }
-    planes_->for_each_ingress(gpu_, *worker_,
-                              [](StationId /*plane*/, const IngressPipeline& here) { here.finish(); });
+    for_each_ingress([](StationId /*plane*/, const IngressPipeline& here) { here.finish(); });
     if (borrows) {
       mmu().return_memory(worker_->mmu);
     }
@@ -151,6 +151,13 @@ class Receiver final : private BatchSink {
 
   [[nodiscard]] AnyLinkMMU& mmu() const { return state_->mmu; }
 
+  template <std::invocable<StationId, const IngressPipeline&> Visit>
+  void for_each_ingress(Visit&& visit) const {
+    for (const StationId plane : receiving_) {
+      visit(plane, planes_->ingress(plane, gpu_, *worker_));
+    }
+  }
+
   void prefetch_flows(std::size_t packets) const {
     if (const Pool<Flow>& flows = planes_->flows().to(gpu_); packets > flows.slots().size()) {
       prefetch_all(flows.slots());
@@ -174,7 +181,7 @@ class Receiver final : private BatchSink {
   /// Returns whether anything is left to do.
   bool run_slice(Picoseconds until) {
     bool packets_left = false;
-    planes_->for_each_ingress(gpu_, *worker_, [&](StationId plane, const IngressPipeline& here) {
+    for_each_ingress([&](StationId plane, const IngressPipeline& here) {
       std::size_t& taken = worker_->taken[plane];
       // Hits that run ahead give their credits back at once.
       while (here.waiting() && here.has_credit()) {
@@ -234,6 +241,7 @@ class Receiver final : private BatchSink {
   Worker* worker_;
   Destination* state_;
   ArrivalOrder* order_;
+  std::span<const StationId> receiving_;
   GpuId gpu_;
   bool short_cuts_;
 };
