@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -11,35 +12,29 @@
 #include <vector>
 
 #include "ratsim/core/detail/strings.hpp"
+#include "ratsim/workload/detail/changed.hpp"
 #include "ratsim/workload/detail/rounds.hpp"
 #include "ratsim/workload/jobs.hpp"
 
 namespace ratsim {
 namespace detail {
 
-inline void append_job(Workload& whole, const Job& job, TenantId tenant) {
+[[nodiscard]] inline std::shared_ptr<const Workload> placed(const Job& job, TenantId tenant, GpuId gpus) {
   if (!job.on.empty() && job.on.size() != job.workload.gpus()) {
     throw InputError(fmt::format("it has {} GPUs, memory cards included, but is placed on {}",
                                  job.workload.gpus(), job.on.size()));
   }
-  const Group on =
-      checked_group(job.on.empty() ? checked_group({}, job.workload.gpus()) : job.on, whole.gpus());
-  const StepId first = whole.size();
+  const auto on = std::make_shared<const Group>(
+      checked_group(job.on.empty() ? checked_group({}, job.workload.gpus()) : job.on, gpus));
   check_time(job.start);
   std::optional<TenantId> own;
-  append_steps(whole, job.workload, job.start, [&](auto& step) {
-    if constexpr (std::same_as<decltype(step), Transfer&>) {
-      step.source = on[step.source];
-      step.destination = on[step.destination];
-      if (std::exchange(own, step.tenant).value_or(step.tenant) != step.tenant) {
-        throw InputError("it has several tenants of its own, and a job is one");
-      }
-      step.tenant = tenant;
-    } else {
-      step.gpu = on[step.gpu];
+  job.workload.for_each_step([&](const StepView& step) {
+    if (step.transfer != nullptr &&
+        std::exchange(own, step.transfer->tenant).value_or(step.transfer->tenant) != step.transfer->tenant) {
+      throw InputError("it has several tenants of its own, and a job is one");
     }
   });
-  whole.add_section(job.name, first);
+  return changed(job.workload, {gpus, job.start, [on](GpuId gpu) { return (*on)[gpu]; }, tenant});
 }
 
 /// Copies `part` to the end of `whole`, as if it were launched when all steps from `previous` on are
@@ -98,11 +93,19 @@ RATSIM_INLINE Workload side_by_side(const std::vector<Job>& jobs, std::optional<
       throw InputError(fmt::format("two jobs are named {}", detail::quote(job.name)));
     }
   }
-  Workload whole(gpus.value_or(needed));
+  const GpuId all = detail::checked_gpus(gpus.value_or(needed));
+  std::vector<std::pair<std::string, std::shared_ptr<const Workload>>> parts;
+  parts.reserve(jobs.size());
   for (TenantId tenant = 0; const Job& job : jobs) {
-    blaming("job " + detail::quote(job.name), [&] { detail::append_job(whole, job, tenant++); });
+    blaming("job " + detail::quote(job.name),
+            [&] { parts.emplace_back(job.name, detail::placed(job, tenant++, all)); });
   }
-  return whole;
+  return {all, [parts = std::move(parts), next = std::size_t{0}](Workload& whole) mutable {
+            const StepId first = whole.size();
+            whole.add_workload(parts[next].second);
+            whole.add_section(parts[next].first, first);
+            return ++next < parts.size();
+          }};
 }
 
 }  // namespace ratsim

@@ -7,6 +7,7 @@
 #include <memory>
 #include <numeric>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "ratsim/core/parse.hpp"
@@ -68,9 +69,9 @@ namespace detail {
                                    to_string(shape.pool), blocks, prompt.input_tokens, needed));
     }
     check_time(prompt.arrival);
-    const double own_steps = static_cast<double>(needed + 1) * layers;
-    check_step_count(own_steps);
-    steps += own_steps;
+    const auto of_a_layer = static_cast<double>(needed + 1);
+    check_step_count(of_a_layer * std::min<double>(layers, 3.0 * shape.in_flight));
+    steps += of_a_layer * layers;
   }
   check_step_count(steps, max_produced_steps);
   check_time(shape.token_time);
@@ -80,7 +81,42 @@ namespace detail {
   return static_cast<std::uint32_t>(blocks);
 }
 
-/// Makes one prompt at a time.
+/// Makes the layers of one prompt, as many at a time as are in flight.
+class PromptProducer {
+ public:
+  /// `model` is each block's transfer, but for its NPA.
+  PromptProducer(const Transfer& model, std::vector<std::uint32_t> blocks, Bytes layer_size,
+                 std::uint32_t layers, std::uint32_t in_flight)
+      : model_(model),
+        blocks_(std::move(blocks)),
+        layer_size_(layer_size),
+        layers_(layers),
+        awaited_(std::min(layers, in_flight)) {}
+
+  bool operator()(Workload& workload) {
+    for (std::size_t lane = 0; lane < awaited_.size() && next_ < layers_; ++lane, ++next_) {
+      std::vector<Dependency> sent;
+      sent.reserve(blocks_.size());
+      for (const std::uint32_t slot : blocks_) {
+        model_.npa = Npa{} + layer_size_ * next_ + model_.bytes * slot;
+        sent.push_back(Dependency(workload.add(model_, awaited_[lane])).immediately());
+      }
+      awaited_[lane] = {Dependency(workload.add_delay({.gpu = model_.source}, sent))};
+    }
+    return next_ < layers_;
+  }
+
+ private:
+  Transfer model_;
+  std::vector<std::uint32_t> blocks_;
+  Bytes layer_size_;
+  std::uint32_t layers_;
+  std::uint32_t next_ = 0;
+  /// For each layer of the next part, the end of the one whose place it takes.
+  std::vector<std::vector<Dependency>> awaited_;
+};
+
+/// Makes each prompt a workload of its own, since prompts overlap in time.
 class KvProducer {
  public:
   explicit KvProducer(const KvMigration& shape)
@@ -106,32 +142,22 @@ class KvProducer {
   void add_prompt(Workload& workload, std::size_t index) {
     const KvMigration& shape = *shape_;
     const Prompt& prompt = shape.prompts[index];
-    const Bytes block = shape.model.kv_bytes * shape.model.block_tokens;
     const auto source = static_cast<GpuId>(index % prefill_);
     const auto decoder = static_cast<GpuId>(index % pools_.size());
     const Picoseconds stay(scale_up(ticks(shape.token_time), prompt.output_tokens, 1));
-    const BlockPool::Placed placed = pools_[decoder].place(units_of(shape, index), prompt.arrival, stay);
+    BlockPool::Placed placed = pools_[decoder].place(units_of(shape, index), prompt.arrival, stay);
     check_time(placed.start);
     const StepId first = workload.size();
-    std::vector<StepId> ends;
-    for (std::uint32_t layer = 0; layer < layers_ && !placed.blocks.empty(); ++layer) {
-      const std::vector<Dependency> after = layer < shape.in_flight
-                                                ? std::vector<Dependency>()
-                                                : std::vector{Dependency(ends[layer - shape.in_flight])};
-      std::vector<Dependency> sent;
-      sent.reserve(placed.blocks.size());
-      for (const std::uint32_t slot : placed.blocks) {
-        sent.push_back(
-            Dependency(workload.add({.source = source,
-                                     .destination = prefill_ + decoder,
-                                     .npa = Npa{} + block * (std::uint64_t{layer} * blocks_ + slot),
-                                     .bytes = block,
-                                     .tenant = shape.tenant,
-                                     .earliest = placed.start},
-                                    after))
-                .immediately());
-      }
-      ends.push_back(workload.add_delay({.gpu = source}, sent));
+    if (!placed.blocks.empty()) {
+      const Bytes block = shape.model.kv_bytes * shape.model.block_tokens;
+      const Transfer model{.source = source,
+                           .destination = prefill_ + decoder,
+                           .bytes = block,
+                           .tenant = shape.tenant,
+                           .earliest = placed.start};
+      workload.add_workload(std::make_shared<const Workload>(
+          shape.gpus,
+          PromptProducer(model, std::move(placed.blocks), block * blocks_, layers_, shape.in_flight)));
     }
     workload.add_section(fmt::format("prompt {}", index), first);
   }

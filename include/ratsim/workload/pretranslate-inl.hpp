@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <set>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "ratsim/fabric/detail/topology.hpp"
+#include "ratsim/workload/detail/changed.hpp"
 #include "ratsim/workload/detail/page_set.hpp"
 #include "ratsim/workload/pretranslate.hpp"
 #include "ratsim/workload/workload.hpp"
@@ -63,13 +66,12 @@ inline void check_pretranslations(double requests) {
 }  // namespace detail
 
 RATSIM_INLINE Workload with_pretranslation(const Workload& workload, const Config& config) {
-  detail::check_step_count(workload.size());
   const detail::Topology topology(config);
   detail::check_pretranslations(detail::least_pretranslations(workload, topology, config));
   const Router& router = topology.router();
   const Bytes page = config.mmu.page_size;
-  Workload result(workload.gpus());
-  detail::append_steps(result, workload, detail::pretranslation_lead(config), [](auto& /*step*/) {});
+  const auto delayed = detail::changed(workload, {workload.gpus(), detail::pretranslation_lead(config)});
+  const auto requests = std::make_shared<Workload>(workload.gpus());
   std::set<std::tuple<GpuId, GpuId, TenantId, Npa, StationId>> sent;
   workload.for_each_step([&](const StepView& step) {
     const std::optional<Transfer> part = detail::translated_part(step.transfer, topology);
@@ -86,19 +88,22 @@ RATSIM_INLINE Workload with_pretranslation(const Workload& workload, const Confi
             router.first_through(station, moved.source, moved.routed_to(), std::max(start, moved.npa));
         if (first < std::min(end, start + page) &&
             sent.emplace(moved.source, moved.destination, moved.tenant, start, station).second) {
-          result.add({.source = moved.source,
-                      .destination = moved.destination,
-                      .npa = first,
-                      .bytes = 1_B,
-                      .op = Op::translate,
-                      .tenant = moved.tenant,
-                      .via = moved.in_switch() ? Via::multicast : Via::any});
+          requests->add({.source = moved.source,
+                         .destination = moved.destination,
+                         .npa = first,
+                         .bytes = 1_B,
+                         .op = Op::translate,
+                         .tenant = moved.tenant,
+                         .via = moved.in_switch() ? Via::multicast : Via::any});
         }
       }
       detail::check_pretranslations(static_cast<double>(sent.size()));
     }
   });
-  return result;
+  return {workload.gpus(), [delayed, requests, begun = false](Workload& whole) mutable {
+            whole.add_workload(begun ? requests : delayed);
+            return !std::exchange(begun, true);
+          }};
 }
 
 }  // namespace ratsim

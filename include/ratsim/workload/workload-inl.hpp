@@ -33,6 +33,10 @@ RATSIM_INLINE void check_step_count(double steps, StepId limit) {
   }
 }
 
+[[noreturn]] inline void refuse_shared_part() {
+  throw InputError("a part that is a workload can have no other steps");
+}
+
 [[nodiscard]] inline Bytes payload_of(const Transfer& moved) {
   return moved.source != moved.destination && moved.op != Op::translate ? moved.bytes - moved.flag_bytes
                                                                         : 0_B;
@@ -45,6 +49,8 @@ struct Workload::Production {
   std::vector<Part> parts{};
   /// For each part, the least `first_start` from there on.
   std::vector<Picoseconds> needed_by{};
+  /// The steps of the parts that are needed first.
+  StepId held_at_first = 0;
   // Copies of a workload share this, perhaps on several threads.
   std::mutex mutex{};
   std::optional<Workload> stored{};
@@ -69,15 +75,16 @@ RATSIM_INLINE Workload::Workload(GpuId gpus, Producer producer)
 
   production_->needed_by.resize(parts.size());
   Picoseconds needed_by = detail::never<Picoseconds>;
-  StepId end_of_burst = 0;
+  StepId& held = production_->held_at_first;
   for (std::size_t at = parts.size(); at-- > 0;) {
     if (parts[at].first_start < needed_by) {
       needed_by = parts[at].first_start;
-      end_of_burst = parts[at].end;
+      held = 0;
     }
     production_->needed_by[at] = needed_by;
     // Parts that are needed at the same moment are all in memory then.
-    detail::check_step_count(1.0 * end_of_burst - (at > 0 ? parts[at - 1].end : 0));
+    held += needed_by < detail::never<Picoseconds> ? parts[at].held : 0;
+    detail::check_step_count(held);
   }
 }
 
@@ -88,10 +95,14 @@ RATSIM_INLINE StepId Workload::add(const Transfer& transfer, const std::vector<D
   }
   const StepId step = append(transfer, transfer.source, after);
   bytes_ += detail::payload_of(transfer);
+  note_reach(transfer);
+  return step;
+}
+
+RATSIM_INLINE void Workload::note_reach(const Transfer& transfer) {
   if (transfer.npa + transfer.bytes > furthest_.npa + furthest_.bytes) {
     furthest_ = transfer;
   }
-  return step;
 }
 
 RATSIM_INLINE StepId Workload::add_multicast(Transfer transfer, std::span<const GpuId> members,
@@ -138,6 +149,28 @@ RATSIM_INLINE StepId Workload::add_delay(const Delay& delay, const std::vector<D
   return append(delay, delay.gpu, after);
 }
 
+RATSIM_INLINE void Workload::add_workload(std::shared_ptr<const Workload> inner) {
+  if (!inner || inner.get() == this || inner->gpus() > gpus_) {
+    throw InputError(fmt::format("a workload can hold only another one, of at most its own {} GPUs", gpus_));
+  }
+  detail::check_step_count(1.0 * size() + inner->size(), part_ ? max_produced_steps : max_steps);
+  if (!part_) {
+    inner->visit_steps(size(), [this](const StepView& step) {
+      const std::vector<Dependency> after(step.after.begin(), step.after.end());
+      step.transfer != nullptr ? add(*step.transfer, after) : add_delay(*step.delay, after);
+    });
+  } else if (inner->size() > 0) {
+    if (size() > *part_) {
+      detail::refuse_shared_part();
+    }
+    forget_before(size());
+    first_ = size_ += inner->size();
+    bytes_ += inner->bytes();
+    note_reach(inner->furthest());
+    inner_ = std::move(inner);
+  }
+}
+
 RATSIM_INLINE void Workload::reserve(StepId steps) {
   steps_.reserve(std::min(steps, max_steps));
   first_dependency_.reserve(std::size_t{std::min(steps, max_steps)} + 1);
@@ -145,11 +178,14 @@ RATSIM_INLINE void Workload::reserve(StepId steps) {
 
 RATSIM_INLINE void Workload::add_section(std::string name, StepId first) {
   take_over_steps();
-  if (first < first_ || first > size() || (!sections_.empty() && first < sections_.back().end)) {
+  const bool of_inner = inner_ && first == part_;
+  if ((first < first_ && !of_inner) || first > size() ||
+      (!sections_.empty() && first < sections_.back().end)) {
     throw InputError(fmt::format("a section cannot start at step {}", first));
   }
-  Section& section = sections_.emplace_back(Section{std::move(name), first, size()});
-  for (StepId step = first; step < size(); ++step) {
+  Section& section =
+      sections_.emplace_back(Section{std::move(name), first, size(), of_inner ? inner_->bytes() : 0_B});
+  for (StepId step = std::max(first, first_); step < size(); ++step) {
     const Transfer* moved = view(step).transfer;
     section.bytes += moved != nullptr ? detail::payload_of(*moved) : 0_B;
   }
@@ -160,9 +196,21 @@ RATSIM_INLINE void Workload::count_tokens(const TokenCount& more) {
   tokens_ += more;
 }
 
-RATSIM_INLINE void Workload::for_each_step(const Visit& visit) const {
+RATSIM_INLINE void Workload::for_each_step(const Visit& visit) const { visit_steps(0, visit); }
+
+RATSIM_INLINE void Workload::visit_steps(StepId offset, const Visit& visit) const {
+  std::vector<Dependency> after;
+  const Visit renumbered = [&](const StepView& step) {
+    after.assign(step.after.begin(), step.after.end());
+    for (Dependency& dependency : after) {
+      dependency.step += offset;
+    }
+    visit({step.id + offset, step.transfer, step.delay, after});
+  };
   for (Reader reader(*this); !reader.done();) {
-    reader.read(visit);
+    const StepId first = offset + reader.position();
+    reader.read(offset == 0 ? visit : renumbered,
+                [&](const std::shared_ptr<const Workload>& inner) { inner->visit_steps(first, visit); });
   }
 }
 
@@ -188,6 +236,9 @@ RATSIM_INLINE void Workload::take_over_steps() {
 RATSIM_INLINE StepId Workload::append(const detail::Work& work, GpuId runs_on,
                                       const std::vector<Dependency>& after) {
   take_over_steps();
+  if (inner_) {
+    detail::refuse_shared_part();
+  }
   if (steps_.size() == max_steps || size() == max_produced_steps) {
     throw InputError(fmt::format("the workload has more than {} steps",
                                  size() == max_produced_steps ? max_produced_steps : max_steps));
@@ -210,7 +261,7 @@ RATSIM_INLINE StepId Workload::append(const detail::Work& work, GpuId runs_on,
   return size_++;
 }
 
-RATSIM_INLINE Workload::Part Workload::produce(Producer& producer, StepId kept) {
+RATSIM_INLINE void Workload::forget_before(StepId kept) {
   const std::ptrdiff_t forgotten = kept - std::exchange(first_, kept);
   steps_.erase(steps_.begin(), steps_.begin() + forgotten);
   first_dependency_.erase(first_dependency_.begin(), first_dependency_.begin() + forgotten);
@@ -219,14 +270,26 @@ RATSIM_INLINE Workload::Part Workload::produce(Producer& producer, StepId kept) 
   for (std::size_t& first : first_dependency_) {
     first -= links;
   }
+}
 
+RATSIM_INLINE Workload::Part Workload::produce(Producer& producer, StepId kept) {
+  forget_before(std::max(kept, first_));
   const StepId first = size();
+  part_ = first;
+  inner_.reset();
   while (producer && size() == first) {
     if (!producer(*this)) {
       producer = nullptr;
     }
   }
-  Part part{.end = size(), .first_start = detail::never<Picoseconds>};
+  if (inner_) {
+    const Production* const own = inner_->production_.get();
+    return {.end = size(),
+            .held = own != nullptr ? own->held_at_first : inner_->size(),
+            .first_start = own != nullptr ? own->needed_by.front() : 0_ps,
+            .is_workload = true};
+  }
+  Part part{.end = size(), .held = size() - first, .first_start = detail::never<Picoseconds>};
   for (StepId id = first; id < size(); ++id) {
     const StepView step = view(id);
     if (step.after.empty()) {
@@ -248,7 +311,10 @@ RATSIM_INLINE Workload::Reader::Reader(const Workload& workload)
       size_(workload.size()) {}
 
 RATSIM_INLINE StepId Workload::Reader::next_size() const {
-  return production_ ? production_->parts[part_].end - position_ : size_;
+  if (!production_) {
+    return size_;
+  }
+  return production_->parts[part_].is_workload ? 0 : production_->parts[part_].held;
 }
 
 RATSIM_INLINE bool Workload::Reader::next_waits_for_last() const {
@@ -260,9 +326,13 @@ RATSIM_INLINE std::optional<Picoseconds> Workload::Reader::next_start() const {
   return start < detail::never<Picoseconds> ? std::optional(start) : std::nullopt;
 }
 
-RATSIM_INLINE void Workload::Reader::read(const Visit& visit) {
+RATSIM_INLINE void Workload::Reader::read(const Visit& visit, const VisitInner& visit_inner) {
   if (production_ && window_.produce(producer_, last_part_) != production_->parts[part_++]) {
     throw InputError("a producer made other steps than the first time; it must hold its state by value");
+  }
+  if (window_.inner_) {
+    position_ = window_.size();
+    visit_inner(std::exchange(window_.inner_, nullptr));
   }
   const Workload& source = production_ ? window_ : *by_hand_;
   for (last_part_ = position_; position_ < source.size(); ++position_) {

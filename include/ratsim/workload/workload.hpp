@@ -1,6 +1,5 @@
 #pragma once
 
-#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -131,6 +130,7 @@ class Workload {
   /// may wait for those of its own part and of the part before. Every copy must make the same steps.
   using Producer = std::function<bool(Workload&)>;
   using Visit = std::function<void(const StepView&)>;
+  using VisitInner = std::function<void(const std::shared_ptr<const Workload>&)>;
   class Reader;
 
   RATSIM_INLINE explicit Workload(GpuId gpus);
@@ -147,6 +147,10 @@ class Workload {
                                      const std::vector<Dependency>& after = {});
 
   RATSIM_INLINE StepId add_delay(const Delay& delay, const std::vector<Dependency>& after = {});
+
+  /// Adds all steps of `inner`, but not its sections or tokens. In a producer this is a whole part, for which
+  /// no step can wait. The pod then takes the parts of `inner` as it needs them, apart from all others.
+  RATSIM_INLINE void add_workload(std::shared_ptr<const Workload> inner);
 
   /// Saves time and memory if the number of steps is known.
   RATSIM_INLINE void reserve(StepId steps);
@@ -166,6 +170,8 @@ class Workload {
   /// The first of the transfers that reach the highest NPA.
   [[nodiscard]] const Transfer& furthest() const { return furthest_; }
 
+  [[nodiscard]] bool is_produced() const { return production_ != nullptr; }
+
   RATSIM_INLINE void for_each_step(const Visit& visit) const;
 
   /// The workload with all its steps in memory, which the three calls below need, as does adding to it.
@@ -184,9 +190,12 @@ class Workload {
   /// What the first pass of a producer has shown of one part.
   struct Part {
     StepId end = 0;
+    /// How many steps come into memory at its `first_start`.
+    StepId held = 0;
     /// The earliest start of its steps that wait for no other.
     Picoseconds first_start{};
     bool waits_for_last = false;
+    bool is_workload = false;
 
     friend bool operator==(const Part&, const Part&) = default;
   };
@@ -201,6 +210,9 @@ class Workload {
 
   [[nodiscard]] RATSIM_INLINE const Workload& produced() const;
   RATSIM_INLINE void take_over_steps();
+  RATSIM_INLINE void visit_steps(StepId offset, const Visit& visit) const;
+  RATSIM_INLINE void note_reach(const Transfer& transfer);
+  RATSIM_INLINE void forget_before(StepId kept);
   RATSIM_INLINE void check_multicast(const Transfer& transfer, const std::vector<Dependency>& after);
   RATSIM_INLINE StepId append(const detail::Work& work, GpuId runs_on, const std::vector<Dependency>& after);
   /// Has the next part that is not empty added, and forgets the steps before `kept`.
@@ -219,6 +231,9 @@ class Workload {
   std::vector<detail::Work> steps_;
   std::vector<Dependency> dependencies_;
   std::vector<std::size_t> first_dependency_ = std::vector<std::size_t>(1);
+  // While a producer adds a part: its first step, and the workload that it is, if any.
+  std::optional<StepId> part_;
+  std::shared_ptr<const Workload> inner_;
 };
 
 /// Goes through a workload part by part. One that was built by hand is a single part, and must last until
@@ -232,12 +247,14 @@ class Workload::Reader {
   [[nodiscard]] StepId position() const { return position_; }
 
   // These three are about the next part, so there must be one.
+  /// Zero for an inner workload.
   [[nodiscard]] RATSIM_INLINE StepId next_size() const;
   [[nodiscard]] RATSIM_INLINE bool next_waits_for_last() const;
   /// No step from there on starts sooner after the launch, unless it waits for another.
   [[nodiscard]] RATSIM_INLINE std::optional<Picoseconds> next_start() const;
 
-  RATSIM_INLINE void read(const Visit& visit);
+  /// A part is either steps or an inner workload, whose own steps are numbered from 0.
+  RATSIM_INLINE void read(const Visit& visit, const VisitInner& visit_inner);
 
  private:
   const Workload* by_hand_;
@@ -250,33 +267,6 @@ class Workload::Reader {
   StepId size_;
 };
 
-namespace detail {
-
-/// Copies all of `part` to the end of `whole`, each step `lead` later and as `change` leaves it.
-template <class Change>
-  requires std::invocable<Change&, Transfer&> && std::invocable<Change&, Delay&>
-void append_steps(Workload& whole, const Workload& part, Picoseconds lead, Change&& change) {
-  const StepId first = whole.size();
-  const auto changed = [&](auto step) {
-    step.earliest += lead;
-    change(step);
-    return step;
-  };
-  check_step_count(1.0 * first + part.size());
-  part.for_each_step([&](const StepView& step) {
-    std::vector<Dependency> after(step.after.begin(), step.after.end());
-    for (Dependency& dependency : after) {
-      dependency.step += first;
-    }
-    if (step.transfer != nullptr) {
-      whole.add(changed(*step.transfer), after);
-    } else {
-      whole.add_delay(changed(*step.delay), after);
-    }
-  });
-}
-
-}  // namespace detail
 }  // namespace ratsim
 
 #ifndef RATSIM_COMPILED

@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -28,6 +29,7 @@ class Launch {
 
   [[nodiscard]] bool done() const { return reader_.done(); }
   [[nodiscard]] StepId next_size() const { return reader_.next_size(); }
+  [[nodiscard]] std::uint64_t next_order() const { return options_.first_order + reader_.position(); }
 
   /// When the next part is due at the latest.
   [[nodiscard]] Picoseconds due() const {
@@ -40,14 +42,14 @@ class Launch {
   }
 
   /// `add` takes each step and returns its slot. `link` is told the slots of a step and of one that it
-  /// awaits.
+  /// awaits. A part that is a workload is returned as a launch of its own.
   template <std::invocable<const LiveStep&> Add,
             std::invocable<std::uint32_t, std::uint32_t, const Dependency&> Link>
-  void take_part(Add&& add, Link&& link) {
+  [[nodiscard]] std::optional<Launch> take_part(Add&& add, Link&& link) {
     const StepId first = reader_.position();
     std::vector<std::uint32_t> slots;
     slots.reserve(next_size());
-    reader_.read([&](const StepView& step) {
+    const auto take_step = [&](const StepView& step) {
       LiveStep live = step.transfer != nullptr ? LiveStep(*step.transfer) : LiveStep(*step.delay);
       live.id = options_.first_id + step.id;
       live.order = options_.first_order + step.id;
@@ -58,10 +60,18 @@ class Launch {
         link(slots.back(),
              awaited.step < first ? slots_[awaited.step - last_part_] : slots[awaited.step - first], awaited);
       }
+    };
+    std::optional<Launch> apart;
+    reader_.read(take_step, [&](const std::shared_ptr<const Workload>& inner) {
+      Options own = options_;
+      own.first_id += first;
+      own.first_order += first;
+      apart.emplace(*inner, own).inner_ = inner;
     });
     slots_ = std::move(slots);
     last_part_ = first;
     awaited_ = !done() && reader_.next_waits_for_last();
+    return apart;
   }
 
  private:
@@ -70,6 +80,7 @@ class Launch {
                                  : Picoseconds(mix(options_.skew_seed + gpu) % (ticks(options_.skew) + 1));
   }
 
+  std::shared_ptr<const Workload> inner_;  // keeps what `reader_` reads, if that is a part of another
   Workload::Reader reader_;
   Options options_;
   // Of the last part, whose first step is `last_part_`.

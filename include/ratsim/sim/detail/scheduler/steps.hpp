@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "ratsim/core/config.hpp"
@@ -16,7 +16,7 @@
 #include "ratsim/fabric/port.hpp"
 #include "ratsim/sim/detail/scheduler/busy_time.hpp"
 #include "ratsim/sim/detail/scheduler/flows.hpp"
-#include "ratsim/sim/detail/scheduler/launch.hpp"
+#include "ratsim/sim/detail/scheduler/launches.hpp"
 #include "ratsim/sim/detail/scheduler/step_queue.hpp"
 #include "ratsim/sim/detail/scheduler/waiters.hpp"
 #include "ratsim/sim/step_event.hpp"
@@ -47,7 +47,7 @@ class Steps {
   [[nodiscard]] Transfer transfer(std::uint32_t step) const { return steps_[step].transfer(); }
   void prefetch(std::uint32_t step) const { prefetch_after(steps_[step], 0); }
   [[nodiscard]] Feedback feedback(std::uint32_t step) const { return steps_[step].feedback(); }
-  [[nodiscard]] Picoseconds next_time() const { return earlier(events_.next_time(), next_part_); }
+  [[nodiscard]] Picoseconds next_time() const { return earlier(events_.next_time(), launches_.next_time()); }
   [[nodiscard]] std::uint64_t left() const { return submitted_ - completed_; }
   [[nodiscard]] Picoseconds communication_time() const { return communication_.total(); }
 
@@ -64,7 +64,7 @@ class Steps {
                                   mix(mix(seed_) + launched_++)};
     submitted_ += workload.size();
     if (workload.size() > 0) {
-      take_part(launches_.emplace_back(workload, options));
+      take_part(Launch(workload, options));
     }
   }
 
@@ -84,8 +84,8 @@ class Steps {
   /// Handles what is due at `next_time()`. A milestone goes to `reached`; a transfer for the network is
   /// returned.
   [[nodiscard]] std::optional<Start> handle_next(std::vector<StepEvent>& reached) {
-    if (next_part_ <= events_.next_time()) [[unlikely]] {
-      take_part(*std::ranges::find(launches_, next_part_, &Launch::due));
+    if (launches_.next_time() <= events_.next_time()) [[unlikely]] {
+      take_part(launches_.remove_first_due());
       return std::nullopt;
     }
     const Event event = events_.pop();
@@ -100,22 +100,22 @@ class Steps {
  private:
   using Event = StepQueue::Event;
 
-  [[gnu::noinline]] void take_part(Launch& launch) {
+  [[gnu::noinline]] void take_part(Launch launch) {
     if (steps_.size() + launch.next_size() > max_steps) {
       throw InputError(fmt::format("more than {} steps have been launched and are not complete", max_steps));
     }
     steps_.make_room(launch.next_size());
     steps_.tidy_for(launch.next_size());
-    launch.take_part([this](const LiveStep& step) { return add(step); },
-                     [this](std::uint32_t step, std::uint32_t slot, const Dependency& dependency) {
-                       LiveStep& awaited = steps_[slot];
-                       awaited.await(*dependency.until);
-                       waiters_.add(awaited.waiters, Waiter(step, dependency));
-                     });
-    std::erase_if(launches_, std::mem_fn(&Launch::done));
-    next_part_ = never<Picoseconds>;
-    for (const Launch& other : launches_) {
-      next_part_ = earlier(next_part_, other.due());
+    std::optional<Launch> inner =
+        launch.take_part([this](const LiveStep& step) { return add(step); },
+                         [this](std::uint32_t step, std::uint32_t slot, const Dependency& dependency) {
+                           LiveStep& awaited = steps_[slot];
+                           awaited.await(*dependency.until);
+                           waiters_.add(awaited.waiters, Waiter(step, dependency));
+                         });
+    launches_.add(std::move(launch));
+    if (inner) {
+      launches_.add(std::move(*inner));
     }
   }
 
@@ -173,11 +173,8 @@ class Steps {
   }
 
   std::optional<Start> start(const Event& event) {
-    for (Launch& launch : launches_) {
-      if (launch.due_before_start_of(event.order())) {
-        take_part(launch);
-        break;
-      }
+    if (launches_.due_before_start_of(event.order())) [[unlikely]] {
+      take_part(launches_.remove_due_before_start_of(event.order()));
     }
     const LiveStep& step = steps_[event.step];
     if (step.communicates()) {
@@ -215,8 +212,7 @@ class Steps {
   std::uint64_t submitted_ = 0;
   std::uint64_t completed_ = 0;
   std::uint64_t launched_ = 0;
-  std::vector<Launch> launches_;  // that have parts left
-  Picoseconds next_part_ = never<Picoseconds>;
+  Launches launches_;
   BusyTime communication_;
 };
 
