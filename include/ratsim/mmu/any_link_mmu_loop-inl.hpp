@@ -106,7 +106,8 @@ RATSIM_INLINE void AnyLinkMMU::run(Cycles last, bool ahead, detail::Outputs& out
   if (ahead) {
     steps_.for_each_before(last, [&](std::uint32_t l1) { l1s_[l1].warm_host_cache(); });
   }
-  for (Cycles start = detail::earlier(steps_.first(), levels_->next_event()); start < last;) {
+  // No step comes sooner than the cycle before the next event.
+  for (Cycles start = next_event_ - 1_cycles; start < last;) {
     // A miss reaches the levels only after the L1's latency, and they know their fills a while before those
     // are due. For that long the two sides can run apart.
     const Cycles from = detail::earlier(start + l1_latency_, last);

@@ -63,6 +63,8 @@ class Pool {
   void prefetch_next() const {
     if (free_.size() > 1) {
       prefetch_after(items_[free_[free_.size() - 2]], 0);
+    } else if (!items_.empty()) {
+      prefetch_after(items_.back(), 2 * sizeof(T));
     }
   }
 

@@ -50,6 +50,12 @@ class TimeSorter {
       return insert_each(items);
     }
     output_.resize(items.size());
+    sort_into(items, output_.items());
+    return output_.items();
+  }
+
+  /// It may overwrite `items`.
+  void sort_into(std::span<Item> items, std::span<Item> sorted) {
     std::uint64_t least = UINT64_MAX;
     std::uint64_t most = 0;
     for (const Item& item : items) {
@@ -64,32 +70,37 @@ class TimeSorter {
     for (const Item& item : items) {
       ++starts[bucket_of(item)];
     }
-    if (shift > 0 && std::ranges::any_of(starts, [](std::uint32_t count) { return count >= crowded; })) {
-      return merge_sorted(items, output_.items());
-    }
+    const bool any_crowded =
+        shift > 0 && std::ranges::any_of(starts, [](std::uint32_t count) { return count >= crowded; });
     std::uint32_t total = 0;
 #pragma GCC unroll 4
     for (std::uint32_t& start : starts) {
       total += std::exchange(start, total);
     }
 
-    Item* const places = output_.items().data();
+    Item* const places = sorted.data();
     for (const Item& item : items) {
       places[starts[bucket_of(item)]++] = item;
     }
-    return shift == 0 ? output_.items() : insert_each(output_.items());
+    if (any_crowded) {
+      sort_crowded(sorted, items, bucket_of);
+    }
+    if (shift > 0) {
+      insert_each(sorted);
+    }
   }
 
-  // std::stable_sort would allocate, and makes Clang warn about GCC 12's library.
-  static std::span<Item> merge_sorted(std::span<Item> items, std::span<Item> other) {
-    for (std::size_t width = 1; width < items.size(); width *= 2, std::swap(items, other)) {
-      for (std::size_t first = 0; first < items.size(); first += 2 * width) {
-        const std::span<Item> both = items.subspan(first, std::min(2 * width, items.size() - first));
-        const std::size_t half = std::min(width, both.size());
-        std::ranges::merge(both.first(half), both.subspan(half), &other[first], {}, Tick, Tick);
+  /// Insertion would be quadratic in a crowded bucket, so each is sorted like the whole.
+  template <std::invocable<const Item&> BucketOf>
+  void sort_crowded(std::span<Item> items, std::span<Item> scratch, BucketOf bucket_of) {
+    for (auto first = items.begin(), end = first; first != items.end(); first = end) {
+      end = std::find_if(first + 1, items.end(),
+                         [&](const Item& item) { return bucket_of(item) != bucket_of(*first); });
+      if (const std::span<Item> bucket(first, end); bucket.size() >= crowded) {
+        std::ranges::copy(bucket, scratch.begin());
+        sort_into(scratch.first(bucket.size()), bucket);
       }
     }
-    return items;
   }
 
   static std::span<Item> insert_each(std::span<Item> items) {

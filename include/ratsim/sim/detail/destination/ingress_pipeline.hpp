@@ -235,7 +235,7 @@ class IngressPipeline {
     returns_->add(place_.gpu, inside);
     if (reply.in_switch()) {
       worker_->copy_events.push_back({CopyEvent::Kind::reply_received, place_.gpu, reply, inside});
-    } else if (Flow::Countdown& replied = flows_->to(reply.peer())[reply.flow()].replied;
+    } else if (Flow::Countdown& replied = flows_->replies_of(reply.peer(), reply.flow());
                replied.count(reply.bytes(), inside)) {
       worker_->ends.push_back({replied.last, never<Picoseconds>, reply.peer(), reply.flow()});
     }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <span>
 #include <utility>
 #include <vector>
 
@@ -43,8 +42,7 @@ class Network {
   [[nodiscard]] Picoseconds next_work() const { return next_work_; }
 
   /// No work is pending before `begin`, and every transfer that starts before `end` has been started.
-  /// Returns the milestones that have become known.
-  [[nodiscard]] std::span<const Notice> run_epoch(Picoseconds begin, Picoseconds end) {
+  [[nodiscard]] const News& run_epoch(Picoseconds begin, Picoseconds end) {
     planes_.send(begin, end, translating_);
     receivers_.clear();
     translating_.for_each([&](GpuId gpu) { receivers_.push_back(gpu); });
@@ -59,10 +57,11 @@ class Network {
         translating_.erase(gpu);
       }
     }
-    notices_.clear();
-    planes_.finish_epoch(notices_);
+    news_.notices.clear();
+    news_.faults.clear();
+    planes_.finish_epoch(news_);
     next_work_ = planes_.next_work(end, mmu_work);
-    return notices_;
+    return news_;
   }
 
   /// Brings an MMU of an idle pod to the first edge from `now`, ready for a command.
@@ -126,7 +125,7 @@ class Network {
   TableLayout layout_;
   IndexSet translating_;
   std::vector<GpuId> receivers_;
-  std::vector<Notice> notices_;
+  News news_;
   bool short_cuts_;
   bool free_translation_;
   bool observed_;

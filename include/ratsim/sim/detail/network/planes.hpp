@@ -142,16 +142,17 @@ class Planes {
     return {first, place};
   }
 
-  void finish_epoch(std::vector<Notice>& notices) {
+  void finish_epoch(News& news) {
     for (const StationId plane : active_) {
       planes_[plane].receiving().clear();
     }
     for (Worker& worker : workers_) {
       pass_on_notes(worker);
-      count_copies(worker, notices);
+      name_faults(worker, news.faults);
+      count_copies(worker, news.notices);
       // If a flow is served and has its replies in one epoch, it is on a side link, which has one worker.
       for (const FlowEnd& end : worker.ends) {
-        flows_.finish(end, notices);
+        flows_.finish(end, news.notices);
       }
       worker.ends.clear();
     }
@@ -246,10 +247,17 @@ class Planes {
     multicasts_.add_member(step, transfer);
   }
 
-  void count_copies(Worker& worker, std::vector<Notice>& notices) {
-    for (const auto& [gpu, copy] : worker.faulted_copies) {
-      multicasts_.count_fault(planes_[SwitchUnit::plane_of(copy)].switch_unit().multicast_of(copy), gpu);
+  void name_faults(Worker& worker, std::vector<std::uint32_t>& steps) {
+    for (const auto& [gpu, request] : worker.faults) {
+      steps.push_back(
+          request.in_switch()
+              ? multicasts_.step_of(planes_[SwitchUnit::plane_of(request)].switch_unit().multicast_of(request), gpu)
+              : flows_.to(gpu)[request.flow()].step);
     }
+    worker.faults.clear();
+  }
+
+  void count_copies(Worker& worker, std::vector<Notice>& notices) {
     for (const CopyEvent& event : worker.copy_events) {
       Plane& plane = planes_[SwitchUnit::plane_of(event.header)];
       if (const auto tag = plane.switch_unit().count(event, remote().acknowledgement, multicasts_,
@@ -257,7 +265,6 @@ class Planes {
         plane.returns(worker.number).add(tag->owner, tag->time);
       }
     }
-    worker.faulted_copies.clear();
     worker.copy_events.clear();
   }
 

@@ -31,7 +31,7 @@ struct alignas(64) Worker {
 
   std::vector<FlowEnd> ends;
   std::vector<CopyEvent> copy_events;
-  std::vector<std::pair<GpuId, PacketHeader>> faulted_copies;
+  std::vector<std::pair<GpuId, PacketHeader>> faults;
   std::vector<Place> replying;
   std::vector<Place> blocked;
 

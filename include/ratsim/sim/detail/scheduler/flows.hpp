@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <unordered_map>
@@ -19,11 +18,17 @@ struct Notice {
   std::uint32_t step = 0;
   Milestone milestone = Milestone::complete;
   Picoseconds time{};
-  std::uint64_t faults = 0;
+};
+
+/// What an epoch has shown.
+struct News {
+  std::vector<Notice> notices;
+  /// The step of each request that got no SPA.
+  std::vector<std::uint32_t> faults;
 };
 
 /// A transfer that is in the network, or its piece on one path. During an epoch, only the thread of its
-/// destination counts `served`, and only that of its source `replied`.
+/// destination counts what is served, and only that of its source the replies.
 struct Flow {
   struct Countdown {
     Bytes left{};
@@ -38,8 +43,8 @@ struct Flow {
   };
 
   Countdown served{};
-  Countdown replied{};
-  std::uint64_t faults = 0;
+  /// The number of their countdown, unless it has none.
+  std::uint32_t replies = no_slot;
   std::uint32_t step = 0;
   std::uint32_t group = no_slot;
   TenantId tenant = 0;
@@ -63,13 +68,18 @@ class Flows {
 
   [[nodiscard]] bool empty() const { return open_ == 0; }
   [[nodiscard]] Pool<Flow>& to(GpuId destination) { return flows_[destination]; }
+  [[nodiscard]] Flow::Countdown& replies_of(GpuId destination, std::uint32_t flow) {
+    return replies_[flows_[destination][flow].replies];
+  }
   [[nodiscard]] const Pool<TransferGroup>& groups() const { return groups_; }
 
   [[nodiscard]] PacketHeader open(std::uint32_t step, const Transfer& transfer, Link link) {
     ++open_;
     flows_[transfer.destination].prefetch_next();
+    const bool has_replies = transfer.op == Op::load || transfer.op == Op::atomic;
+    const std::uint32_t replies = has_replies ? replies_.add({.left = transfer.bytes}) : no_slot;
     const std::uint32_t flow = flows_[transfer.destination].add({.served = {.left = transfer.bytes},
-                                                                 .replied = {.left = transfer.bytes},
+                                                                 .replies = replies,
                                                                  .step = step,
                                                                  .tenant = transfer.tenant,
                                                                  .op = transfer.op,
@@ -100,14 +110,17 @@ class Flows {
     const Flow& flow = flows_[end.destination][end.flow];
     const bool replied = end.acknowledgement == never<Picoseconds>;
     if (replied == (flow.op == Op::load)) {
-      reach({flow.step, Milestone::delivered, end.time, flow.faults}, flow.link, notices);
+      reach({flow.step, Milestone::delivered, end.time}, flow.link, notices);
     }
-    if (replied || flow.op == Op::store || flow.op == Op::translate) {
-      reach({flow.step, Milestone::complete, end.time + (replied ? 0_ps : end.acknowledgement), flow.faults},
+    if (replied || flow.replies == no_slot) {
+      reach({flow.step, Milestone::complete, end.time + (replied ? 0_ps : end.acknowledgement)},
             flow.link, notices);
       if (flow.group != no_slot && --groups_[flow.group].open == 0) {
         groups_[flow.group] = {};
         groups_.remove(flow.group);
+      }
+      if (replied) {
+        replies_.remove(flow.replies);
       }
       flows_[end.destination].remove(end.flow);
       --open_;
@@ -119,7 +132,6 @@ class Flows {
   struct Shared {
     std::array<std::uint32_t, 2> left{};
     std::array<Picoseconds, 2> last{};
-    std::uint64_t faults = 0;
     Picoseconds start{};
   };
 
@@ -132,7 +144,6 @@ class Flows {
       }
       const auto which = static_cast<std::size_t>(notice.milestone);
       notice.time = whole.last[which] = later(whole.last[which], notice.time);
-      notice.faults = whole.faults = std::max(whole.faults, notice.faults);  // only one piece is translated
       if (--whole.left[which] > 0) {
         return;
       }
@@ -144,6 +155,7 @@ class Flows {
   }
 
   std::vector<Pool<Flow>> flows_;
+  Pool<Flow::Countdown> replies_;
   std::size_t open_ = 0;
   Pool<TransferGroup> groups_;
   std::unordered_map<std::uint32_t, Shared> shared_;

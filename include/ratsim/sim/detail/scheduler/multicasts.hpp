@@ -15,7 +15,6 @@ struct Multicast {
     GpuId gpu;
     std::uint32_t step;
     Flow::Countdown served;
-    std::uint64_t faults = 0;
   };
 
   GpuId source = 0;
@@ -50,13 +49,13 @@ class Multicasts {
                    {copy.destination, step, {.left = copy.bytes}});
   }
 
-  void count_fault(std::uint32_t number, GpuId gpu) { ++all_[number].member(gpu).faults; }
+  [[nodiscard]] std::uint32_t step_of(std::uint32_t number, GpuId gpu) { return all_[number].member(gpu).step; }
 
   void count_served(std::uint32_t number, GpuId gpu, Bytes bytes, Picoseconds time,
                     std::vector<Notice>& notices) {
     Multicast::Member& member = all_[number].member(gpu);
     if (member.served.count(bytes, time) && all_[number].op != Op::load) {
-      notices.push_back({member.step, Milestone::delivered, member.served.last, member.faults});
+      notices.push_back({member.step, Milestone::delivered, member.served.last});
     }
   }
 
@@ -67,9 +66,9 @@ class Multicasts {
     }
     for (const Multicast::Member& member : whole.members) {
       if (whole.op == Op::load) {
-        notices.push_back({member.step, Milestone::delivered, whole.answered.last, member.faults});
+        notices.push_back({member.step, Milestone::delivered, whole.answered.last});
       }
-      notices.push_back({member.step, Milestone::complete, whole.answered.last, member.faults});
+      notices.push_back({member.step, Milestone::complete, whole.answered.last});
     }
     all_.remove(number);
   }

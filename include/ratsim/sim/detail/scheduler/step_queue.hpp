@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <optional>
 #include <span>
-#include <unordered_map>
 
 #include "ratsim/core/detail/nearly_sorted.hpp"
 #include "ratsim/core/detail/time_sorter.hpp"
@@ -54,11 +53,8 @@ class StepQueue {
   }
 
   /// For many of one kind, in any order. Call `merge_staged` after the last.
-  void stage(const Event& event, std::uint64_t faults) {
+  void stage(const Event& event) {
     staged_.input().append() = event;
-    if (faults > 0) [[unlikely]] {
-      faults_[event.rank] = faults;
-    }
     // This bounds the sorter's memory.
     if (constexpr std::size_t most_staged = 1U << 17U; staged_.input().size() == most_staged) [[unlikely]] {
       merge_staged();
@@ -85,14 +81,6 @@ class StepQueue {
     return event;
   }
 
-  [[nodiscard]] std::uint64_t take_faults(const Event& event) {
-    if (faults_.empty()) [[likely]] {
-      return 0;
-    }
-    const auto found = faults_.extract(event.rank);
-    return found ? found.mapped() : 0;
-  }
-
  private:
   static constexpr Wide none = Wide{ticks(never<Picoseconds>)} << 64U;
 
@@ -109,7 +97,6 @@ class StepQueue {
   std::array<Wide, 3> keys_ = {none, none, none};
   std::size_t first_ = 0;
   TimeSorter<Event, tick_of> staged_;
-  std::unordered_map<std::uint64_t, std::uint64_t> faults_;  // by rank
 };
 
 }  // namespace ratsim::detail

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -68,13 +69,17 @@ class Steps {
     }
   }
 
-  void schedule(std::span<const Notice> notices) {
+  void schedule(const News& news) {
+    for (const std::uint32_t step : news.faults) {
+      ++faults_[step];
+    }
+    const std::span<const Notice> notices = news.notices;
     for (const Milestone milestone : {Milestone::delivered, Milestone::complete}) {
       for (std::size_t at = 0; at < notices.size(); ++at) {
         prefetch(notices[std::min(at + 16, notices.size() - 1)].step);
         if (const Notice& notice = notices[at]; notice.milestone == milestone) {
           check_time(notice.time);
-          events_.stage(Event(notice.time, steps_[notice.step].order, notice.step, milestone), notice.faults);
+          events_.stage(Event(notice.time, steps_[notice.step].order, notice.step, milestone));
         }
       }
       events_.merge_staged();
@@ -142,8 +147,9 @@ class Steps {
 
   void reach(const Event& event, Milestone milestone, std::vector<StepEvent>& reached) {
     const LiveStep& step = steps_[event.step];
-    reached.push_back({step.id, milestone, event.time, events_.take_faults(event), step.ready});
     const bool complete = milestone == Milestone::complete;
+    reached.push_back(
+        {step.id, milestone, event.time, faults_.empty() ? 0 : faults_of(event.step, complete), step.ready});
     if (!complete && !step.feedback().delivery_awaited) {
       return;
     }
@@ -164,6 +170,14 @@ class Steps {
       steps_.remove(event.step);
       ++completed_;
     }
+  }
+
+  [[nodiscard, gnu::noinline]] std::uint64_t faults_of(std::uint32_t step, bool for_the_last_time) {
+    const auto found = faults_.find(step);
+    if (found == faults_.end()) {
+      return 0;
+    }
+    return for_the_last_time ? faults_.extract(found).mapped() : found->second;
   }
 
   void schedule_if_ready(std::uint32_t step) {
@@ -209,6 +223,7 @@ class Steps {
   Pool<LiveStep> steps_;
   Waiters waiters_;
   StepQueue events_;
+  std::unordered_map<std::uint32_t, std::uint64_t> faults_;  // of the steps that have any
   std::uint64_t submitted_ = 0;
   std::uint64_t completed_ = 0;
   std::uint64_t launched_ = 0;

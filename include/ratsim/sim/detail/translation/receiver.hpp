@@ -120,13 +120,7 @@ class Receiver final : private BatchSink {
 
   [[nodiscard]] Workspace* workspace() override { return &worker_->mmu; }
 
-  void on_fault(std::uint64_t id) override {
-    if (const PacketHeader header(id); header.in_switch()) {
-      worker_->faulted_copies.emplace_back(gpu_, header);
-    } else {
-      ++planes_->flows().to(gpu_)[header.flow()].faults;
-    }
-  }
+  void on_fault(std::uint64_t id) override { worker_->faults.emplace_back(gpu_, PacketHeader(id)); }
 
   void take(StationId station, std::span<const Finished> requests,
             std::span<const Completion> records) override {
