@@ -37,7 +37,9 @@ RATSIM_INLINE void run_command(const Arguments& arguments) {
     outputs.check();
     progress.update([&](double seconds) { return time_left(done, seconds); });
   };
-  options.on_step = std::ref(watchers);
+  if (arguments.out.timeline) {
+    options.on_step = std::ref(watchers);
+  }
   options.short_cuts = !arguments.plain;
   options.per_gpu = arguments.per_gpu;
   RunResult first = run(arguments.mmu, workload, config, options, watchers.observer());

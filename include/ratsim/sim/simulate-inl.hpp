@@ -127,7 +127,7 @@ RATSIM_INLINE RunResult run(const MmuModel& model, const Workload& workload, con
     }
     return own;
   };
-  // Translation takes from half of the time, where requests hit, to nine tenths, where they miss.
+  // The run with translation takes from half of the host's time, where requests hit, to nine tenths.
   constexpr double translated = 0.75;
   RunResult result = run_translated(model, workload, config, part(0, translated), observer);
   detail::add_ideal_times(result,

@@ -25,6 +25,7 @@ class L1Cache {
         page_shift_(TableLayout(config).page_shift()),
         hits_may_pass_misses_(config.mmu.ordering == Ordering::region &&
                               !parts.l1->traits().one_page_entries),
+        alone_(config.l1.shared_by == 1 && !parts.prefetcher),
         tlb_(parts.l1),
         mshrs_(parts.l1_mshrs),
         keys_(config) {
@@ -48,11 +49,8 @@ class L1Cache {
   [[nodiscard]] bool undisturbed() const { return mshrs_.empty() && stations_.front().fences.empty(); }
 
   [[nodiscard]] Cycles next_accept() const {
-    Cycles first = never<Cycles>;
-    for (const Station& station : stations_) {
-      first = earlier(first, next_turn(station));
-    }
-    return first;
+    const Station& first = stations_.front();
+    return alone_ && first.fences.empty() ? first.next_request() : first_turn();
   }
 
   [[nodiscard, gnu::always_inline]] Cycles next_fill() const {
@@ -96,12 +94,12 @@ class L1Cache {
       }
       if (fill <= turn) {
         take_fills(fill, out);
-        continue;
-      }
-      // A station that has the L1 to itself, and no prefetches to fit in, can go on to the end.
-      const Cycles until = stations_.size() == 1 && !prefetches_ ? end : turn + 1_cycles;
-      for (Station& station : stations_) {
-        take_turn(station, turn, until, out);
+      } else if (Station& first = stations_.front(); alone_ && first.fences.empty()) {
+        first.input.pop(accept(first, first.input.items(), end, false, out));
+      } else {
+        for (Station& station : stations_) {
+          take_turn(station, turn, out);
+        }
       }
     }
   }
@@ -258,6 +256,14 @@ class L1Cache {
     return undisturbed() && stations_.front().idle() && !stations_.front().may_hold_back(now);
   }
 
+  [[nodiscard, gnu::noinline]] Cycles first_turn() const {
+    Cycles first = never<Cycles>;
+    for (const Station& station : stations_) {
+      first = earlier(first, next_turn(station));
+    }
+    return first;
+  }
+
   [[nodiscard]] Cycles next_turn(const Station& station) const {
     if (station.fences.at_head(station.accepted)) [[unlikely]] {
       return next_shootdown();
@@ -282,7 +288,7 @@ class L1Cache {
     }
   }
 
-  void take_turn(Station& station, Cycles now, Cycles until, Outputs& out) {
+  [[gnu::noinline]] void take_turn(Station& station, Cycles now, Outputs& out) {
     // A station that finds no MSHR can still take a prefetch in that cycle.
     while (next_turn(station) == now) {
       set_cycle(now);
@@ -292,7 +298,7 @@ class L1Cache {
         const std::span<const Request> queued = station.input.items();
         const std::size_t ahead =
             std::min<std::uint64_t>(queued.size(), station.fences.requests_ahead(station.accepted));
-        station.input.pop(accept(station, queued.first(ahead), until, false, out));
+        station.input.pop(accept(station, queued.first(ahead), now + 1_cycles, false, out));
       } else {
         take_prefetch(station, now, out);
       }
@@ -415,6 +421,8 @@ class L1Cache {
   unsigned page_shift_;
   /// An entry that covers several pages can be hit while one of them still has an MSHR.
   bool hits_may_pass_misses_;
+  /// One station has the L1 to itself and no prefetches to fit in, so it need not go cycle by cycle.
+  bool alone_;
   Cloned<AnyTlb> tlb_;
   Cloned<L1Prefetches> prefetches_;  // none without a prefetcher, as a pod has thousands of L1s
   Ring<Arriving> fills_;

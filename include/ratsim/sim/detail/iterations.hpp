@@ -80,6 +80,9 @@ class Draws {
       options.on_progress(std::min(1.0, static_cast<double>(pod.requests_served()) / all));
     }
   };
+  if (!options.on_step) {
+    pod.omit_deliveries();
+  }
   for (std::uint32_t done = 0; done < options.warmup; ++done) {
     draws.next();
     pod.launch(draws.launched(), 0);

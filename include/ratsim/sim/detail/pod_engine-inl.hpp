@@ -69,6 +69,8 @@ class EpochEngine final : public PodEngine {
     }
   }
 
+  void omit_deliveries() override { steps_.omit_deliveries(); }
+
   void submit(std::uint64_t id, const Transfer& transfer) override {
     check_transfer(transfer, gpus_);
     if (transfer.in_switch()) {

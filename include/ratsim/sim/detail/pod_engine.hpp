@@ -39,6 +39,9 @@ class PodEngine {
   [[nodiscard]] virtual AnyLinkMMU& mmu_at_rest(GpuId gpu) = 0;
   virtual void map_all() = 0;
 
+  /// From now on, a delivery that no step waits for may give no event, which is quicker.
+  virtual void omit_deliveries() = 0;
+
   virtual void submit(std::uint64_t id, const Transfer& transfer) = 0;
   virtual void launch(const Workload& workload, std::uint64_t first_id) = 0;
   /// Those that are not complete, with the ones that have yet to be produced.

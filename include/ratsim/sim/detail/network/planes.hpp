@@ -251,7 +251,8 @@ class Planes {
     for (const auto& [gpu, request] : worker.faults) {
       steps.push_back(
           request.in_switch()
-              ? multicasts_.step_of(planes_[SwitchUnit::plane_of(request)].switch_unit().multicast_of(request), gpu)
+              ? multicasts_.step_of(
+                    planes_[SwitchUnit::plane_of(request)].switch_unit().multicast_of(request), gpu)
               : flows_.to(gpu)[request.flow()].step);
     }
     worker.faults.clear();

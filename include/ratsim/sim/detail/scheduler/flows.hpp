@@ -113,8 +113,8 @@ class Flows {
       reach({flow.step, Milestone::delivered, end.time}, flow.link, notices);
     }
     if (replied || flow.replies == no_slot) {
-      reach({flow.step, Milestone::complete, end.time + (replied ? 0_ps : end.acknowledgement)},
-            flow.link, notices);
+      reach({flow.step, Milestone::complete, end.time + (replied ? 0_ps : end.acknowledgement)}, flow.link,
+            notices);
       if (flow.group != no_slot && --groups_[flow.group].open == 0) {
         groups_[flow.group] = {};
         groups_.remove(flow.group);

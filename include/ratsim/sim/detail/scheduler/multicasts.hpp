@@ -49,7 +49,9 @@ class Multicasts {
                    {copy.destination, step, {.left = copy.bytes}});
   }
 
-  [[nodiscard]] std::uint32_t step_of(std::uint32_t number, GpuId gpu) { return all_[number].member(gpu).step; }
+  [[nodiscard]] std::uint32_t step_of(std::uint32_t number, GpuId gpu) {
+    return all_[number].member(gpu).step;
+  }
 
   void count_served(std::uint32_t number, GpuId gpu, Bytes bytes, Picoseconds time,
                     std::vector<Notice>& notices) {

@@ -52,6 +52,8 @@ class Steps {
   [[nodiscard]] std::uint64_t left() const { return submitted_ - completed_; }
   [[nodiscard]] Picoseconds communication_time() const { return communication_.total(); }
 
+  void omit_deliveries() { omits_deliveries_ = true; }
+
   void submit(std::uint64_t id, const Transfer& transfer, Picoseconds now) {
     LiveStep step(transfer);
     step.id = id;
@@ -77,7 +79,8 @@ class Steps {
     for (const Milestone milestone : {Milestone::delivered, Milestone::complete}) {
       for (std::size_t at = 0; at < notices.size(); ++at) {
         prefetch(notices[std::min(at + 16, notices.size() - 1)].step);
-        if (const Notice& notice = notices[at]; notice.milestone == milestone) {
+        if (const Notice& notice = notices[at];
+            notice.milestone == milestone && is_heard(notice.step, milestone)) {
           check_time(notice.time);
           events_.stage(Event(notice.time, steps_[notice.step].order, notice.step, milestone));
         }
@@ -122,6 +125,10 @@ class Steps {
     if (inner) {
       launches_.add(std::move(*inner));
     }
+  }
+
+  [[nodiscard]] bool is_heard(std::uint32_t step, Milestone milestone) const {
+    return milestone == Milestone::complete || !omits_deliveries_ || feedback(step).delivery_awaited;
   }
 
   std::uint32_t add(const LiveStep& step) {
@@ -209,7 +216,9 @@ class Steps {
       }
     }
     check_time(end);
-    events_.push(Event(end, event.order(), event.step, Milestone::delivered));
+    if (is_heard(event.step, Milestone::delivered)) {
+      events_.push(Event(end, event.order(), event.step, Milestone::delivered));
+    }
     events_.push(Event(end, event.order(), event.step, Milestone::complete));
     return std::nullopt;
   }
@@ -229,6 +238,7 @@ class Steps {
   std::uint64_t launched_ = 0;
   Launches launches_;
   BusyTime communication_;
+  bool omits_deliveries_ = false;
 };
 
 }  // namespace ratsim::detail

@@ -53,7 +53,9 @@ class Lockstep {
     Picoseconds first_sent = end;
     const std::span<Sender*> due = due_.items();
     auto kept = due.begin();
-    for (Sender* const sender : due) {
+    for (std::size_t at = 0; at < due.size(); ++at) {
+      Sender* const sender = due[at];
+      due[std::min(at + 1, due.size() - 1)]->arbiter().prefetch(window);
       if (sender->next().time < end) {
         first_sent = earlier(first_sent, sender->next().time);
         bursts_.append() = {static_cast<std::uint32_t>(cut_.size()), sender->gpu()};

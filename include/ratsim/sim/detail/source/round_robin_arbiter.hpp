@@ -32,6 +32,14 @@ class RoundRobinArbiter {
     }
   }
 
+  /// The next turns, and the places at the back that they go to.
+  void prefetch(std::size_t turns) const {
+    for (std::size_t at = 0; at < std::min(active_.size(), turns); at += 64 / sizeof(Cursor)) {
+      prefetch_after(active_[at], 0);
+      prefetch_after(active_[active_.size() + at], 0);
+    }
+  }
+
   [[nodiscard]] Picoseconds last_join() const { return last_join_; }
 
   /// When the next request could go, given a tag.
@@ -59,7 +67,6 @@ class RoundRobinArbiter {
   [[gnu::always_inline]] void take_while(GpuId gpu, const PlaneAddressMap& address_map, Send&& send) {
     for (bool more = true; more && !active_.empty();) {
       const Cursor front = active_.front();
-      prefetch_after(active_.front(), 8 * sizeof front);
       if (front.last > 0) {
         more = take_members(front, address_map, send);
         continue;
