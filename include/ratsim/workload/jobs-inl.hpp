@@ -13,6 +13,7 @@
 
 #include "ratsim/core/detail/strings.hpp"
 #include "ratsim/workload/detail/changed.hpp"
+#include "ratsim/workload/detail/joined.hpp"
 #include "ratsim/workload/detail/rounds.hpp"
 #include "ratsim/workload/jobs.hpp"
 
@@ -94,18 +95,13 @@ RATSIM_INLINE Workload side_by_side(const std::vector<Job>& jobs, std::optional<
     }
   }
   const GpuId all = detail::checked_gpus(gpus.value_or(needed));
-  std::vector<std::pair<std::string, std::shared_ptr<const Workload>>> parts;
+  std::vector<detail::InnerWorkload> parts;
   parts.reserve(jobs.size());
   for (TenantId tenant = 0; const Job& job : jobs) {
     blaming("job " + detail::quote(job.name),
-            [&] { parts.emplace_back(job.name, detail::placed(job, tenant++, all)); });
+            [&] { parts.push_back({detail::placed(job, tenant++, all), job.name}); });
   }
-  return {all, [parts = std::move(parts), next = std::size_t{0}](Workload& whole) mutable {
-            const StepId first = whole.size();
-            whole.add_workload(parts[next].second);
-            whole.add_section(parts[next].first, first);
-            return ++next < parts.size();
-          }};
+  return detail::joined(all, std::move(parts));
 }
 
 }  // namespace ratsim

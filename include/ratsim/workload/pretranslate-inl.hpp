@@ -5,11 +5,11 @@
 #include <memory>
 #include <set>
 #include <tuple>
-#include <utility>
 #include <vector>
 
 #include "ratsim/fabric/detail/topology.hpp"
 #include "ratsim/workload/detail/changed.hpp"
+#include "ratsim/workload/detail/joined.hpp"
 #include "ratsim/workload/detail/page_set.hpp"
 #include "ratsim/workload/pretranslate.hpp"
 #include "ratsim/workload/workload.hpp"
@@ -100,10 +100,7 @@ RATSIM_INLINE Workload with_pretranslation(const Workload& workload, const Confi
       detail::check_pretranslations(static_cast<double>(sent.size()));
     }
   });
-  return {workload.gpus(), [delayed, requests, begun = false](Workload& whole) mutable {
-            whole.add_workload(begun ? requests : delayed);
-            return !std::exchange(begun, true);
-          }};
+  return detail::joined(workload.gpus(), {{delayed}, {requests}});
 }
 
 }  // namespace ratsim

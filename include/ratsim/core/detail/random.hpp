@@ -19,6 +19,8 @@ class Random {
     return static_cast<std::uint64_t>((Wide{mix(state_++)} * limit) >> 64U);
   }
 
+  void skip(std::uint64_t draws) { state_ += draws; }
+
   /// Swaps one of the items from `at` on into that place, and returns it.
   template <std::copyable T>
   T draw(std::vector<T>& items, std::size_t at) {
