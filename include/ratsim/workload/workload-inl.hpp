@@ -245,9 +245,10 @@ RATSIM_INLINE StepId Workload::append(const detail::Work& work, GpuId runs_on,
   }
   for (const Dependency& dependency : after) {
     if (dependency.step >= size() || dependency.step < first_) {
-      throw InputError(fmt::format(
-          "step {} waits for step {}, which is {}", size(), dependency.step,
-          dependency.step < first_ ? "not in its own part or the one before" : "not an earlier one"));
+      throw InputError(fmt::format("step {} waits for step {}, which is {}", size(), dependency.step,
+                                   dependency.step < first_
+                                       ? "in an inner workload, or not in its own part or the one before"
+                                       : "not an earlier one"));
     }
   }
   for (Dependency dependency : after) {

@@ -59,12 +59,12 @@ class Pool {
     slots.for_each([&](std::uint32_t slot) { *place++ = slot; });
   }
 
-  /// For a pool that is added to in turn with many others.
-  void prefetch_next() const {
-    if (free_.size() > 1) {
-      prefetch_after(items_[free_[free_.size() - 2]], 0);
+  /// Fetches the slot that will be given after this many others.
+  void prefetch_ahead(std::size_t others) const {
+    if (free_.size() > others) {
+      prefetch_after(items_[free_[free_.size() - 1 - others]], 0);
     } else if (!items_.empty()) {
-      prefetch_after(items_.back(), 2 * sizeof(T));
+      prefetch_after(items_.back(), (others + 1) * sizeof(T));
     }
   }
 

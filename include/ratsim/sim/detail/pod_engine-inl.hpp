@@ -158,7 +158,7 @@ class EpochEngine final : public PodEngine {
   void check_reach(const Transfer& transfer) const { network_.layout().check(transfer.npa, transfer.bytes); }
 
   [[nodiscard]] Picoseconds first_start() const {
-    return starts_.empty() ? never<Picoseconds> : starts_.front().time;
+    return starts_.empty() ? never<Picoseconds> : starts_[0].time;
   }
   [[nodiscard]] Picoseconds first_work() const { return std::min(network_.next_work(), first_start()); }
   /// The network has given notice of every milestone before this.
@@ -179,9 +179,9 @@ class EpochEngine final : public PodEngine {
       // Events are handed out in portions, as a million steps may end within one epoch.
       const std::size_t portion = std::max<std::size_t>(32768, earlier_events);
       while (due() && events_.size() < earlier_events + portion) {
-        if (const std::optional<Start> start = steps_.handle_next(events_)) {
-          network_.planes().expect(steps_.transfer(start->step), steps_.feedback(start->step));
-          starts_.push_back(*start);
+        if (steps_.handle_next(events_, starts_)) {
+          const std::uint32_t step = starts_.items().back().step;
+          network_.planes().expect(steps_.transfer(step), steps_.feedback(step));
         }
       }
       merge_events(earlier_events);
@@ -209,9 +209,9 @@ class EpochEngine final : public PodEngine {
     }
     if (added != events_.end() && in_order > 0 && key(*added) < key(added[-1])) {
       const auto first = std::ranges::upper_bound(events_.begin(), added, key(*added), {}, key);
-      std::vector<StepEvent> merged(static_cast<std::size_t>(events_.end() - first));
-      std::ranges::merge(first, added, added, events_.end(), merged.begin(), {}, key, key);
-      std::ranges::copy(merged, first);
+      merged_.resize(static_cast<std::size_t>(events_.end() - first));
+      std::ranges::merge(first, added, added, events_.end(), merged_.items().begin(), {}, key, key);
+      std::ranges::copy(merged_.items(), first);
     }
   }
 
@@ -225,17 +225,17 @@ class EpochEngine final : public PodEngine {
   }
 
   void run_epoch(Picoseconds begin, Picoseconds end, const BatchObserver& observer) {
-    const auto beyond =
-        std::ranges::partition_point(starts_, [&](const Start& start) { return start.time < end; });
-    sort_ties(std::span(starts_.begin(), beyond), &Start::time,
-              [](const Start& start) { return Wide{start.rank} << 64U | start.order; });
-    for (auto start = starts_.begin(); start != beyond; ++start) {
-      steps_.prefetch(start[std::min<std::ptrdiff_t>(8, beyond - start - 1)].step);
-      network_.planes().start(start->time, start->step, steps_.transfer(start->step));
+    const std::span<Start> all = starts_.items();
+    const std::span<Start> due(
+        all.begin(), std::ranges::partition_point(all, [&](const Start& start) { return start.time < end; }));
+    sort_ties(due, &Start::time, [](const Start& start) { return Wide{start.rank} << 64U | start.order; });
+    for (std::size_t at = 0; at < due.size(); ++at) {
+      steps_.prefetch(due[std::min(at + 8, due.size() - 1)].step);
+      network_.planes().start(due[at].time, due[at].step, steps_.transfer(due[at].step));
     }
-    starts_.erase(starts_.begin(), beyond);
+    starts_.drop_front(due.size());
     if (starts_.empty() && starts_.capacity() > most_idle_capacity) {
-      starts_ = std::vector<Start>();
+      starts_ = {};
     }
     steps_.schedule(network_.run_epoch(begin, end));
     network_.report(end, observer);
@@ -246,8 +246,9 @@ class EpochEngine final : public PodEngine {
   Steps steps_;
   Config config_;
   bool prepares_;
-  std::vector<Start> starts_;  // in order of time
+  Buffer<Start> starts_;  // in order of time
   std::vector<StepEvent> events_;
+  Buffer<StepEvent> merged_;
   Picoseconds now_{};
 };
 

@@ -226,9 +226,7 @@ class Planes {
         Transfer part = transfer;
         part.npa = transfer.npa + piece.offset;
         part.bytes = piece.bytes;
-        add_join(
-            {time, {part.npa, part.npa + part.bytes, flows_.open(step, part, piece.link)}, transfer.source},
-            piece.link);
+        add_join(time, part, flows_.open(step, part, piece.link), piece.link);
         ++flows;
       }
     }
@@ -240,9 +238,7 @@ class Planes {
   /// Its steps start together, and so come one after the other.
   void start_multicast(Picoseconds time, std::uint32_t step, const Transfer& transfer) {
     if (transfer.via == Via::multicast) {
-      add_join(
-          {time, {transfer.npa, transfer.npa + transfer.bytes, multicasts_.open(transfer)}, transfer.source},
-          Link::scale_up);
+      add_join(time, transfer, multicasts_.open(transfer), Link::scale_up);
     }
     multicasts_.add_member(step, transfer);
   }
@@ -269,11 +265,14 @@ class Planes {
     worker.copy_events.clear();
   }
 
-  void add_join(const Join& join, Link link) {
+  [[gnu::always_inline]] void add_join(Picoseconds time, const Transfer& transfer, PacketHeader header,
+                                       Link link) {
+    const Join& join =
+        joins_.next() = {time, {transfer.npa, transfer.npa + transfer.bytes, header}, transfer.source};
     if (link == Link::scale_up && joins_.add_to_group(join, flows_)) {
       return;
     }
-    const std::uint32_t number = joins_.add(join, link == Link::scale_up);
+    const std::uint32_t number = joins_.add(link == Link::scale_up);
     if (link != Link::scale_up) {
       planes_[clos_.plane_of(link)].expect(number);
       return;

@@ -75,7 +75,7 @@ class Flows {
 
   [[nodiscard]] PacketHeader open(std::uint32_t step, const Transfer& transfer, Link link) {
     ++open_;
-    flows_[transfer.destination].prefetch_next();
+    flows_[transfer.destination].prefetch_ahead(1);
     const bool has_replies = transfer.op == Op::load || transfer.op == Op::atomic;
     const std::uint32_t replies = has_replies ? replies_.add({.left = transfer.bytes}) : no_slot;
     const std::uint32_t flow = flows_[transfer.destination].add({.served = {.left = transfer.bytes},

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -30,6 +31,11 @@ class Launch {
   [[nodiscard]] bool done() const { return reader_.done(); }
   [[nodiscard]] StepId next_size() const { return reader_.next_size(); }
   [[nodiscard]] std::uint64_t next_order() const { return options_.first_order + reader_.position(); }
+
+  /// The slots of the steps that the next part may wait for.
+  [[nodiscard]] std::span<const std::uint32_t> awaitable() const {
+    return awaited_ ? slots_ : std::span<const std::uint32_t>();
+  }
 
   /// When the next part is due at the latest.
   [[nodiscard]] Picoseconds due() const {

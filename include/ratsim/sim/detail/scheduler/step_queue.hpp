@@ -47,8 +47,11 @@ class StepQueue {
   }
   [[nodiscard]] const NearlySorted<Event>& of_kind(const Event& event) const { return queues_[event.kind()]; }
 
-  void push(const Event& event) {
-    queues_[event.kind()].push(event);
+  /// It takes the fields, as a copy of an event that has just been written would stall the processor.
+  [[gnu::noinline]] void push(Picoseconds time, std::uint64_t order, std::uint32_t slot,
+                              std::optional<Milestone> milestone) {
+    const Event event(time, order, slot, milestone);
+    queues_[event.kind()].emplace([&] { return Event(time, order, slot, milestone); });
     set_key(event.kind(), std::min(keys_[event.kind()], event.key()));
   }
 

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "ratsim/core/config.hpp"
+#include "ratsim/core/detail/buffer.hpp"
 #include "ratsim/core/detail/checks.hpp"
 #include "ratsim/core/detail/mix.hpp"
 #include "ratsim/core/detail/pool.hpp"
@@ -89,20 +90,20 @@ class Steps {
     }
   }
 
-  /// Handles what is due at `next_time()`. A milestone goes to `reached`; a transfer for the network is
-  /// returned.
-  [[nodiscard]] std::optional<Start> handle_next(std::vector<StepEvent>& reached) {
+  /// Handles what is due at `next_time()`. A milestone goes to `reached`, and a transfer for the network to
+  /// `starts`. Returns whether it was that.
+  [[nodiscard]] bool handle_next(std::vector<StepEvent>& reached, Buffer<Start>& starts) {
     if (launches_.next_time() <= events_.next_time()) [[unlikely]] {
       take_part(launches_.remove_first_due());
-      return std::nullopt;
+      return false;
     }
     const Event event = events_.pop();
     prefetch_ahead(event);
     if (!event.milestone()) {
-      return start(event);
+      return start(event, starts);
     }
     reach(event, *event.milestone(), reached);
-    return std::nullopt;
+    return false;
   }
 
  private:
@@ -114,6 +115,12 @@ class Steps {
     }
     steps_.make_room(launch.next_size());
     steps_.tidy_for(launch.next_size());
+    // A larger part would not stay in the host's cache.
+    if (constexpr std::size_t most_fetched = 4096; launch.awaitable().size() <= most_fetched) {
+      for (const std::uint32_t step : launch.awaitable()) {
+        prefetch(step);
+      }
+    }
     std::optional<Launch> inner =
         launch.take_part([this](const LiveStep& step) { return add(step); },
                          [this](std::uint32_t step, std::uint32_t slot, const Dependency& dependency) {
@@ -132,6 +139,7 @@ class Steps {
   }
 
   std::uint32_t add(const LiveStep& step) {
+    steps_.prefetch_ahead(8);
     const std::uint32_t slot = steps_.add(step);
     schedule_if_ready(slot);
     return slot;
@@ -189,11 +197,11 @@ class Steps {
 
   void schedule_if_ready(std::uint32_t step) {
     if (steps_[step].waiting == 0) {
-      events_.push(Event(steps_[step].ready, steps_[step].order, step, std::nullopt));
+      events_.push(steps_[step].ready, steps_[step].order, step, std::nullopt);
     }
   }
 
-  std::optional<Start> start(const Event& event) {
+  bool start(const Event& event, Buffer<Start>& starts) {
     if (launches_.due_before_start_of(event.order())) [[unlikely]] {
       take_part(launches_.remove_due_before_start_of(event.order()));
     }
@@ -206,10 +214,11 @@ class Steps {
       end += step.duration();
     } else if (const Transfer moved = step.transfer(); moved.bytes > 0_B) {
       if (moved.leaves_gpu()) {
-        return Start{.time = event.time,
-                     .order = event.order(),
-                     .step = event.step,
-                     .rank = moved.source * max_gpus + (moved.routed_to() - moved.source) % max_gpus};
+        starts.append() = {.time = event.time,
+                           .order = event.order(),
+                           .step = event.step,
+                           .rank = moved.source * max_gpus + (moved.routed_to() - moved.source) % max_gpus};
+        return true;
       }
       if (copy_rate_) {
         end = copy_engines_[moved.source].pass(event.time, serialisation_time(moved.bytes, *copy_rate_));
@@ -217,10 +226,10 @@ class Steps {
     }
     check_time(end);
     if (is_heard(event.step, Milestone::delivered)) {
-      events_.push(Event(end, event.order(), event.step, Milestone::delivered));
+      events_.push(end, event.order(), event.step, Milestone::delivered);
     }
-    events_.push(Event(end, event.order(), event.step, Milestone::complete));
-    return std::nullopt;
+    events_.push(end, event.order(), event.step, Milestone::complete);
+    return false;
   }
 
   Picoseconds launch_latency_;

@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <span>
 #include <utility>
-#include <vector>
 
 #include "ratsim/core/counters.hpp"
+#include "ratsim/core/detail/buffer.hpp"
 #include "ratsim/fabric/router.hpp"
 #include "ratsim/sim/detail/scheduler/flows.hpp"
 #include "ratsim/sim/detail/source/cursor.hpp"
@@ -25,12 +25,15 @@ class Joins {
   Joins(const Router& router, bool short_cuts)
       : router_(router), groups_(short_cuts && router.routing() == Routing::stripe) {}
 
-  [[nodiscard]] std::span<const Join> all() const { return joins_; }
+  [[nodiscard]] std::span<const Join> all() const { return joins_.items(); }
 
-  /// Returns its number. Only a unicast on the scale-up planes can begin a group.
-  std::uint32_t add(const Join& join, bool scale_up) {
+  /// Where the next one is to be written. It is built in place, as a copy would stall the processor.
+  [[nodiscard]] Join& next() { return *joins_.room_for(1); }
+
+  /// Keeps `next()`, and returns its number. Only a unicast on the scale-up planes can begin a group.
+  std::uint32_t add(bool scale_up) {
     const auto number = static_cast<std::uint32_t>(joins_.size());
-    joins_.push_back(join);
+    const Join& join = joins_.append();
     if (scale_up) {
       last_group_ = join.cursor.header.in_switch() ? no_slot : number;
     }
@@ -66,7 +69,7 @@ class Joins {
   }
 
   void clear() {
-    joins_.clear();
+    joins_.resize(0);
     last_group_ = no_slot;
   }
 
@@ -90,7 +93,7 @@ class Joins {
 
   Router router_;
   bool groups_;
-  std::vector<Join> joins_;
+  Buffer<Join> joins_;
   std::uint32_t last_group_ = no_slot;
   std::uint64_t grouped_ = 0;
   std::uint64_t scattered_ = 0;
