@@ -37,7 +37,7 @@ Workload::Producer random_parts(std::uint64_t seed, int depth = 0) {
   return [dice = support::Dice(seed), depth, last = StepId{0}, left = 12](Workload& workload) mutable {
     const StepId first = workload.size();
     if (depth > 0 && dice.one_in(5)) {
-      const Workload inner(6, random_parts(dice.between(0, 1'000'000), depth - 1));
+      const Workload inner(6, random_parts(support::u32(dice.between(0, 1'000'000)), depth - 1));
       workload.add_workload(shared(dice.one_in(3) ? inner.stored() : inner));
       workload.add_section("inner", first);
       last = workload.size() > first ? workload.size() : last;
