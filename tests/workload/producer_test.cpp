@@ -32,40 +32,43 @@ std::shared_ptr<const Workload> shared(const Workload& workload) {
   return std::make_shared<const Workload>(workload);
 }
 
+/// They may wait for any step from `from` on.
+void add_random_steps(Workload& workload, support::Dice& dice, StepId from, Picoseconds interval) {
+  const auto gpu = [&] { return support::u32(dice.between(0, 5)); };
+  for (auto steps = dice.between(0, 5); steps > 0; --steps) {
+    std::vector<Dependency> after;
+    while (from < workload.size() && !dice.one_in(3)) {
+      after.emplace_back(support::u32(dice.between(from, workload.size() - 1)),
+                         dice.one_in(2) ? Milestone::delivered : Milestone::complete);
+    }
+    const Picoseconds earliest = interval * dice.between(0, 3);
+    if (dice.one_in(4)) {
+      workload.add_delay({gpu(), 1_ns * dice.between(0, 4000), earliest}, after);
+    } else {
+      workload.add({.source = gpu(),
+                    .destination = gpu(),
+                    .npa = Npa{} + 1_MiB * dice.between(0, 9),
+                    .bytes = Bytes(dice.between(0, 6000)),
+                    .op = dice.one_in(2) ? Op::store : Op::load,
+                    .earliest = earliest},
+                   after);
+    }
+  }
+}
+
 /// Some parts are workloads of their own, up to `depth` deep.
-Workload::Producer random_parts(std::uint64_t seed, int depth = 0) {
+Workload::Producer random_parts(std::uint64_t seed, int depth) {
   return [dice = support::Dice(seed), depth, last = StepId{0}, left = 12](Workload& workload) mutable {
     const StepId first = workload.size();
     if (depth > 0 && dice.one_in(5)) {
       const Workload inner(6, random_parts(support::u32(dice.between(0, 1'000'000)), depth - 1));
       workload.add_workload(shared(dice.one_in(3) ? inner.stored() : inner));
-      workload.add_section("inner", first);
-      last = workload.size() > first ? workload.size() : last;
-      return --left > 0;
-    }
-    const auto gpu = [&] { return support::u32(dice.between(0, 5)); };
-    const bool apart = dice.one_in(3);
-    for (auto steps = dice.between(0, 5); steps > 0; --steps) {
-      std::vector<Dependency> after;
-      for (const StepId from = apart ? first : last; from < workload.size() && !dice.one_in(3);) {
-        after.emplace_back(support::u32(dice.between(from, workload.size() - 1)),
-                           dice.one_in(2) ? Milestone::delivered : Milestone::complete);
-      }
-      const Picoseconds earliest = 1_us * dice.between(0, 3) * (12 - left);
-      if (dice.one_in(4)) {
-        workload.add_delay({gpu(), 1_ns * dice.between(0, 4000), earliest}, after);
-      } else {
-        workload.add({.source = gpu(),
-                      .destination = gpu(),
-                      .npa = Npa{} + 1_MiB * dice.between(0, 9),
-                      .bytes = Bytes(dice.between(0, 6000)),
-                      .op = dice.one_in(2) ? Op::store : Op::load,
-                      .earliest = earliest},
-                     after);
-      }
+      last = workload.size();
+    } else {
+      add_random_steps(workload, dice, dice.one_in(3) ? first : last, 1_us * (12 - left));
+      last = workload.size() > first ? first : last;
     }
     workload.add_section("part", first);
-    last = workload.size() > first ? first : last;
     return --left > 0;
   };
 }

@@ -92,9 +92,9 @@ class TimeSorter {
 
   /// Insertion would be quadratic in a crowded bucket, so each is sorted like the whole.
   template <std::invocable<const Item&> BucketOf>
-  void sort_crowded(std::span<Item> items, std::span<Item> scratch, BucketOf bucket_of) {
-    for (auto first = items.begin(), end = first; first != items.end(); first = end) {
-      end = std::find_if(first + 1, items.end(),
+  void sort_crowded(std::span<Item> buckets, std::span<Item> scratch, BucketOf bucket_of) {
+    for (auto first = buckets.begin(), end = first; first != buckets.end(); first = end) {
+      end = std::find_if(first + 1, buckets.end(),
                          [&](const Item& item) { return bucket_of(item) != bucket_of(*first); });
       if (const std::span<Item> bucket(first, end); bucket.size() >= crowded) {
         std::ranges::copy(bucket, scratch.begin());
