@@ -24,11 +24,7 @@ class NearlySorted {
     return in_order_.size() > place ? &in_order_[place] : nullptr;
   }
 
-  void push(const T& item) {
-    emplace([&] { return item; });
-  }
-
-  /// The same, built in place, as a copy of what has just been written field by field stalls the processor.
+  /// It is built in place, as a copy of what has just been written field by field stalls the processor.
   template <std::invocable Make>
   void emplace(Make&& make) {
     const T& item = *new (&in_order_.next_place()) T(make());
